@@ -1,0 +1,1 @@
+"""Benchmarks beside peers. Run one with ``python -m benchmarks.NAME``."""

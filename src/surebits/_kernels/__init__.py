@@ -1,0 +1,1 @@
+"""All compiled code. Kernels take validated arrays and release the GIL."""

@@ -1,0 +1,56 @@
+"""The one way that a function gets compiled."""
+
+import hashlib
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_IMPORTED = re.compile(rb"^from surebits\._kernels\.(\w+) import", re.MULTILINE)
+
+
+def kernel(function: F) -> F:
+    """Compile on first call, without the GIL, and cache on disk where that is possible."""
+    return _compile(function)
+
+
+def inline(function: F) -> F:
+    """A kernel that LLVM always merges into its callers, for the bodies of hot loops."""
+    return _compile(function, forceinline=True)
+
+
+def readonly(array: np.ndarray) -> np.ndarray:
+    """A contiguous read-only view.
+
+    Numba compiles again for each layout and for read-only arrays, so inputs that may come
+    either way pass through here.
+    """
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view
+
+
+def _compile(function: F, **options: bool) -> F:
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
+        function
+    )
+    if compiled is not function:  # NUMBA_DISABLE_JIT hands the function back
+        with suppress(RuntimeError):  # nowhere is writable, so each process compiles
+            compiled.enable_caching()
+            compiled._cache._cache_file._source_stamp = _stamp(Path(function.__code__.co_filename))
+    return cast(F, compiled)
+
+
+@cache
+def _stamp(path: Path) -> bytes:
+    """Digest of a file and of the kernel files that it imports, which Numba does not watch."""
+    source = path.read_bytes()
+    imported = (Path(__file__).with_name(f"{m.decode()}.py") for m in _IMPORTED.findall(source))
+    return hashlib.sha256(source + b"".join(map(_stamp, imported))).digest()

@@ -1,0 +1,68 @@
+"""Checks whose errors name the cause and the fix."""
+
+from collections.abc import Collection
+from difflib import get_close_matches
+from importlib import import_module
+from numbers import Integral
+from types import ModuleType
+from typing import Any
+
+MAX_LISTED = 12
+
+
+def find_name(name: object, names: Collection[str], what: str = "column") -> str:
+    """The one of ``names`` that is meant: the same, or the only one in another letter case.
+
+    >>> find_name("Churn", ["age", "churn"])
+    'churn'
+    >>> find_name("chrun", ["age", "churn"])
+    Traceback (most recent call last):
+    ValueError: No column 'chrun'; did you mean 'churn'?
+    """
+    typed = str(name)
+    if typed in names:
+        return typed
+    folded = typed.strip().casefold()
+    fits = [known for known in names if known.strip().casefold() == folded]
+    if len(fits) == 1:
+        return fits[0]
+    by_fold = {known.casefold(): known for known in names}
+    if close := fits or [by_fold[near] for near in get_close_matches(folded, by_fold, n=1)]:
+        raise ValueError(f"No {what} {typed!r}; did you mean {' or '.join(map(repr, close))}?")
+    raise ValueError(f"No {what} {typed!r}; there are {listed(names)}.")
+
+
+def listed(names: Collection[Any]) -> str:
+    """The first few names in quotes, and how many more there are."""
+    shown = ", ".join(repr(name) for name in list(names)[:MAX_LISTED])
+    more = len(names) - MAX_LISTED
+    return f"{shown} and {more:,} more" if more > 0 else shown or "none"
+
+
+def plural(count: float, noun: str) -> str:
+    """``1 row``, ``1,200 rows``."""
+    return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
+
+
+def check_choice(what: str, value: object, choices: Collection[str]) -> None:
+    """Refuse a value that is not one of the named choices."""
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"Unknown {what} {value!r}; choose from {listed(choices)}.")
+
+
+def check_whole(what: str, value: Any, least: int) -> int:
+    """Refuse anything but a whole number from ``least`` up."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(f"{what} must be a whole number from {least}, not {value!r}.")
+    return int(value)
+
+
+def require(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or say which extra brings it."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise ImportError(
+            f"This needs {module.partition('.')[0]}: install surebits with its {extra!r} extra "
+            f'(pip install ".[{extra}]" in a clone).'
+        ) from error

@@ -1,0 +1,113 @@
+"""Run GIL-free work on all cores.
+
+Threads are made for each call: a kept pool hangs after a fork, and Numba's own
+``parallel=True`` aborts when it is entered from two threads.
+"""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
+from itertools import pairwise
+from numbers import Integral
+from threading import Lock, Thread
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# Starting and joining a thread costs about as much as counting this many cells.
+MIN_THREADED_WORK = 200_000
+
+_limit: ContextVar[int | None] = ContextVar("threads", default=None)
+_DONE: Any = object()
+
+
+@contextmanager
+def threads(count: int | None) -> Iterator[None]:
+    """Use ``count`` threads inside the block; ``None`` is one for each available core.
+
+    >>> import surebits as sb
+    >>> with sb.threads(1):
+    ...     thread_count()
+    1
+    """
+    if count is not None and (not isinstance(count, Integral) or count < 1):
+        raise ValueError(f"The number of threads must be a whole number from 1, not {count!r}.")
+    token = _limit.set(count)
+    try:
+        yield
+    finally:
+        _limit.reset(token)
+
+
+def thread_count() -> int:
+    """How many threads the caller may use. Inside a worker that is one."""
+    if limit := _limit.get():
+        return limit
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def share_out(items: Iterable[T], worker: Callable[[Iterator[T]], R], count: int) -> list[R]:
+    """Run ``worker`` on ``count`` threads, all of which draw from ``items`` as they fall idle.
+
+    After an error or Ctrl-C no more items are handed out. The error of the earliest item is
+    raised, so that a message does not depend on timing.
+    """
+    if count <= 1:
+        return [worker(iter(items))]
+    queue, lock = iter(items), Lock()
+    results: list[R] = []
+    errors: list[tuple[int, BaseException]] = []
+    drawn = 0
+
+    def run() -> None:
+        position = -1
+
+        def draw() -> T:
+            nonlocal position, drawn
+            with lock:
+                position = drawn = drawn + 1
+                return _DONE if errors else next(queue, _DONE)
+
+        try:
+            with threads(1):
+                results.append(worker(_until_done(draw)))
+        except BaseException as error:
+            errors.append((position if isinstance(error, Exception) else -1, error))
+
+    others = [Thread(target=copy_context().run, args=(run,)) for _ in range(count - 1)]
+    for thread in others:
+        thread.start()
+    run()
+    for thread in others:
+        thread.join()
+    if errors:
+        raise min(errors, key=lambda found: found[0])[1]
+    return results
+
+
+def _until_done(draw: Callable[[], T]) -> Iterator[T]:
+    while (item := draw()) is not _DONE:
+        yield item
+
+
+def thread_map(
+    function: Callable[[T], R], items: Sequence[T], work: float = float("inf")
+) -> list[R]:
+    """``function`` of each item, in order. ``work`` is roughly the cells touched in all."""
+    count = min(thread_count(), len(items)) if work >= MIN_THREADED_WORK else 1
+    results: list[Any] = [None] * len(items)
+
+    def worker(positions: Iterator[int]) -> None:
+        for position in positions:
+            results[position] = function(items[position])
+
+    share_out(range(len(items)), worker, count)
+    return results
+
+
+def spans(length: int, work: float) -> list[slice]:
+    """Cut ``range(length)`` into a span for each thread, or just one if the work is small."""
+    count = max(1, min(thread_count(), length)) if work >= MIN_THREADED_WORK else 1
+    return [slice(*ends) for ends in pairwise(length * i // count for i in range(count + 1))]
