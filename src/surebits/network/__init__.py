@@ -1,0 +1,6 @@
+"""Learn how all of a table's columns depend on each other, as a Bayesian network."""
+
+from surebits.network.graph import Graph
+from surebits.network.model import Network, read
+
+__all__ = ["Graph", "Network", "read"]

@@ -1,0 +1,93 @@
+"""Write the Bayesian Interchange Format, in the subset that pyAgrum and pgmpy both read.
+
+A name that they would refuse is replaced by a plain one. The original goes into a comment,
+from which our reader restores it.
+"""
+
+import json
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, count, product
+
+import numpy as np
+
+from surebits.network.tables import Node, State
+
+ORIGINAL = "// original:"
+
+_KEYWORDS = {
+    "default",
+    "discrete",
+    "network",
+    "probability",
+    "property",
+    "table",
+    "type",
+    "variable",
+}
+_NAME = re.compile(r"[A-Za-z_][\w.-]*", re.ASCII)
+_STATE = re.compile(rf"{_NAME.pattern}|-?\d+", re.ASCII)
+_SIGNS = {"<=": "_le_", "≤": "_le_", ">=": "_ge_", "≥": "_ge_", "<": "_lt_", ">": "_gt_"}
+
+
+def plain_names(nodes: Mapping[str, Node]) -> dict[str, tuple[str, list[str]]]:
+    """Each node's name and states as the file spells them."""
+    names = _distinct(list(nodes), _NAME)
+    return {
+        name: (plain, _distinct(_padded(node.states), _STATE))
+        for plain, (name, node) in zip(names, nodes.items(), strict=True)
+    }
+
+
+def bif_lines(nodes: Mapping[str, Node]) -> Iterator[str]:
+    """The text of a BIF file."""
+    spelled = plain_names(nodes)
+    yield "network surebits {\n}\n"
+    for name, (plain, states) in spelled.items():
+        yield f"variable {plain} {{\n"
+        yield f"  type discrete [ {len(states)} ] {{ {', '.join(states)} }};\n"
+        if (plain, tuple(states)) != (name, nodes[name].states):
+            yield f"  {ORIGINAL} {json.dumps({'name': name, 'states': nodes[name].states})}\n"
+        yield "}\n"
+    for name, node in nodes.items():
+        given = ", ".join(spelled[parent][0] for parent in node.parents)
+        yield f"probability ( {spelled[name][0]}{' | ' if given else ''}{given} ) {{\n"
+        yield from _rows(node.table, [spelled[parent][1] for parent in node.parents])
+        yield "}\n"
+
+
+def _padded(states: Sequence[State]) -> Sequence[State]:
+    """pyAgrum refuses a node of one state, so a second is added that has probability 0."""
+    return states if len(states) > 1 else [*states, "never"]
+
+
+def _rows(table: np.ndarray, given: list[list[str]]) -> Iterator[str]:
+    if table.shape[-1] == 1:
+        table = table * [1, 0]
+    table = np.broadcast_to(table, (*map(len, given), table.shape[-1]))
+    for states, row in zip(product(*given), table.reshape(-1, table.shape[-1]), strict=True):
+        start = f"({', '.join(states)})" if given else "table"
+        yield f"  {start} {', '.join(map(repr, row.tolist()))};\n"
+
+
+def _distinct(names: Sequence[State], legal: re.Pattern[str]) -> list[str]:
+    """Legal names, which differ even to a reader that ignores case, as pgmpy does for nodes."""
+    fold = str.lower if legal is _NAME else str
+    stems = [_plain(name, legal) for name in names]
+    chosen, taken = list(stems), set()
+    numbers = count(2)
+    for i in sorted(range(len(names)), key=lambda i: stems[i] != names[i]):  # legal ones first
+        numbered = (f"{_plain(stems[i], _NAME)}_{number}" for number in numbers)
+        chosen[i] = next(name for name in chain([stems[i]], numbered) if fold(name) not in taken)
+        taken.add(fold(chosen[i]))
+    return chosen
+
+
+def _plain(name: State, legal: re.Pattern[str]) -> str:
+    text = "missing" if name is None else name
+    if not legal.fullmatch(text):
+        text = re.sub("|".join(_SIGNS), lambda sign: _SIGNS[sign[0]], text)
+        text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))  # accents
+        text = re.sub(r"[^A-Za-z0-9.-]+", "_", text).strip("_")
+    return text if legal.fullmatch(text) and text not in _KEYWORDS else f"_{text}"

@@ -1,0 +1,74 @@
+"""Turn a learner's links into a finished graph, with strengths and bootstrap frequencies."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from surebits.network.constraints import Constraints
+from surebits.network.graph import Graph
+from surebits.network.structure import Pair, both_ways, parents_of
+from surebits.support.messages import check_whole
+from surebits.support.progress import progress
+from surebits.support.threads import thread_map
+
+# Of `data` this needs: names, left_out, notes, resample(random) and
+# log_likelihoods([(child, parents), ...]) in bits a row, with columns given by position.
+Data = Any
+
+
+def learned_graph(
+    data: Data,
+    learn: Callable[[Data], Graph],
+    constraints: Constraints,
+    settings: Mapping[str, Any],
+    bootstrap: int,
+    seed: int,
+) -> Graph:
+    """Run ``learn``, which gives bare links, on the data and on ``bootstrap`` resamples of it."""
+    bootstrap, seed = check_whole("bootstrap", bootstrap, 0), check_whole("seed", seed, 0)
+    graph = learn(data)
+    linked, directed = _recurrences(data, learn, constraints, bootstrap, seed)
+    pairs = both_ways(graph.links) if bootstrap else []
+    return replace(
+        graph,
+        strength=strengths(data, graph.to_dag().arcs),
+        frequency={pair: linked[pair] / bootstrap for pair in pairs},
+        direction_frequency={pair: directed[pair] / bootstrap for pair in pairs},
+        left_out=tuple(data.left_out),
+        constraints=constraints,
+        settings={**settings, "bootstrap": bootstrap, "seed": seed},
+        notes=(*data.notes, *graph.notes),
+    )
+
+
+def strengths(data: Data, arcs: Collection[Pair]) -> dict[Pair, float]:
+    """I(parent; child | its other parents) in bits a row, under both orders of each arc's ends."""
+    position = {name: i for i, name in enumerate(data.names)}
+    parents = parents_of(arcs)
+    families = [
+        (position[child], sorted(position[other] for other in others))
+        for parent, child in arcs
+        for others in (parents[child], parents[child] - {parent})
+    ]
+    whole, without = np.reshape(data.log_likelihoods(families), (-1, 2)).T
+    lost = np.maximum(whole - without, 0)  # below 0 only by rounding
+    return dict(zip(both_ways(arcs), lost.repeat(2).tolist(), strict=True))
+
+
+def _recurrences(
+    data: Data, learn: Callable[[Data], Graph], constraints: Constraints, count: int, seed: int
+) -> tuple[Counter[Pair], Counter[Pair]]:
+    """In how many resamples each pair is linked, and each direction is decided."""
+    with progress("Bootstrap", count) as advance:
+
+        def replicate(number: int) -> Graph:
+            graph = learn(data.resample(np.random.default_rng([seed, number])))
+            advance(1)
+            return replace(graph, constraints=constraints).cpdag()
+
+        graphs = thread_map(replicate, range(count))
+    linked = Counter(pair for graph in graphs for pair in both_ways(graph.links))
+    return linked, Counter(arc for graph in graphs for arc in graph.arcs)

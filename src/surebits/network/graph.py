@@ -1,0 +1,185 @@
+"""The graph that both learners return."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping
+from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+from surebits.network.constraints import Constraints, read_pairs
+from surebits.network.dot import dot_text
+from surebits.network.structure import (
+    Pair,
+    both_ways,
+    collider_arcs,
+    compelled,
+    extension,
+    parents_first,
+    unordered,
+)
+from surebits.results import Result
+from surebits.support.messages import find_name, listed, plural, require
+from surebits.support.output import PathLike, whole_file
+
+
+@dataclass(frozen=True, repr=False)
+class Graph(Result):
+    """Nodes and their links. Its table has a row for each link, strongest first.
+
+    Links are pairs of names: `arcs` point from the first to the second, `edges` have no
+    direction, and `confounded` pairs seem to share a hidden cause. All are kept sorted, and
+    two graphs are equal when their nodes and links are.
+
+    A learned graph also has, for each link in either order of its ends:
+
+    - `strength[a, b]`: I(parent; child | the child's other parents) in bits a row, which is
+      what the log-likelihood of `to_dag()` loses without the link.
+    - `frequency[a, b]`: the share of bootstrap samples that link the two.
+    - `direction_frequency[a, b]`: the share that decide on a → b.
+
+    >>> graph = Graph(["rain", "wet", "slip"], [("rain", "wet"), ("wet", "slip")])
+    >>> graph.undecided
+    (('rain', 'wet'), ('wet', 'slip'))
+    >>> graph.distance(Graph(graph.nodes, [("rain", "wet"), ("slip", "wet")]))
+    2
+    """
+
+    nodes: Collection[str]
+    arcs: Collection[Pair] = ()
+    edges: Collection[Pair] = ()
+    confounded: Collection[Pair] = ()
+    _: KW_ONLY
+    strength: Mapping[Pair, float] = field(default_factory=dict, compare=False)
+    frequency: Mapping[Pair, float] = field(default_factory=dict, compare=False)
+    direction_frequency: Mapping[Pair, float] = field(default_factory=dict, compare=False)
+    left_out: tuple[str, ...] = field(default=(), compare=False)  # identifiers and free text
+    constraints: Constraints = field(default=Constraints(), compare=False)
+    settings: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    notes: tuple[str, ...] = field(default=(), compare=False)
+
+    def __post_init__(self) -> None:
+        store = partial(object.__setattr__, self)
+        nodes = Counter(map(str, self.nodes))
+        if repeated := [node for node, count in nodes.items() if count > 1]:
+            raise ValueError(f"The node {repeated[0]!r} is listed twice.")
+        store("nodes", tuple(sorted(nodes)))
+        store("arcs", tuple(sorted(set(read_pairs("arcs", self.arcs, nodes)))))
+        for kind in ("edges", "confounded"):
+            pairs = read_pairs(kind, getattr(self, kind), nodes)
+            store(kind, tuple(sorted(set(map(unordered, pairs)))))
+        parents_first((), self.arcs)
+        for (a, b), count in Counter(map(unordered, self.links)).items():
+            if count > 1:
+                raise ValueError(f"{a!r} and {b!r} are linked in two ways; keep one.")
+
+    @property
+    def links(self) -> tuple[Pair, ...]:
+        """The arcs, edges and confounded pairs together."""
+        return (*self.arcs, *self.edges, *self.confounded)
+
+    @cached_property
+    def undecided(self) -> tuple[Pair, ...]:
+        """The arcs and edges whose direction neither the data nor the constraints decide."""
+        decided = self._decided(self.constraints)
+        return tuple(sorted([*self.edges, *(arc for arc in self.arcs if arc not in decided)]))
+
+    def parents(self, node: str) -> tuple[str, ...]:
+        """The nodes with an arc to this one."""
+        node = find_name(node, self.nodes, "node")
+        return tuple(parent for parent, child in self.arcs if child == node)
+
+    def cpdag(self) -> "Graph":
+        """The equivalence class: arcs whose direction is undecided become edges.
+
+        Directions that the constraints decide stay, and so do confounded pairs.
+        """
+        return self._equivalence_class(self.constraints)
+
+    def to_dag(self) -> "Graph":
+        """A graph of arcs alone, with all the same links.
+
+        Edges and confounded pairs get a direction that closes no cycle and adds no collider,
+        or as few as are found where some must be added.
+        """
+        return replace(self, arcs=self._dag, edges=(), confounded=())
+
+    def distance(self, other: "Graph") -> int:
+        """The structural Hamming distance between two graphs' equivalence classes.
+
+        It counts the pairs of nodes that are linked differently. Constraints play no part.
+        """
+        if strays := sorted({*self.nodes} - {*other.nodes, *other.left_out}) or sorted(
+            {*other.nodes} - {*self.nodes, *self.left_out}
+        ):
+            raise ValueError(f"Only one of the two graphs has {listed(strays)}.")
+        ours, theirs = (graph._equivalence_class(Constraints())._kinds() for graph in (self, other))
+        return len({unordered(pair) for pair, _ in ours.items() ^ theirs.items()})
+
+    @property
+    def title(self) -> str:
+        size = f"{plural(len(self.links), 'link')} among {plural(len(self.nodes), 'column')}"
+        return f"{size}, with strength in bits a row" if self.strength else size
+
+    def to_dict(self) -> dict[str, list[Any]]:
+        kinds, undecided = self._kinds(), {*self.undecided, *self.confounded}
+        # Rounding keeps strengths that are equal but for the order of a sum in order of name.
+        links = sorted(kinds, key=lambda link: (-round(self.strength.get(link, 0), 10), link))
+        table: dict[str, list[Any]] = {
+            "source": [source for source, _ in links],
+            "target": [target for _, target in links],
+            "kind": [kinds[link] for link in links],
+            "decided": [link not in undecided for link in links],
+        }
+        for name in ("strength", "frequency", "direction_frequency"):
+            if values := getattr(self, name):
+                table[name] = [values[link] for link in links]
+        return table
+
+    def to_networkx(self) -> Any:
+        """A `networkx.DiGraph` with the table's columns on its edges.
+
+        An undirected edge or a confounded pair becomes two edges, one each way.
+        """
+        graph = require("networkx", "networkx").DiGraph()
+        graph.add_nodes_from(self.nodes)
+        for row in self._rows():
+            link = row.pop("source"), row.pop("target")
+            for ends in [link] if row["kind"] == "arc" else both_ways([link]):
+                if self.direction_frequency:
+                    row["direction_frequency"] = self.direction_frequency[ends]
+                graph.add_edge(*ends, **row)
+        return graph
+
+    def to_dot(self) -> str:
+        """The graph for Graphviz: width for strength, and no arrowhead where undecided."""
+        return dot_text(self.nodes, self._rows())
+
+    def write(self, path: PathLike) -> None:
+        """Save the drawing as `.dot` or `.gv`, or the table of links as `.csv` or `.json`."""
+        if Path(path).suffix.lower() not in (".dot", ".gv"):
+            super().write(path)
+            return
+        with whole_file(path) as stream:
+            stream.write(self.to_dot().encode())
+
+    def _rows(self) -> list[dict[str, Any]]:
+        table = self.to_dict()
+        return [dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)]
+
+    def _kinds(self) -> dict[Pair, str]:
+        kinds = {"arc": self.arcs, "edge": self.edges, "confounded": self.confounded}
+        return {link: kind for kind, links in kinds.items() for link in links}
+
+    @cached_property
+    def _dag(self) -> list[Pair]:
+        return [*self.arcs, *extension(self.arcs, [*self.edges, *self.confounded])]
+
+    def _decided(self, constraints: Constraints) -> set[Pair]:
+        colliders = collider_arcs([*self.arcs, *both_ways(self.confounded)], self.links)
+        fixed = {(a, b) for a, b in self.arcs if not constraints.allows(b, a)}
+        return compelled(self._dag, fixed | colliders.intersection(self.arcs))
+
+    def _equivalence_class(self, constraints: Constraints) -> "Graph":
+        decided, hidden = self._decided(constraints), set(both_ways(self.confounded))
+        return replace(self, arcs=decided - hidden, edges=set(self._dag) - decided - hidden)
