@@ -87,10 +87,11 @@ class _Parser:
                 and size in (len(states), max(len(states), 2))
             ):
                 return name, tuple(states)
-        self._refuse(comment.start(), "this comment does not fit its variable; delete it")
+            case _:
+                self._refuse(comment.start(), "this comment does not fit its variable; delete it")
 
     def _family(self, block: re.Match[str]) -> None:
-        if not (header := _FAMILY.fullmatch(block[2])) or not header[1].strip():
+        if not (header := _FAMILY.fullmatch(block[2])) or not _split(header[1], single=False):
             self._refuse(block.start(), "expected 'probability ( NAME | PARENTS ) {'")
         # The oldest files write ( child parent parent ), with no bar.
         names = [
@@ -169,9 +170,8 @@ class _Parser:
             yield found
 
     def _take(self, pattern: re.Pattern[str], expected: str) -> re.Match[str]:
-        for found in self._repeated(pattern):
-            return found
-        self._refuse(self.position, f"expected {expected}")
+        found = next(self._repeated(pattern), None)
+        return found or self._refuse(self.position, f"expected {expected}")
 
     def _refuse(self, position: int, problem: str) -> NoReturn:
         line = self.text.count("\n", 0, position) + 1

@@ -35,7 +35,9 @@ def parents_first(nodes: Iterable[str], arcs: Iterable[Pair], what: str = "The a
     try:
         return list(sorter.static_order())
     except CycleError as error:
-        cycle = " → ".join(map(repr, error.args[1]))
+        ring = error.args[1][1:]
+        start = ring.index(min(ring))
+        cycle = " → ".join(map(repr, ring[start:] + ring[: start + 1]))
         raise ValueError(f"{what} form a cycle, {cycle}; drop one of them.") from None
 
 
@@ -91,7 +93,7 @@ def compelled(dag: Collection[Pair], known: Iterable[Pair]) -> set[Pair]:
         shared = parents[b] & linked[a]
         return (
             any(a in parents[c] for c in shared)  # rule 2: it would close a cycle
-            or any(d not in linked[c] for c, d in combinations(shared, 2))  # rule 3
+            or any(d not in linked[c] for c, d in combinations(shared - parents[a], 2))  # rule 3
             or any(parents[c] & linked[a] - linked[b] for c in shared)  # rule 4
         )
 
