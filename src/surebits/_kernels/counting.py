@@ -1,0 +1,146 @@
+"""Two columns of codes become the cells of their table, densely or by sorting.
+
+A row's cell is ``(x - x_base) * width + (y - y_base)``. Indices are unsigned so that Numba
+leaves out its test for negative ones.
+"""
+
+import numpy as np
+
+from surebits._kernels.compiler import kernel
+
+BLOCK = 2048  # rows whose cell numbers are worked out together, in vector registers
+COPIES = 4  # of a small table, so that runs of one cell do not wait on each other
+
+
+@kernel
+def value_range(values: np.ndarray) -> tuple[int, int]:
+    """The least and greatest of at least one whole number."""
+    low = high = values[0]
+    for i in range(values.size):
+        low = min(low, values[i])
+        high = max(high, values[i])
+    return low, high
+
+
+@kernel
+def count_dense(
+    x: np.ndarray, y: np.ndarray, width: int, offset: int, copy_size: int, table: np.ndarray
+) -> None:
+    """Count each row in cell ``x * width + y - offset``, modulo 2³², of one copy of a table."""
+    cells = np.empty(BLOCK, np.uint32)
+    for start in range(0, x.size, BLOCK):
+        xs, ys = x[start : start + BLOCK], y[start : start + BLOCK]
+        for i in range(xs.size):
+            cells[i] = xs[i] * width + ys[i] - offset + (i & (COPIES - 1)) * copy_size
+        for i in range(xs.size):
+            table[cells[i]] += 1
+    for copy in range(1, COPIES):
+        for cell in range(copy_size):
+            table[cell] += table[copy * copy_size + cell]
+
+
+@kernel
+def weigh_dense(
+    x: np.ndarray, y: np.ndarray, width: int, offset: int, load: np.ndarray, table: np.ndarray
+) -> None:
+    """Add each row's load to its cell, in blocks, which keeps rounding from piling up."""
+    block = max(BLOCK, 8 * table.size)
+    sums = table if x.size <= block else np.zeros(table.size)
+    for start in range(0, x.size, block):
+        xs, ys, loads = x[start : start + block], y[start : start + block], load[start:]
+        for i in range(xs.size):
+            sums[np.uint32(xs[i] * width + ys[i] - offset)] += loads[i]
+        if x.size > block:
+            for cell in range(table.size):
+                table[cell] += sums[cell]
+                sums[cell] = 0.0
+
+
+@kernel
+def occupied_cells(
+    table: np.ndarray, height: int, width: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Row, column and totals of the cells of ``table[layer, cell]`` whose first layer is not 0."""
+    first = table[0]
+    size = 0
+    for cell in range(height * width):
+        size += first[cell] != 0
+    x, y = np.empty(size, np.int32), np.empty(size, np.int32)
+    totals = np.empty((table.shape[0], size))
+    found = row = column = cell = 0
+    while found < size:  # writes first and steps on if occupied, which needs no branch
+        at, count = np.uint64(found), first[np.uint64(cell)]
+        x[at], y[at], totals[0, at] = row, column, count
+        found += count != 0
+        cell += 1
+        column += 1
+        row += column == width
+        column *= column != width
+    for layer in range(1, table.shape[0]):
+        for i in range(size):
+            totals[layer, i] = table[layer, x[i] * width + y[i]]
+    return x, y, totals
+
+
+@kernel
+def cell_keys(x: np.ndarray, y: np.ndarray, width: int, offset: int, keys: np.ndarray) -> None:
+    """Write each row's cell number."""
+    for i in range(x.size):
+        keys[i] = np.int64(x[i]) * width + np.int64(y[i]) - offset
+
+
+@kernel
+def key_runs(keys: np.ndarray, bits: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Row, column and first position of each run in sorted keys ``row << bits | column``."""
+    size = 1
+    for i in range(keys.size - 1):
+        size += keys[i] != keys[i + 1]
+    x, y, starts = np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size + 1, np.int64)
+    starts[0], found = 0, 0
+    for i in range(1, keys.size):
+        starts[np.uint64(found + 1)] = i
+        found += keys[i] != keys[i - 1]
+    starts[size] = keys.size
+    for run in range(size):
+        key = np.int64(keys[starts[run]])
+        x[run], y[run] = key >> bits, key & ((1 << bits) - 1)
+    return x, y, starts
+
+
+@kernel
+def renumber_sorted(states: np.ndarray) -> np.ndarray:
+    """Renumber sorted states from 0 without gaps, in place, and return what they were."""
+    used = np.empty(states.size, np.int64)
+    last, found = -1, -1
+    for i in range(states.size):
+        found += states[i] != last
+        used[np.uint64(found)] = last = states[i]
+        states[i] = found
+    return used[: found + 1]
+
+
+@kernel
+def sum_by_state(states: np.ndarray, amounts: np.ndarray, size: int) -> np.ndarray:
+    """The total amount in each state."""
+    sums = np.zeros(size)
+    for i in range(states.size):
+        sums[np.uint32(states[i])] += amounts[i]
+    return sums
+
+
+@kernel
+def look_up(codes: np.ndarray, base: int, lookup: np.ndarray, out: np.ndarray) -> None:
+    """``out = lookup[codes - base]``."""
+    for i in range(codes.size):
+        out[i] = lookup[np.uint32(codes[i] - base)]
+
+
+@kernel
+def transpose(matrix: np.ndarray, first: int, last: int, base: int, out: np.ndarray) -> None:
+    """``out[:, first:last] = (matrix[first:last] - base).T``, in tiles that stay in the cache."""
+    for start in range(first, last, 64):
+        tile = matrix[start : min(start + 64, last)]
+        for column in range(matrix.shape[1]):
+            line = out[column, start:]
+            for i in range(tile.shape[0]):
+                line[i] = tile[i, column] - base

@@ -1,0 +1,1 @@
+"""Kinds of column, their codes, and mergeable counts of their values."""

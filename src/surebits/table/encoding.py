@@ -1,0 +1,175 @@
+"""A column becomes whole-number codes and the value of each."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from surebits._kernels import counting
+from surebits._kernels.compiler import readonly
+from surebits.counts import Codes, count_cells, narrowest, one_state, recode
+from surebits.support.threads import spans, thread_map
+from surebits.table.arrow import to_numpy, valid_rows
+from surebits.table.columns import Column, holds_text, plain_values
+from surebits.table.hashed import index_text, index_words
+from surebits.table.values import Values, concatenate, order_of, pick, widest
+
+# Whole numbers are their own codes while their range is within this many times the rows.
+RANGE_PER_ROW = 2
+
+
+class Encoded(NamedTuple):
+    """State ``i`` is ``values[i]``, and state ``len(values)``, if there is one, is missing.
+
+    Values are distinct, and all but text are in order.
+    """
+
+    codes: Codes
+    values: Values
+
+    @property
+    def has_missing(self) -> bool:
+        """Whether there is a state for missing."""
+        return self.codes.size > len(self.values)
+
+
+class TooManyValuesError(Exception):
+    """Encoding stopped at the limit that its caller set."""
+
+
+def encode(column: Column, limit: float = np.inf) -> Encoded:
+    """Codes by the quickest route, which may leave states unused.
+
+    With a ``limit``, it may give up on numbers or dates that have more distinct values.
+    """
+    if not isinstance(column, np.ndarray) and pa.types.is_dictionary(column.type):
+        return _encode_dictionary(column)
+    if holds_text(column):
+        return _encode_text(column)
+    data, present = plain_values(column)
+    if present is None:
+        return _encode_plain(data, limit)
+    codes, values = _encode_plain(data[present], limit)
+    states = np.full(len(data), len(values), narrowest(len(values) + 1))
+    states[present] = recode(codes, np.arange(codes.size), len(values) + 1).array
+    return Encoded(Codes(states, len(values) + 1), values)
+
+
+def factorize(column: Column) -> Encoded:
+    """Codes from 0 in the narrowest type, in order of value, with every state in use.
+
+    >>> codes, values = factorize(np.array([2.5, np.nan, -1.0, 2.5]))
+    >>> codes.array.tolist(), values.tolist()
+    ([1, 2, 0, 1], [-1.0, 2.5])
+    """
+    codes, values = encode(column)
+    used = count_cells(codes, one_state(len(column))).x
+    present = used[used < len(values)]
+    if not isinstance(values, np.ndarray):
+        present = present[order_of(pick(values, present))]
+    lookup = np.full(codes.size, len(present), np.int32)
+    lookup[present] = np.arange(len(present))
+    return Encoded(recode(codes, lookup, len(used)), pick(values, present))
+
+
+def unite(parts: list[Values]) -> tuple[Values, list[np.ndarray]]:
+    """The distinct values of all parts, and where each part's values are among them."""
+    joined = concatenate(parts)
+    if isinstance(joined, np.ndarray):
+        (places, _, _), values = factorize(joined)
+    else:
+        places, values = index_text([joined])
+    return values, np.split(places.astype(np.int32), np.cumsum([len(part) for part in parts[:-1]]))
+
+
+def whole_range(numbers: np.ndarray) -> tuple[int, int]:
+    """The least and greatest of at least one whole number."""
+    numbers = readonly(numbers)
+    parts = spans(len(numbers), len(numbers) // 8)
+    if len(parts) == 1:
+        return counting.value_range(numbers)
+    lows, highs = zip(*thread_map(lambda span: counting.value_range(numbers[span]), parts), strict=True)
+    return min(lows), max(highs)
+
+
+def _encode_plain(data: np.ndarray, limit: float) -> Encoded:
+    if not len(data):
+        return Encoded(Codes(np.empty(0, np.uint8), 0), widest(data))
+    kind = data.dtype.kind
+    if kind == "b":
+        return Encoded(Codes(data.view(np.uint8), 2), np.array([False, True]))
+    if kind == "f":
+        return _encode_hashed(data.astype(np.float64, copy=False), limit)
+    if kind == "u" and data.itemsize == 8 and (data := widest(data)).dtype == np.uint64:
+        return _encode_hashed(data, limit)
+    numbers = np.ascontiguousarray(data.view(np.int64) if kind in "Mm" else data)
+    low, high = whole_range(numbers)
+    if high - low >= min(max(RANGE_PER_ROW * len(data), 256), 2**31 - 2):
+        return _encode_hashed(widest(data), limit)
+    values = np.arange(high - low + 1)
+    values += low
+    return Encoded(Codes(numbers, len(values), low), values.view(data.dtype) if kind in "Mm" else values)
+
+
+def _encode_hashed(data: np.ndarray, limit: float) -> Encoded:
+    # NaN and 0 each have more than one bit pattern, which the sorted values join again.
+    found = index_words(data, limit + 64)
+    if found is None:
+        raise TooManyValuesError
+    codes, firsts = found
+    order = order_of(seen := data.take(firsts))
+    ordered = seen.take(order)
+    present = len(ordered) - int(np.isnan(ordered).sum())
+    new = np.ones(len(ordered), np.bool_)
+    np.not_equal(ordered[1:], ordered[:-1], out=new[1:])
+    new[present + 1 :] = False
+    lookup = np.empty(len(ordered), np.int32)
+    lookup[order] = np.cumsum(new, dtype=np.int32) - 1
+    values = ordered[:present][new[:present]]
+    size = len(values) + (present < len(ordered))
+    return Encoded(recode(Codes(codes, len(lookup)), lookup, size), widest(values + 0 if data.dtype.kind == "f" else values))
+
+
+def _encode_text(column: pa.ChunkedArray) -> Encoded:
+    if column.null_count and column.type in (pa.string_view(), pa.binary_view()):
+        column = column.cast(pa.large_binary())  # a null's view may point anywhere
+    codes, values = index_text(column.chunks)
+    if not column.null_count:
+        return Encoded(Codes(codes, len(values)), values)
+    present = np.concatenate([valid_rows(chunk) for chunk in column.chunks])
+    return Encoded(Codes(_or_missing(codes, present, len(values)), len(values) + 1), values)
+
+
+def _or_missing(codes: np.ndarray, present: np.ndarray, missing: int) -> np.ndarray:
+    """``missing`` where a row is not present. Arithmetic is quicker here than ``np.where``."""
+    shifted = np.subtract(codes, missing, dtype=np.int32, casting="unsafe")
+    shifted *= present
+    shifted += missing
+    return shifted
+
+
+def _encode_dictionary(column: pa.ChunkedArray) -> Encoded:
+    """Encode the dictionaries' entries, and look the rows up in them."""
+    chunks = [chunk for chunk in column.chunks if len(chunk)]
+    dictionaries: list[pa.Array] = []
+    starts, total = [], 0
+    for chunk in chunks:
+        if not dictionaries or not chunk.dictionary.equals(dictionaries[-1]):
+            dictionaries.append(chunk.dictionary)
+            total += len(chunk.dictionary)
+        starts.append(total - len(chunk.dictionary))
+    entries, values = encode(pa.chunked_array(dictionaries, column.type.value_type))
+    lookup = np.subtract(entries.array, entries.base, dtype=np.int64).astype(np.int32)
+    nulls = any(chunk.indices.null_count for chunk in chunks)
+    size = len(values) + 1 if nulls else entries.size
+    if len(chunks) == 1 and not nulls and np.array_equal(lookup, np.arange(size)):
+        return Encoded(Codes(to_numpy(chunks[0].indices), size), values)
+    codes, row = np.empty(len(column), narrowest(size)), 0
+    for chunk, start in zip(chunks, starts, strict=True):
+        indices, own = to_numpy(chunk.indices), lookup[start : start + len(chunk.dictionary)]
+        if chunk.indices.null_count:
+            indices = _or_missing(indices, valid_rows(chunk.indices), len(own))
+            own = np.append(own, np.int32(len(values)))
+        counting.look_up(readonly(indices), 0, own, codes[row : row + len(chunk)])
+        row += len(chunk)
+    return Encoded(Codes(codes, size), values)

@@ -1,0 +1,75 @@
+"""The distinct values of a column: their kind, order, labels, and place on a number line."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from surebits._kernels.compiler import readonly
+from surebits._kernels.quantiles import all_whole
+from surebits.counts import sort_order
+from surebits.table.arrow import from_numpy, to_numpy
+
+# Text is an Arrow large_string array. All else is NumPy: int64 where every number is whole
+# (uint64 where that is too small), else float64; dates; durations; truth values.
+Values = np.ndarray | pa.Array
+
+_KINDS = {"i": "whole", "u": "whole", "f": "number", "M": "date", "m": "duration", "b": "truth"}
+
+
+def kind_of(values: Values) -> str:
+    """``text``, ``truth``, ``whole``, ``number``, ``date`` or ``duration``."""
+    return _KINDS[values.dtype.kind] if isinstance(values, np.ndarray) else "text"
+
+
+def widest(numbers: np.ndarray) -> np.ndarray:
+    """Numbers in the one type that their values call for, however they were stored."""
+    if numbers.dtype.kind == "f":
+        numbers = numbers.astype(np.float64, copy=False)
+        return numbers.astype(np.int64) if all_whole(readonly(numbers)) else numbers
+    if numbers.dtype.kind in "iu" and not (numbers.dtype == np.uint64 and (numbers >> 63).any()):
+        return numbers.astype(np.int64, copy=False)
+    return numbers
+
+
+def pick(values: Values, positions: np.ndarray) -> Values:
+    """The values at some positions."""
+    return values.take(positions if isinstance(values, np.ndarray) else from_numpy(positions))
+
+
+def order_of(values: Values) -> np.ndarray:
+    """The positions that sort distinct values; text sorts by code point."""
+    if not isinstance(values, np.ndarray):
+        from pyarrow.compute import array_sort_indices
+
+        return to_numpy(array_sort_indices(values)).view(np.int64)
+    if values.dtype == np.int64 and len(values) > 1000:
+        low, high = int(values.min()), int(values.max())
+        if high - low < 2**62:
+            return sort_order(values - low, high - low + 1)
+    return values.argsort()
+
+
+def concatenate(parts: Sequence[Values]) -> Values:
+    """Values of one kind, end to end. Empty parts may be of any kind."""
+    parts = [part for part in parts if len(part)] or parts[:1]
+    kinds = {kind_of(part).replace("whole", "number") for part in parts}
+    if len(kinds) > 1:
+        raise ValueError(f"A column holds values of different kinds: {' and '.join(sorted(kinds))}.")
+    if kinds == {"text"}:
+        return pa.concat_arrays(parts)
+    if {part.dtype.kind for part in parts} == {"i", "u"} and min(p.min() for p in parts) >= 0:
+        return np.concatenate(parts, dtype=np.uint64, casting="unsafe")
+    return np.concatenate(parts)
+
+
+def labels_of(values: Values) -> list[str]:
+    """Each value as people would write it."""
+    if not isinstance(values, np.ndarray):
+        raw = values.view(pa.large_binary()).to_pylist()
+        return [text.decode(errors="backslashreplace") for text in raw]
+    if values.dtype.kind == "M":
+        return np.datetime_as_string(values, unit="auto").tolist()
+    if values.dtype.kind == "m":
+        return [str(value) for value in values.astype("m8[us]").tolist()]
+    return [str(value).removesuffix(".0") for value in values.tolist()]
