@@ -153,6 +153,17 @@ def recode(codes: Codes, lookup: np.ndarray, size: int) -> Codes:
     return Codes(out, size)
 
 
+def narrowed(codes: Codes) -> Codes:
+    """The same states from 0, in the narrowest type that has room for one more."""
+    dtype = narrowest(codes.size + 1)
+    if codes.array.dtype == dtype and not codes.base:
+        return codes
+    array = codes.array.astype(dtype)  # wraps around, and so does the subtraction
+    if codes.base:
+        array -= np.int64(codes.base).astype(dtype)
+    return Codes(array, codes.size)
+
+
 def regroup(cells: Cells, lookup: np.ndarray, size: int) -> Cells:
     """Merge the states of ``x`` into ``size`` groups."""
     groups = Codes(lookup.astype(np.int32, copy=False).take(cells.x), size)

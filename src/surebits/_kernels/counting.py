@@ -7,12 +7,13 @@ leaves out its test for negative ones.
 import numpy as np
 
 from surebits._kernels.compiler import kernel
+from surebits._kernels.lean import lean
 
 BLOCK = 2048  # rows whose cell numbers are worked out together, in vector registers
 COPIES = 4  # of a small table, so that runs of one cell do not wait on each other
 
 
-@kernel
+@lean
 def value_range(values: np.ndarray) -> tuple[int, int]:
     """The least and greatest of at least one whole number."""
     low = high = values[0]
@@ -82,7 +83,7 @@ def occupied_cells(
     return x, y, totals
 
 
-@kernel
+@lean
 def cell_keys(x: np.ndarray, y: np.ndarray, width: int, offset: int, keys: np.ndarray) -> None:
     """Write each row's cell number."""
     for i in range(x.size):
@@ -128,19 +129,19 @@ def sum_by_state(states: np.ndarray, amounts: np.ndarray, size: int) -> np.ndarr
     return sums
 
 
-@kernel
+@lean
 def look_up(codes: np.ndarray, base: int, lookup: np.ndarray, out: np.ndarray) -> None:
     """``out = lookup[codes - base]``."""
     for i in range(codes.size):
         out[i] = lookup[np.uint32(codes[i] - base)]
 
 
-@kernel
-def transpose(matrix: np.ndarray, first: int, last: int, base: int, out: np.ndarray) -> None:
-    """``out[:, first:last] = (matrix[first:last] - base).T``, in tiles that stay in the cache."""
+@lean
+def transpose(matrix: np.ndarray, first: int, last: int, out: np.ndarray) -> None:
+    """``out[:, first:last] = matrix[first:last].T``, in tiles that stay in the cache."""
     for start in range(first, last, 64):
         tile = matrix[start : min(start + 64, last)]
         for column in range(matrix.shape[1]):
             line = out[column, start:]
             for i in range(tile.shape[0]):
-                line[i] = tile[i, column] - base
+                line[i] = tile[i, column]

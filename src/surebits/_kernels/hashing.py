@@ -12,7 +12,8 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from surebits._kernels.compiler import inline, kernel
+from surebits._kernels.compiler import kernel
+from surebits._kernels.lean import inline_step, lean
 
 SHORT = 15
 _ODD = np.uint64(0x9E3779B97F4A7C15)
@@ -58,14 +59,14 @@ read_byte, read_int32, read_int64, read_word = map(
 )
 
 
-@inline
+@inline_step
 def mix(first: np.uint64, second: np.uint64) -> np.uint64:
     """A digest of two words, whose high half depends on every bit of both."""
     word = (first ^ (first >> _HALF)) * _ODD + second
     return (word ^ (word >> _HALF)) * _OTHER
 
 
-@inline
+@inline_step
 def _locate(text: Text, row: int) -> tuple[int, int, int]:
     """Where a row's bytes start, how many there are, and where readable memory ends."""
     if text.layout == Layout.VIEWS:
@@ -84,7 +85,7 @@ def _locate(text: Text, row: int) -> tuple[int, int, int]:
     return text.buffers[0, 0] + start, stop - start, text.buffers[0, 1]
 
 
-@inline
+@inline_step
 def text_words(address: int, length: int, end: int) -> tuple[np.uint64, np.uint64]:
     """The two words that stand for some bytes."""
     if length > SHORT:
@@ -103,7 +104,7 @@ def text_words(address: int, length: int, end: int) -> tuple[np.uint64, np.uint6
     return first, second | np.uint64(length << 56)
 
 
-@inline
+@inline_step
 def same_long_text(one: int, other: int, length: int) -> bool:
     """Whether two runs of at least eight bytes are equal."""
     difference = read_word(one + length - 8) ^ read_word(other + length - 8)
@@ -112,7 +113,7 @@ def same_long_text(one: int, other: int, length: int) -> bool:
     return difference == 0
 
 
-@kernel
+@lean
 def index_text(
     text: Text, start: int, slots: np.ndarray, entries: np.ndarray, size: int, codes: np.ndarray
 ) -> tuple[int, int]:
@@ -141,7 +142,7 @@ def index_text(
     return text.rows, size
 
 
-@kernel
+@lean
 def index_words(
     words: np.ndarray,
     start: int,
@@ -166,7 +167,7 @@ def index_words(
     return words.size, size
 
 
-@kernel
+@lean
 def fill_slots(entries: np.ndarray, size: int, slots: np.ndarray) -> None:
     """Enter the first ``size`` entries in an empty table."""
     mask = np.uint64(slots.size - 1)

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surebits._kernels.compiler import inline, kernel
+from surebits._kernels.compiler import kernel
+from surebits._kernels.lean import inline_step, lean, step
 
 OCTAVE_SHIFT = 52  # a float's sign and exponent lie above this bit
 _SIGN = np.uint64(1 << 63)
@@ -19,26 +20,44 @@ def equal_count_starts(counts: np.ndarray, bins: int) -> np.ndarray:
     starts = np.zeros(counts.size + 1, np.uint8)
     quota = np.zeros(counts.size + 1, np.int64)  # bins owed to the stretch that starts here
     pieces = np.empty(2 * min(bins, counts.size) + 2, np.int64)
-    starts[0] = starts[-1] = 1
-    low, quota[0] = 0, min(bins, counts.size)
+    starts[0], starts[-1] = 1, 1
+    low = np.int64(0)
+    quota[0] = min(bins, counts.size)
     while low < counts.size:
         high = low + 1
         while not starts[high]:
             high += 1
         owed, quota[low] = quota[low], 0
-        if owed <= 1:
-            low = high
-        elif high - low <= owed:
-            for i in range(low, high):
-                starts[i] = 1
-        elif (found := _split_at_heavy(below, low, high, owed, pieces)) == 1:
-            _cut_evenly(below, low, high, owed, starts)
+        if owed > 1:
+            _split(below, low, high, owed, pieces, starts, quota)
         else:
-            _share_bins(below, pieces, found, owed, starts, quota)
+            low = high
     return starts[:-1]
 
 
-@kernel
+@step
+def _split(
+    below: np.ndarray,
+    low: int,
+    high: int,
+    bins: int,
+    pieces: np.ndarray,
+    starts: np.ndarray,
+    quota: np.ndarray,
+) -> None:
+    """Cut a stretch into its bins, or into pieces that are owed bins in their turn."""
+    if high - low <= bins:
+        for i in range(low, high):
+            starts[i] = 1
+        return
+    found = _split_at_heavy(below, low, high, bins, pieces)
+    if found == 1:
+        _cut_evenly(below, low, high, bins, starts)
+    else:
+        _share_bins(below, pieces, found, bins, starts, quota)
+
+
+@step
 def _split_at_heavy(below: np.ndarray, low: int, high: int, bins: int, pieces: np.ndarray) -> int:
     """Write the starts of each value heavier than a bin and of the stretches between them."""
     size = (below[high] - below[low]) / bins
@@ -62,7 +81,7 @@ def _split_at_heavy(below: np.ndarray, low: int, high: int, bins: int, pieces: n
     return found
 
 
-@kernel
+@step
 def _share_bins(
     below: np.ndarray,
     pieces: np.ndarray,
@@ -84,7 +103,7 @@ def _share_bins(
         quota[neediest] += 1
 
 
-@kernel
+@step
 def _cut_evenly(below: np.ndarray, low: int, high: int, bins: int, starts: np.ndarray) -> None:
     """Cut at the gap between values that is nearest to each quantile."""
     at = low
@@ -95,7 +114,7 @@ def _cut_evenly(below: np.ndarray, low: int, high: int, bins: int, starts: np.nd
         starts[at] = 1
 
 
-@inline
+@inline_step
 def count_at_most(edges: np.ndarray, value: float) -> int:
     """How many of at least one sorted edges do not exceed ``value``, without a branch."""
     low, size = 0, edges.size
@@ -106,7 +125,7 @@ def count_at_most(edges: np.ndarray, value: float) -> int:
     return low + (edges[np.uint64(low)] <= value)
 
 
-@kernel
+@lean
 def assign_bins(values: np.ndarray, edges: np.ndarray, codes: np.ndarray) -> None:
     """Each value's bin, from at least one edge; NaN gets the code after the last bin."""
     for i in range(values.size):
@@ -114,10 +133,10 @@ def assign_bins(values: np.ndarray, edges: np.ndarray, codes: np.ndarray) -> Non
         codes[i] = count_at_most(edges, value) if value == value else edges.size + 1
 
 
-@kernel
+@lean
 def all_whole(values: np.ndarray) -> bool:
     """Whether every float but NaN is a whole number, and small enough to be an exact one."""
-    for value in values:  # noqa: SIM110
+    for value in values:
         if value == value and (abs(value) > 2.0**53 or value != np.floor(value)):
             return False
     return True
@@ -131,21 +150,21 @@ class Pages(NamedTuple):
     highs: np.ndarray  # uint64, [page]
 
 
-@inline
+@inline_step
 def _key(value: float) -> np.uint64:
     """A word that sorts as the float does. Adding 0 joins the two zeros."""
     bits = np.float64(value + 0.0).view(np.int64)
     return np.uint64(bits ^ (bits >> 63)) ^ (_SIGN & ~np.uint64(bits))
 
 
-@inline
+@inline_step
 def _page(borders: np.ndarray, key: np.uint64) -> np.uint64:
     if borders.size:
         return np.uint64(count_at_most(borders, key))
     return key >> np.uint64(OCTAVE_SHIFT)
 
 
-@kernel
+@lean
 def widen_pages(values: np.ndarray, pages: Pages) -> None:
     """Stretch each page's range over the values that fall in it."""
     borders, lows, highs = pages

@@ -41,6 +41,8 @@ class Source(ABC):
     """
 
     names: list[str]
+    categorical: frozenset[str] = frozenset()  # columns whose type declares them categories
+    in_memory = False  # whether a pass costs nothing but its counting
 
     @abstractmethod
     def parts(self, columns: Sequence[str]) -> Iterator[Part]:

@@ -75,5 +75,12 @@ def is_text(kind: pa.DataType) -> bool:
 
 _TEXT = {
     kind().id
-    for kind in (pa.string, pa.large_string, pa.string_view, pa.binary, pa.large_binary, pa.binary_view)
+    for kind in (
+        pa.string,
+        pa.large_string,
+        pa.string_view,
+        pa.binary,
+        pa.large_binary,
+        pa.binary_view,
+    )
 }

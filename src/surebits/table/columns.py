@@ -57,7 +57,9 @@ def _convert(values: Any) -> Column:
         return _from_numpy(np.asarray(values))
     if isinstance(values, str | bytes | Mapping | set) or not isinstance(values, Iterable):
         raise TypeError(f"it is of type {type(values).__name__}, not a list or an array")
-    return _from_objects(np.fromiter(values, object, len(values) if isinstance(values, Sized) else -1))
+    return _from_objects(
+        np.fromiter(values, object, len(values) if isinstance(values, Sized) else -1)
+    )
 
 
 def _from_numpy(array: np.ndarray) -> Column:
@@ -66,7 +68,9 @@ def _from_numpy(array: np.ndarray) -> Column:
     if array.ndim != 1:
         raise TypeError(f"it has {array.ndim} dimensions, not one")
     if type(array) is not np.ndarray and np.ma.is_masked(array):
-        return _from_objects(np.where(np.ma.getmaskarray(array), np.array(None), array.astype(object)))
+        return _from_objects(
+            np.where(np.ma.getmaskarray(array), np.array(None), array.astype(object))
+        )
     array = np.asarray(array)
     if array.dtype.kind in "biufMm":
         return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
@@ -83,10 +87,10 @@ def _from_pandas(series: Any) -> Column:
     if series.dtype.name == "category":
         entries = _typed(np.asarray(array.categories, object))
         return dictionary(array.codes, entries, array.codes >= 0)
-    if getattr(series.dtype, "storage", None) == "python" or series.dtype.kind == "O":
-        if getattr(series.dtype, "storage", None) != "pyarrow":
-            return _from_objects(np.asarray(array, object))
-    return _convert(pa.array(array) if series.dtype.name[:6] != "Sparse" else np.asarray(array))
+    in_arrow = getattr(series.dtype, "storage", None) == "pyarrow"
+    if in_arrow or hasattr(series.dtype, "tz") or hasattr(series.dtype, "numpy_dtype"):
+        return _convert(pa.array(array))
+    return _from_numpy(np.asarray(array))
 
 
 def _from_arrow(column: pa.ChunkedArray) -> Column:
@@ -170,7 +174,9 @@ def _spelling(value: Any) -> str:
     if isinstance(value, str):
         return value
     if type(value).__hash__ is None:
-        raise TypeError(f"it holds a {type(value).__name__}; flatten it, or leave it out with ignore")
+        raise TypeError(
+            f"it holds a {type(value).__name__}; flatten it, or leave it out with ignore"
+        )
     if isinstance(value, float | np.floating) and float(value).is_integer():
         value = int(value)
     family = _family(type(value))
@@ -203,6 +209,18 @@ def plain_values(column: Column) -> tuple[np.ndarray, np.ndarray | None]:
         column = column.cast(column.type.value_type)
     array = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
     return to_numpy(array), valid_rows(array) if array.null_count else None
+
+
+def with_gaps_inline(column: Column) -> Column:
+    """Floats as NumPy float64 with NaN for null, and dates with NaT. Other columns as they are."""
+    if not isinstance(column, np.ndarray):
+        if not (pa.types.is_floating(column.type) or pa.types.is_temporal(column.type)):
+            return column
+        column, present = plain_values(column)
+        if present is not None:
+            gap = np.array(np.nan if column.dtype.kind == "f" else "NaT", column.dtype)
+            column = np.where(present, column, gap)
+    return column.astype(np.float64, copy=False) if column.dtype.kind == "f" else column
 
 
 def take_rows(column: Column, rows: np.ndarray) -> Column:

@@ -7,12 +7,12 @@ import pyarrow as pa
 
 from surebits._kernels import counting
 from surebits._kernels.compiler import readonly
-from surebits.counts import Codes, count_cells, narrowest, one_state, recode
+from surebits.counts import Codes, count_cells, narrowed, narrowest, one_state, recode
 from surebits.support.threads import spans, thread_map
 from surebits.table.arrow import to_numpy, valid_rows
 from surebits.table.columns import Column, holds_text, plain_values
 from surebits.table.hashed import index_text, index_words
-from surebits.table.values import Values, concatenate, order_of, pick, widest
+from surebits.table.values import Values, concatenate, kind_of, order_of, pick, widest
 
 # Whole numbers are their own codes while their range is within this many times the rows.
 RANGE_PER_ROW = 2
@@ -51,19 +51,19 @@ def encode(column: Column, limit: float = np.inf) -> Encoded:
         return _encode_plain(data, limit)
     codes, values = _encode_plain(data[present], limit)
     states = np.full(len(data), len(values), narrowest(len(values) + 1))
-    states[present] = recode(codes, np.arange(codes.size), len(values) + 1).array
+    states[present] = narrowed(codes).array
     return Encoded(Codes(states, len(values) + 1), values)
 
 
-def factorize(column: Column) -> Encoded:
+def factorize(column: Column | Encoded) -> Encoded:
     """Codes from 0 in the narrowest type, in order of value, with every state in use.
 
     >>> codes, values = factorize(np.array([2.5, np.nan, -1.0, 2.5]))
     >>> codes.array.tolist(), values.tolist()
     ([1, 2, 0, 1], [-1.0, 2.5])
     """
-    codes, values = encode(column)
-    used = count_cells(codes, one_state(len(column))).x
+    codes, values = column if isinstance(column, Encoded) else encode(column)
+    used = count_cells(codes, one_state(len(codes.array))).x
     present = used[used < len(values)]
     if not isinstance(values, np.ndarray):
         present = present[order_of(pick(values, present))]
@@ -72,14 +72,42 @@ def factorize(column: Column) -> Encoded:
     return Encoded(recode(codes, lookup, len(used)), pick(values, present))
 
 
-def unite(parts: list[Values]) -> tuple[Values, list[np.ndarray]]:
+def unite(parts: list[Values], *, sort_text: bool = False) -> tuple[Values, list[np.ndarray]]:
     """The distinct values of all parts, and where each part's values are among them."""
     joined = concatenate(parts)
     if isinstance(joined, np.ndarray):
         (places, _, _), values = factorize(joined)
     else:
-        places, values = index_text([joined])
+        (places, _, _), values = (factorize if sort_text else encode)(pa.chunked_array([joined]))
     return values, np.split(places.astype(np.int32), np.cumsum([len(part) for part in parts[:-1]]))
+
+
+def places_in(known: Values, values: Values) -> np.ndarray:
+    """Where each value is among the known ones, or -1."""
+    kinds = {kind_of(part).replace("whole", "number") for part in (known, values)}
+    if len(kinds) > 1 or not len(known) or not len(values):
+        return np.full(len(values), -1, np.int32)
+    if isinstance(known, np.ndarray) and known.dtype == values.dtype:
+        places = known.searchsorted(values).astype(np.int32)
+        places[known.take(places, mode="clip") != values] = -1
+        return places
+    united, (own, places) = unite([known, values])
+    lookup = np.full(len(united), -1, np.int32)
+    lookup[own] = np.arange(len(own))
+    return lookup.take(places)
+
+
+def present_rows(column: Column) -> np.ndarray:
+    """Which rows are not missing."""
+    if isinstance(column, np.ndarray) or not (
+        holds_text(column) or pa.types.is_dictionary(column.type)
+    ):
+        data, present = plain_values(column)
+        return data == data if present is None else present & (data == data)
+    if pa.types.is_dictionary(column.type):
+        codes, values = encode(column)
+        return codes.array < len(values)
+    return np.concatenate([np.empty(0, np.bool_), *map(valid_rows, column.chunks)])
 
 
 def whole_range(numbers: np.ndarray) -> tuple[int, int]:
@@ -88,7 +116,9 @@ def whole_range(numbers: np.ndarray) -> tuple[int, int]:
     parts = spans(len(numbers), len(numbers) // 8)
     if len(parts) == 1:
         return counting.value_range(numbers)
-    lows, highs = zip(*thread_map(lambda span: counting.value_range(numbers[span]), parts), strict=True)
+    lows, highs = zip(
+        *thread_map(lambda span: counting.value_range(numbers[span]), parts), strict=True
+    )
     return min(lows), max(highs)
 
 
@@ -108,7 +138,9 @@ def _encode_plain(data: np.ndarray, limit: float) -> Encoded:
         return _encode_hashed(widest(data), limit)
     values = np.arange(high - low + 1)
     values += low
-    return Encoded(Codes(numbers, len(values), low), values.view(data.dtype) if kind in "Mm" else values)
+    return Encoded(
+        Codes(numbers, len(values), low), values.view(data.dtype) if kind in "Mm" else values
+    )
 
 
 def _encode_hashed(data: np.ndarray, limit: float) -> Encoded:
@@ -127,7 +159,10 @@ def _encode_hashed(data: np.ndarray, limit: float) -> Encoded:
     lookup[order] = np.cumsum(new, dtype=np.int32) - 1
     values = ordered[:present][new[:present]]
     size = len(values) + (present < len(ordered))
-    return Encoded(recode(Codes(codes, len(lookup)), lookup, size), widest(values + 0 if data.dtype.kind == "f" else values))
+    return Encoded(
+        recode(Codes(codes, len(lookup)), lookup, size),
+        widest(values + 0 if data.dtype.kind == "f" else values),
+    )
 
 
 def _encode_text(column: pa.ChunkedArray) -> Encoded:
@@ -136,7 +171,7 @@ def _encode_text(column: pa.ChunkedArray) -> Encoded:
     codes, values = index_text(column.chunks)
     if not column.null_count:
         return Encoded(Codes(codes, len(values)), values)
-    present = np.concatenate([valid_rows(chunk) for chunk in column.chunks])
+    present = present_rows(column)
     return Encoded(Codes(_or_missing(codes, present, len(values)), len(values) + 1), values)
 
 

@@ -68,7 +68,9 @@ def index_fixed(items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     address, width = items.ctypes.data, items.itemsize
     buffers = np.array([[address, address + items.nbytes]])
     index, codes = _Index(len(items), 4), np.empty(len(items), np.int32)
-    index.add(hashing.index_text, Text(Layout.FIXED.value, len(items), width, buffers), codes, np.inf)
+    index.add(
+        hashing.index_text, Text(Layout.FIXED.value, len(items), width, buffers), codes, np.inf
+    )
     return codes, (index.entries[: index.size, 2].astype(np.int64) - address) // width
 
 

@@ -50,13 +50,20 @@ def order_of(values: Values) -> np.ndarray:
     return values.argsort()
 
 
+def joint_kind(kinds: set[str]) -> str:
+    """The kind of a column whose batches have these kinds."""
+    kinds = kinds - {"whole"} if "number" in kinds else kinds
+    if len(kinds) > 1:
+        raise ValueError(
+            f"A column holds values of different kinds: {' and '.join(sorted(kinds))}."
+        )
+    return next(iter(kinds), "text")
+
+
 def concatenate(parts: Sequence[Values]) -> Values:
     """Values of one kind, end to end. Empty parts may be of any kind."""
     parts = [part for part in parts if len(part)] or parts[:1]
-    kinds = {kind_of(part).replace("whole", "number") for part in parts}
-    if len(kinds) > 1:
-        raise ValueError(f"A column holds values of different kinds: {' and '.join(sorted(kinds))}.")
-    if kinds == {"text"}:
+    if joint_kind({kind_of(part) for part in parts}) == "text":
         return pa.concat_arrays(parts)
     if {part.dtype.kind for part in parts} == {"i", "u"} and min(p.min() for p in parts) >= 0:
         return np.concatenate(parts, dtype=np.uint64, casting="unsafe")
@@ -73,3 +80,21 @@ def labels_of(values: Values) -> list[str]:
     if values.dtype.kind == "m":
         return [str(value) for value in values.astype("m8[us]").tolist()]
     return [str(value).removesuffix(".0") for value in values.tolist()]
+
+
+def on_line(data: np.ndarray) -> np.ndarray:
+    """Numbers as floats, and dates and durations as seconds, whatever unit they are stored in."""
+    if data.dtype.kind not in "Mm":
+        return data.astype(np.float64, copy=False)
+    if np.datetime_data(data.dtype)[0] in ("Y", "M"):
+        data = data.astype(f"{data.dtype.kind}8[s]")
+    return (data - np.zeros((), data.dtype)) / np.timedelta64(1, "s")
+
+
+def off_line(numbers: np.ndarray, kind: str) -> np.ndarray:
+    """The least value of a kind that ``on_line`` puts at or above each number."""
+    if kind in ("date", "duration"):
+        return (
+            np.ceil(numbers * 1e6).astype(np.int64).view("M8[us]" if kind == "date" else "m8[us]")
+        )
+    return widest(np.ceil(numbers)) if kind == "whole" else numbers

@@ -31,7 +31,11 @@ def batch_loads(counts: np.ndarray | None, weights: np.ndarray | None) -> np.nda
     """Loads from checked amounts, on the scale that they come in, so that batches add up."""
     if weights is None:
         return None if counts is None else np.array(counts[None])
-    if weights.size and (heaviest := weights.max()) and not 1 / MAX_WEIGHT <= heaviest <= MAX_WEIGHT:
+    if (
+        weights.size
+        and (heaviest := weights.max())
+        and not 1 / MAX_WEIGHT <= heaviest <= MAX_WEIGHT
+    ):
         raise ValueError(f"Weights as extreme as {heaviest:g} cannot be squared; rescale them.")
     loads = np.empty((3, len(weights)))
     np.multiply(weights > 0, 1.0 if counts is None else counts, out=loads[0])
@@ -61,5 +65,7 @@ def amounts(values: Any, what: str, rows: int | None = None) -> np.ndarray:
     if data.size and not (data.min() >= 0 and data.max() < np.inf):
         bad = data[~((data >= 0) & (data < np.inf))][0]
         problem = "negative" if bad < 0 else "missing (NaN)" if np.isnan(bad) else "infinite"
-        raise ValueError(f"The {what} must be finite and not negative, but one is {problem}: {bad:g}.")
+        raise ValueError(
+            f"The {what} must be finite and not negative, but one is {problem}: {bad:g}."
+        )
     return data

@@ -1,0 +1,207 @@
+"""A source together with what the user asked of it: the target, the weights and the columns."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from numbers import Integral
+from typing import Any, NamedTuple, Unpack
+
+import numpy as np
+
+from surebits.binning import BinCount, check_bins
+from surebits.sources import open_source
+from surebits.sources.base import Batch, Part, Source
+from surebits.sources.memory import MemorySource
+from surebits.sources.options import ReadOptions
+from surebits.support.messages import find_name
+from surebits.table.arrow import from_numpy, strings
+from surebits.table.columns import Column, as_column, dictionary, take_rows
+from surebits.table.encoding import encode, places_in, present_rows
+from surebits.table.values import kind_of, widest
+from surebits.table.weights import amounts, batch_loads, rescaled
+
+
+class Roles(NamedTuple):
+    """The columns that every batch is read by, and the further values that are missing."""
+
+    target: str | None
+    counts: str | None
+    weights: str | None
+    missing: tuple[str, ...]
+
+
+class Rows:
+    """The rows of a batch that count: those with a target, and a count and a weight above 0."""
+
+    def __init__(self, batch: Batch, roles: Roles) -> None:
+        self._batch, self._missing = batch, roles.missing
+        self._kept: np.ndarray | None = None
+        self._target: dict[str, Column] = {}
+        target = None if roles.target is None else self.column(roles.target)
+        loads = batch_loads(
+            None if roles.counts is None else amounts(self.column(roles.counts), "counts"),
+            None if roles.weights is None else amounts(self.column(roles.weights), "weights"),
+        )
+        wanted = None if target is None else present_rows(target)
+        self.dropped = 0.0  # for want of a target
+        if wanted is not None and not wanted.all():
+            self.dropped = float((~wanted).sum() if loads is None else loads[0, ~wanted].sum())
+        if loads is not None:
+            wanted = loads[0] > 0 if wanted is None else wanted & (loads[0] > 0)
+        if wanted is not None and not wanted.all():
+            self._kept = np.flatnonzero(wanted)
+            target = None if target is None else take_rows(target, self._kept)
+            loads = None if loads is None else loads.take(self._kept, axis=1)
+        self.target, self.loads = target, loads
+        if roles.target is not None and target is not None:
+            self._target[roles.target] = target
+
+    def column(self, name: str) -> Column:
+        """One column's rows."""
+        if name in self._target:
+            return self._target[name]
+        column = self._batch[name]
+        if self._missing:
+            column = _blanked(column, self._missing)
+        return column if self._kept is None else take_rows(column, self._kept)
+
+
+def _blanked(column: Column, missing: Sequence[str]) -> Column:
+    """The column with the given values, as text or as numbers, made missing."""
+    codes, values = encode(column)
+    if kind_of(values) == "text":
+        markers = strings(sorted(set(missing)))
+    else:
+        numbers = []
+        for marker in missing:
+            with suppress(ValueError):
+                numbers.append(float(marker))
+        markers = widest(np.unique(numbers))
+    gaps = np.append(places_in(markers, values) >= 0, True)
+    if not gaps[:-1].any():
+        return column
+    states = np.subtract(codes.array, codes.base, dtype=np.int64)
+    entries = from_numpy(values) if isinstance(values, np.ndarray) else values
+    return dictionary(states, entries, ~gaps[states])
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Checked arguments of a job on a table."""
+
+    source: Source
+    roles: Roles
+    columns: list[str]  # all but the ignored ones and those with a role
+    categorical: frozenset[str]
+    bins: BinCount
+
+    def needed(self, columns: Iterable[str]) -> list[str]:
+        """What to read from the source in order to count these columns."""
+        roles = (name for name in self.roles[:3] if name is not None)
+        return list(dict.fromkeys([*columns, *roles]))
+
+
+def open_dataset(
+    data: Any,
+    *,
+    target: Any = None,
+    bins: BinCount = "auto",
+    categorical: Any = (),
+    counts: Any = None,
+    weights: Any = None,
+    **options: Unpack[ReadOptions],
+) -> Dataset:
+    """Open ``data`` and find the columns that the arguments name, or attach their arrays.
+
+    A target that is an array is called ``target``, unless a column already is.
+    """
+    check_bins(bins)
+    everything, declared = categorical is True, [] if categorical is True else _names(categorical)
+    ignore, missing = _names(options.get("ignore")), _names(options.get("missing"))
+    if "missing" in options:
+        options["missing"] = missing
+    source = open_source(data, **options)
+    known = dict.fromkeys(source.names)
+    left_out = {find_name(name, known) for name in ignore}
+
+    roles: dict[str, str] = {}
+    arrays: dict[str, Column] = {}
+    for role, given in (("target", target), ("counts", counts), ("weights", weights)):
+        if isinstance(given, str | Integral):
+            name = find_name(given, known)
+            if name in roles.values():
+                raise ValueError(f"Column {name!r} is repeated: it cannot also be the {role}.")
+            roles[role] = name
+            if role == "weights" and isinstance(source, MemorySource) and not missing:
+                arrays[name] = rescaled(amounts(source.columns([name])[name], role))
+        elif given is not None:
+            roles[role] = name = _unused(role, known)
+            arrays[name] = _attached(given, role)
+
+    left_out.update(roles.values())
+    columns = [name for name in source.names if name not in left_out]
+    if not columns:
+        raise ValueError(
+            "There are no columns to compare" + (" with the target." if target is not None else ".")
+        )
+    names = known | dict.fromkeys(arrays)
+    as_categories = set(names) if everything else {find_name(name, names) for name in declared}
+    if str(getattr(target, "dtype", "")) == "category":
+        as_categories.add(roles["target"])
+    return Dataset(
+        _WithArrays(source, arrays) if arrays else source,
+        Roles(roles.get("target"), roles.get("counts"), roles.get("weights"), tuple(missing)),
+        columns,
+        source.categorical | as_categories,
+        bins,
+    )
+
+
+def _names(given: Any) -> list[str]:
+    """One name or several."""
+    if given is None or given is False:
+        return []
+    return [
+        str(name)
+        for name in (
+            given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+        )
+    ]
+
+
+def _unused(name: str, taken: Mapping[str, None]) -> str:
+    while name in taken:
+        name += "_"
+    return name
+
+
+def _attached(values: Any, role: str) -> Column:
+    if role == "target":
+        return as_column(values, role)
+    return rescaled(amounts(values, role)) if role == "weights" else amounts(values, role)
+
+
+class _WithArrays(Source):
+    """A source with further columns from memory. Its parts load in turn, to line up with them."""
+
+    def __init__(self, source: Source, arrays: Mapping[str, Column]) -> None:
+        self._source, self._arrays = source, arrays
+        self.names, self.in_memory = list(dict.fromkeys([*source.names, *arrays])), source.in_memory
+
+    def notes(self) -> list[str]:
+        return self._source.notes()
+
+    def parts(self, columns: Sequence[str]) -> Iterator[Part]:
+        own = [name for name in columns if name not in self._arrays] or self._source.names[:1]
+        shortest, stop = min(map(len, self._arrays.values())), 0
+        for part in self._source.parts(own):
+            loaded = part.load()
+            batch = {name: loaded[name] for name in own}
+            start, stop = stop, stop + len(batch[own[0]])
+            if stop <= shortest:
+                batch |= {name: array[start:stop] for name, array in self._arrays.items()}
+                yield Part(partial(dict, batch), part.share)
+        for name, array in self._arrays.items():
+            if len(array) != stop:
+                raise ValueError(f"Unequal lengths: {stop:,} rows but {len(array):,} in {name!r}.")

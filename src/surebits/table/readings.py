@@ -1,0 +1,162 @@
+"""The label-blind ways to read a column as states, and the rules that say which apply."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from surebits.binning import BinCount, equal_count_bins
+from surebits.counts import Cells, regroup
+from surebits.table.coders import Bins, Categories
+from surebits.table.encoding import places_in
+from surebits.table.summary import EXACT_NUMBERS, EXACT_STATES, Profile
+from surebits.table.tally import Tally, add_up
+from surebits.table.values import off_line, pick
+
+ALWAYS_CODES = 10  # so few whole numbers are codes however few the rows
+MAX_CODES = 32
+MAX_CLASSES = 4096
+ROWS_PER_CODE = 5
+
+IDENTIFIER_SHARE = 0.9  # of the rows have a value of their own
+IDENTIFIER_SPAN = 2  # whole numbers lie within so many times their count
+PLACEHOLDER_SHARE = 0.001  # in an identifier, a value this common is a placeholder such as "none"
+
+
+class Reading(NamedTuple):
+    """A coder, and the column's cells in its states."""
+
+    coder: Categories | Bins
+    cells: Cells
+
+
+def distinct_values(profile: Profile) -> int:
+    """How many values there are: an estimate if they were sampled, a floor if only bucketed."""
+    if profile.exact:
+        return len(profile.exact.values)
+    if not profile.sampled:
+        return EXACT_NUMBERS + 1
+    common, _, sample, one_in = profile.sampled
+    return len(common.values) + len(sample.values) * one_in
+
+
+def is_identifier(profile: Profile, rows: float) -> bool:
+    """Whether nearly every row has its own value, as text or as near-consecutive whole numbers."""
+    distinct = distinct_values(profile)
+    if distinct < max(IDENTIFIER_SHARE * rows, 3):
+        return False
+    if profile.kind == "text" or profile.categorical:
+        return True
+    line = profile.exact or profile.buckets
+    return (
+        profile.kind == "whole"
+        and line is not None
+        and int(line.values[-1]) - int(line.values[0]) < IDENTIFIER_SPAN * distinct
+    )
+
+
+def are_codes(profile: Profile, rows: float, bins: BinCount, most: int = MAX_CODES) -> bool:
+    """Whether the values are names of states, as against quantities.
+
+    Numbers and dates are codes when there are at most 32 and they repeat, five rows to a value
+    on average. Up to ten whole numbers always are. Asking for some number of bins overrides
+    this for all but whole numbers.
+    """
+    if profile.categorical or profile.kind in ("text", "truth"):
+        return True
+    distinct = distinct_values(profile)
+    if profile.kind == "whole":
+        return distinct <= max(ALWAYS_CODES, min(most, rows / ROWS_PER_CODE))
+    return bins == "auto" and distinct <= min(MAX_CODES, rows / ROWS_PER_CODE)
+
+
+def plain_reading(profile: Profile, rows: float, bins: BinCount) -> Reading:
+    """The one reading for a job that has no target to compare readings by."""
+    return as_categories(profile) if are_codes(profile, rows, bins) else binned(profile, bins)
+
+
+def target_reading(profile: Profile, rows: float, bins: BinCount) -> Reading:
+    """As the plain reading, but up to 4,096 whole numbers that repeat stay classes."""
+    if not are_codes(profile, rows, bins, MAX_CLASSES):
+        return binned(profile, bins)
+    if not profile.exact:
+        raise ValueError(f"The target has more than {EXACT_STATES:,} classes, which is the limit.")
+    coder = Categories(profile.exact.values).in_order()
+    places = places_in(coder.values, profile.exact.values)
+    return Reading(coder, regroup(profile.exact.cells, places, coder.states))
+
+
+def all_readings(profile: Profile, rows: float, bins: BinCount) -> list[Reading]:
+    """Each sensible reading, the plain one first. Values that were sampled come pooled."""
+    codes = are_codes(profile, rows, bins)
+    found = [] if codes else [binned(profile, bins)]
+    if not codes and profile.kind != "whole":
+        return found
+    categories = as_categories(profile)
+    if not found or not profile.exact or found[0].coder.states < categories.coder.states:
+        found.append(categories)
+    if profile.exact and np.count_nonzero(rare := profile.exact.value_rows() <= 1) > 1:
+        found.append(pooled(profile.exact, rare))
+    return found
+
+
+def placeholders(profile: Profile, rows: float) -> Reading:
+    """All that an identifier can tell: whether it is filled in, or holds a placeholder."""
+    if not profile.exact:
+        return as_categories(profile)
+    common = max(PLACEHOLDER_SHARE * rows, ROWS_PER_CODE)
+    return pooled(profile.exact, profile.exact.value_rows() < common)
+
+
+def as_categories(profile: Profile) -> Reading:
+    """A state for each value; where values were sampled, for each common one."""
+    if exact := profile.exact:
+        return Reading(Categories(exact.values, exact.has_missing), exact.cells)
+    assert profile.sampled is not None
+    common, others, _, _ = profile.sampled
+    size = len(common.values)
+    states = np.arange(size + 1, dtype=np.int32)
+    total = add_up([common, others._replace(values=states[:1])], states, [states[:-1], states[-1:]])
+    return Reading(Categories(common.values, common.has_missing, pooled=True), total.cells)
+
+
+def pooled(exact: Tally, rare: np.ndarray) -> Reading:
+    """The rare values in one state, and the others as they are."""
+    kept = np.flatnonzero(~rare)
+    coder = Categories(pick(exact.values, kept), exact.has_missing, pooled=True)
+    groups = np.full(len(rare) + 1, len(kept), np.int32)
+    groups[kept], groups[-1] = np.arange(len(kept)), len(kept) + 1
+    return Reading(coder, regroup(exact.cells, groups, coder.states))
+
+
+def binned(profile: Profile, bins: BinCount) -> Reading:
+    """Equal-count bins."""
+    line = profile.exact or profile.buckets
+    assert line is not None
+    return cut(profile, equal_count_bins(line.value_rows(), bins))
+
+
+def cut(profile: Profile, groups: np.ndarray) -> Reading:
+    """The bins that put each of the ordered values, or buckets, in the given one."""
+    line = profile.exact or profile.buckets
+    assert line is not None
+    edges = line.values[groups.searchsorted(np.arange(1, groups[-1] + 1, dtype=groups.dtype))]
+    coder = Bins(edges if profile.exact else off_line(edges, profile.kind), line.has_missing)
+    return Reading(coder, regroup(line.cells, np.append(groups, len(edges) + 1), coder.states))
+
+
+def describe(coder: Categories | Bins) -> str:
+    """How a column was read, in a few words."""
+    if isinstance(coder, Bins):
+        return f"{len(coder.edges) + 1} bins" if len(coder.edges) else "1 bin"
+    return "rare values pooled" if coder.pooled else "categories"
+
+
+def approximations(name: str, profile: Profile) -> list[str]:
+    """What was not counted exactly in a column, in plain words."""
+    if not profile.sampled:
+        return []
+    return [
+        f"{name!r} has about {distinct_values(profile):,} values, more than the {EXACT_STATES:,} "
+        f"that are held. Common ones were counted exactly, and the rest pooled or sampled by hash "
+        f"(1 in {profile.sampled.one_in})."
+    ]

@@ -1,0 +1,158 @@
+"""All that is counted of one column: an exact tally while it is small enough, then sketches."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from surebits._kernels.compiler import readonly
+from surebits._kernels.quantiles import all_whole
+from surebits.binning import Grid
+from surebits.table.columns import Column, plain_values, with_gaps_inline
+from surebits.table.encoding import Encoded, TooManyValuesError, encode
+from surebits.table.sketches import HashSample, Histogram, Sampled
+from surebits.table.tally import Tally, combine, is_due, tally
+from surebits.table.values import joint_kind, kind_of, on_line, widest
+
+EXACT_STATES = 2**20  # for what may be categories: text and whole numbers
+EXACT_NUMBERS = 2**16  # for what can only be binned: other numbers and dates
+
+
+class Profile(NamedTuple):
+    """A finished summary. It has ``exact``, or else ``buckets``, ``sampled`` or both."""
+
+    kind: str
+    categorical: bool  # as the user declared
+    exact: Tally | None
+    buckets: Tally | None
+    sampled: Sampled | None
+
+
+class Summary:
+    """A running count of one column by class, which merges in any order."""
+
+    def __init__(self, categorical: bool) -> None:
+        self.categorical = categorical
+        self.rows = 0.0
+        self.kinds: set[str] = set()
+        self.exact: list[Tally] | None = []
+        self.histogram: Histogram | None = None
+        self.sample: HashSample | None = None
+
+    @property
+    def kind(self) -> str:
+        """What the values so far are."""
+        return joint_kind(self.kinds)
+
+    def add(self, column: Column, classes: Encoded, loads: np.ndarray | None) -> Encoded | None:
+        """Count a batch, and return its codes if they were worked out."""
+        column = with_gaps_inline(column)
+        self.rows += len(column) if loads is None else float(loads[0].sum())
+        if self.exact is not None or self.sample is not None:
+            kind = None if self.categorical else _only_binned(column)
+            try:
+                encoded = encode(column, EXACT_NUMBERS if kind else np.inf)
+            except TooManyValuesError:
+                self.kinds.add(str(kind))
+                self._overflow()
+            else:
+                self._add_tally(tally(encoded, classes, loads))
+                return encoded
+        assert self.histogram is not None
+        self.histogram.add_rows(_numbers(column), classes, loads)
+        return None
+
+    def merge(self, other: "Summary") -> None:
+        """Count another summary's rows."""
+        self.rows += other.rows
+        self.kinds |= other.kinds
+        if other.exact is not None:
+            for part in other.exact:
+                self._add_tally(part)
+            return
+        self._overflow()
+        if self.histogram and other.histogram:
+            self.histogram.merge(other.histogram)
+        if self.sample and other.sample:
+            self.sample.merge(other.sample)
+
+    def retry(self) -> "Summary | None":
+        """An empty summary for a second pass, if the first has shown that one is needed."""
+        self._collapse()
+        histogram = self.histogram and self.histogram.retry()
+        sample = self.sample and self.sample.retry()
+        if not histogram and not sample:
+            return None
+        again = self.fresh()
+        again.histogram, again.sample = histogram or again.histogram, sample or again.sample
+        return again
+
+    def fresh(self) -> "Summary":
+        """An empty summary that goes straight to the sketches, if this one has come to them."""
+        empty = Summary(self.categorical)
+        if self.exact is None:
+            empty.kinds, empty.exact = set(self.kinds), None
+            empty.histogram = self.histogram and Histogram(Grid(self.histogram.grid.pages.borders))
+            empty.sample = self.sample and HashSample(self.sample.zeros, self.sample.spared)
+        return empty
+
+    def profile(self) -> Profile:
+        """The counts, once at least one batch is in."""
+        self._collapse()
+        return Profile(
+            self.kind,
+            self.categorical,
+            self.exact[0] if self.exact else None,
+            self.histogram.total() if self.histogram else None,
+            self.sample.total() if self.sample else None,
+        )
+
+    def _may_be_categories(self) -> bool:
+        return self.categorical or self.kind in ("text", "whole")
+
+    def _add_tally(self, part: Tally) -> None:
+        if kind_of(part.values) == "number":  # a dictionary's fractions may all be unused
+            part = part._replace(values=widest(part.values))
+        if len(part.values):
+            self.kinds.add(kind_of(part.values))
+        if self.exact is None:
+            self._overflow()
+            for sketch in filter(None, (self.histogram, self.sample)):
+                sketch.add(part)
+            return
+        self.exact.append(part)
+        if len(part.values) > self._most_values():
+            self._overflow()
+        elif len(self.exact) > 1 and is_due(self.exact):
+            self._collapse()
+
+    def _most_values(self) -> int:
+        return EXACT_STATES if self._may_be_categories() else EXACT_NUMBERS
+
+    def _collapse(self) -> None:
+        if self.exact:
+            self.exact = [combine(self.exact)]
+            if len(self.exact[0].values) > self._most_values():
+                self._overflow()
+
+    def _overflow(self) -> None:
+        """Move to the sketches that suit the column's kind as it now stands."""
+        if self.exact is not None:
+            pile, self.exact = self.exact, None
+            self.histogram = None if self.categorical or self.kind == "text" else Histogram()
+            self.sample = HashSample() if self._may_be_categories() else None
+            for part in pile:
+                self._add_tally(part)
+        if not self._may_be_categories():
+            self.sample = None
+
+
+def _only_binned(column: Column) -> str | None:
+    """The kind of a plain array of dates or of fractions, which need not be coded past a limit."""
+    if not isinstance(column, np.ndarray) or (kind := kind_of(column)) in ("whole", "truth"):
+        return None
+    return None if kind == "number" and all_whole(readonly(column)) else kind
+
+
+def _numbers(column: Column) -> np.ndarray:
+    data, present = plain_values(column)
+    return on_line(data) if present is None else np.where(present, on_line(data), np.nan)
