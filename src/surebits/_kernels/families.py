@@ -1,0 +1,262 @@
+"""The score of a family, a child with its parents, in bits.
+
+Every score is Σ term(cell) − Σ term(configuration of the parents) − a price for the table's
+shape. Only the cells that occur are visited.
+"""
+
+import math
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from surebits._kernels.grouping import Grouping, Rows, count_marks, find_cells, new_grouping
+from surebits._kernels.hypergeometric import LN2
+from surebits._kernels.lean import inline_step, lean, step
+from surebits._kernels.regret import log2_regret
+
+MAX_REMEMBERED = 1 << 16  # terms of larger counts are rare, and computed each time
+
+
+class Kind(IntEnum):
+    FNML = 0
+    QNML = 1
+    BIC = 2
+    AIC = 3
+    BDEU = 4
+    K2 = 5
+    LOGLIK = 6
+
+
+class Scoring(NamedTuple):
+    """A score and the values that it remembers. Threads share them, as all write the same."""
+
+    kind: int
+    total: float  # the sum of the loads
+    prior: float  # BDeu's equivalent sample size
+    arc_penalty: float  # bits a parent
+    slots: np.ndarray  # int64[column], its line of `terms`; line 0 is for cells
+    terms: np.ndarray  # float64[slot, count], NaN until needed; empty unless counts are whole
+    regrets: np.ndarray  # float64[states], log2_regret(states, total), NaN until needed
+    margins: np.ndarray  # float64[mark], the load in each marked state
+    sizes: np.ndarray  # float64[mark], how many states its column has
+
+
+class Scratch(NamedTuple):
+    """One thread's working room. The last four are float64[mark]."""
+
+    cells: Grouping
+    cell: np.ndarray  # the counts in the current cell
+    configuration: np.ndarray  # the counts in the current configuration of the parents
+    rest: np.ndarray  # the counts in the cells still to come
+    sums: np.ndarray  # the terms so far
+
+
+def new_scoring(rows: Rows, kind: Kind, prior: float = 1.0, arc_penalty: float = 0.0) -> Scoring:
+    total = float(rows.loads.sum())
+    sizes, slots = np.unique(np.append(1, rows.sizes), return_inverse=True)
+    # BDeu's terms also depend on the parents' sizes, so they seldom recur.
+    remembers = kind != Kind.BDEU and bool((rows.loads % 1 == 0).all())
+    terms = np.full((len(sizes), int(min(total + 1, MAX_REMEMBERED)) * remembers), np.nan)
+    marked = np.diff(rows.offsets)
+    margins = np.zeros(rows.offsets[-1])
+    _count_margins(rows, np.arange(len(rows.loads), dtype=np.uint32), np.empty(64, "u1"), margins)
+    return Scoring(
+        kind=int(kind),
+        total=total,
+        prior=float(prior),
+        arc_penalty=float(arc_penalty),
+        slots=slots[1:].astype(np.int64),
+        terms=terms,
+        regrets=np.full(MAX_REMEMBERED, np.nan),
+        margins=margins,
+        sizes=np.repeat(rows.sizes, marked).astype(float),
+    )
+
+
+def new_scratch(rows: Rows) -> Scratch:
+    return Scratch(new_grouping(rows), *np.zeros((4, rows.offsets[-1])))
+
+
+@lean
+def _count_margins(rows: Rows, members: np.ndarray, lanes: np.ndarray, counts: np.ndarray) -> None:
+    count_marks(rows, members, lanes, counts)
+
+
+@lean
+def local_score(
+    rows: Rows, scoring: Scoring, scratch: Scratch, child: int, parents: np.ndarray
+) -> float:
+    """The score of one family. `parents` is an int64 array, whose order affects only rounding."""
+    members = _set_family(scratch.cells.family, child, parents)
+    return _count_and_score(rows, scoring, scratch.cells, members, False)[0]
+
+
+@lean
+def score_families(
+    rows: Rows,
+    scoring: Scoring,
+    scratch: Scratch,
+    members: np.ndarray,
+    bounds: np.ndarray,
+    scores: np.ndarray,
+) -> None:
+    """Score each family `members[bounds[i]:bounds[i + 1]]`, a child and then its parents."""
+    for i in range(len(scores)):
+        parents = members[bounds[i] + 1 : bounds[i + 1]]
+        scores[i] = local_score(rows, scoring, scratch, members[bounds[i]], parents)
+
+
+@lean
+def score_additions(
+    rows: Rows,
+    scoring: Scoring,
+    scratch: Scratch,
+    child: int,
+    parents: np.ndarray,
+    scores: np.ndarray,
+) -> float:
+    """The family's score. Also `scores[c]`, its score with column c as one more parent.
+
+    One pass over the rows serves all marked columns, at the cost of a few `local_score`s.
+    The family's own members get −∞.
+    """
+    cells = scratch.cells
+    members = _set_family(cells.family, child, parents)
+    score, count = _count_and_score(rows, scoring, cells, members, True)
+    states, configurations = rows.sizes[child], _configurations(rows, parents)
+    _sum_terms(rows, scoring, scratch, count, configurations)
+    for column in range(len(scores)):
+        scores[column] = -_price(scoring, states, configurations * rows.sizes[column], members)
+        for mark in range(rows.offsets[column], rows.offsets[column + 1]):
+            scores[column] += scratch.sums[mark]
+    for member in cells.family[:members]:
+        scores[member] = -np.inf
+    for column in range(len(scores)):
+        # No family's terms add up to more than 0, so its price alone may rule a column out.
+        if rows.offsets[column] == rows.offsets[column + 1] and scores[column] > score:
+            cells.family[members] = column
+            scores[column] = _count_and_score(rows, scoring, cells, members + 1, False)[0]
+    return score
+
+
+@inline_step
+def _set_family(family: np.ndarray, child: int, parents: np.ndarray) -> int:
+    family[0] = child
+    for position in range(len(parents)):
+        family[position + 1] = parents[position]
+    return len(parents) + 1
+
+
+@inline_step
+def _configurations(rows: Rows, parents: np.ndarray) -> float:
+    configurations = 1.0
+    for parent in parents:
+        configurations *= rows.sizes[parent]
+    return configurations
+
+
+@step
+def _count_and_score(
+    rows: Rows, scoring: Scoring, cells: Grouping, members: int, ordered: bool
+) -> tuple[float, int]:
+    """The score of `cells.family[:members]`, and how many cells it has."""
+    count = find_cells(rows, cells, members, ordered)
+    child = cells.family[0]
+    states, configurations = rows.sizes[child], _configurations(rows, cells.family[1:members])
+    prior = scoring.prior / configurations
+    of_cell, of_configuration = scoring.terms[0], scoring.terms[scoring.slots[child]]
+    score, mass = -_price(scoring, states, configurations, members - 1), 0.0
+    for cell in range(count):
+        mass += cells.mass[cell]
+        score += _recall_term(of_cell, scoring.kind, cells.mass[cell], 1, prior / states)
+        if cells.closes[cell]:
+            score -= _recall_term(of_configuration, scoring.kind, mass, states, prior)
+            mass = 0.0
+    return score, count
+
+
+@step
+def _sum_terms(
+    rows: Rows, scoring: Scoring, scratch: Scratch, count: int, configurations: float
+) -> None:
+    """For each marked state, add up the terms of the family's cells within that state."""
+    cells, counts, joint, rest, sums = scratch
+    child = cells.family[0]
+    states, prior = rows.sizes[child], scoring.prior / configurations
+    for mark in range(len(sums)):
+        sums[mark], rest[mark] = 0.0, scoring.margins[mark]
+    for cell in range(count):
+        if cell + 1 < count:
+            members = cells.order[cells.bounds[cell] : cells.bounds[cell + 1]]
+            count_marks(rows, members, cells.lanes, counts)
+        else:  # what is left; often most rows, as each column's commonest state is its last
+            for mark in range(len(sums)):
+                counts[mark] = rest[mark]
+        for mark in range(len(sums)):
+            rest[mark] -= counts[mark]
+            joint[mark] += counts[mark]
+        _move_terms(scoring, 0, counts, 1, prior / states, 1.0, sums)
+        if cells.closes[cell]:
+            _move_terms(scoring, scoring.slots[child], joint, states, prior, -1.0, sums)
+
+
+@inline_step
+def _move_terms(
+    scoring: Scoring,
+    slot: int,
+    counts: np.ndarray,
+    states: int,
+    prior: float,
+    sign: float,
+    sums: np.ndarray,
+) -> None:
+    """Add each count's term to its sum, and clear the count."""
+    known = scoring.terms[slot]
+    for mark in range(len(sums)):
+        share = prior / scoring.sizes[mark]
+        sums[mark] += sign * _recall_term(known, scoring.kind, counts[mark], states, share)
+        counts[mark] = 0.0
+
+
+@inline_step
+def _recall_term(known: np.ndarray, kind: int, count: float, states: int, prior: float) -> float:
+    if not len(known) or count >= len(known):
+        return _term(kind, count, states, prior)
+    place = np.uint64(np.int64(count))
+    if math.isnan(known[place]):
+        known[place] = _term(kind, count, states, prior)
+    return known[place]
+
+
+@step
+def _term(kind: int, count: float, states: int, prior: float) -> float:
+    """What `count` rows add to a configuration with these `states`, or with 1 to a cell."""
+    if count <= 0:  # below 0 by rounding, where fractional counts were subtracted
+        return 0.0
+    if kind in (Kind.BDEU, Kind.K2):
+        prior = prior if kind == Kind.BDEU else states
+        return (math.lgamma(count + prior) - math.lgamma(prior)) / LN2
+    regret = log2_regret(float(states), count) if kind == Kind.FNML and states > 1 else 0.0
+    return count * math.log2(count) + regret
+
+
+@inline_step
+def _price(scoring: Scoring, states: int, configurations: float, parents: int) -> float:
+    price = parents * scoring.arc_penalty
+    if scoring.kind == Kind.QNML:
+        return price + _regret(scoring, configurations * states) - _regret(scoring, configurations)
+    if scoring.kind == Kind.BIC:
+        return price + configurations * (states - 1) * math.log2(scoring.total) / 2
+    if scoring.kind == Kind.AIC:
+        return price + configurations * (states - 1) / LN2
+    return price
+
+
+@inline_step
+def _regret(scoring: Scoring, states: float) -> float:
+    if states >= len(scoring.regrets):
+        return log2_regret(states, scoring.total)
+    if math.isnan(scoring.regrets[int(states)]):
+        scoring.regrets[int(states)] = log2_regret(states, scoring.total)
+    return scoring.regrets[int(states)]
