@@ -13,6 +13,7 @@ class ReadOptions(TypedDict, total=False):
     - ``quoting``: whether double quotes enclose fields. If not, they are ordinary characters.
     - ``missing``: further values that mean a gap in any column, such as ``"-999"``.
     - ``ignore``: columns to leave out.
+    - ``as_text``: columns of a text file or workbook to keep as they are written.
     - ``sheet``: a workbook's sheet, by name or by position from 1.
     - ``skip_rows``: how many lines lie above the header. By default a title is skipped.
     - ``decimal``: the decimal mark, where ``1,234`` could be read in two ways.
@@ -25,6 +26,7 @@ class ReadOptions(TypedDict, total=False):
     quoting: bool
     missing: Sequence[str]
     ignore: Sequence[str]
+    as_text: Sequence[str]
     sheet: str | int | None
     skip_rows: int | None
     decimal: Literal[".", ","] | None

@@ -1,0 +1,62 @@
+"""A Dask frame: its workers count the partitions, and Dask merges the counts in a tree."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial, reduce
+from typing import Any
+
+from surebits.sources.base import Batch, C, Part, Source, merged
+from surebits.sources.memory import MemorySource
+from surebits.support.threads import threads
+
+FAN_IN = 8
+
+
+class DaskSource(Source):
+    """Runs on whichever scheduler is current."""
+
+    def __init__(self, frame: Any) -> None:
+        if not hasattr(frame, "columns"):
+            raise ValueError(f"Cannot read a table from a Dask {type(frame).__name__}.")
+        described = MemorySource(frame._meta)
+        self.names, self.categorical = described.names, described.categorical
+        self._frame, self._labels = frame, dict(zip(self.names, frame.columns, strict=True))
+
+    def parts(self, columns: Sequence[str]) -> Iterator[Part]:
+        partitions = self._partitions(columns)
+        return (Part(partial(_fetch, part), 1 / len(partitions)) for part in partitions)
+
+    def fold(self, columns: Sequence[str], start: Callable[[], C]) -> C:
+        from dask import delayed
+
+        begin = delayed(partial(_count, start), name="count", traverse=False)
+        counts = [begin(part) for part in self._partitions(columns)]
+        while len(counts) > 1:
+            groups = (counts[at : at + FAN_IN] for at in range(0, len(counts), FAN_IN))
+            counts = [delayed(partial(_merge, start), name="merge")(*group) for group in groups]
+        return counts[0].compute()
+
+    def _partitions(self, columns: Sequence[str]) -> list[Any]:
+        return self._frame[[self._labels[name] for name in columns]].to_delayed()
+
+
+def _batch(frame: Any) -> Batch:
+    source = MemorySource(frame)
+    return source.columns(source.names)
+
+
+def _fetch(partition: Any) -> Batch:
+    return _batch(partition.compute())
+
+
+def _count(start: Callable[[], C], frame: Any) -> C:
+    counter = start()
+    if len(frame):
+        with threads(1):  # Dask gives each core a task
+            counter.add(_batch(frame))
+    return counter
+
+
+def _merge(start: Callable[[], C], *counters: C) -> C:
+    """Into a new counter: a task may run twice, so it must not change its inputs."""
+    with threads(1):
+        return reduce(merged, counters, start())

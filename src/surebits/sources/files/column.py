@@ -1,0 +1,137 @@
+"""One column of one batch of text: its cells' forms, and their values under a reading."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from surebits._kernels.compiler import readonly
+from surebits._kernels.decimals import Plain, read_plain
+from surebits.sources.files.kinds import FEW_VALUES, Reading, Tally
+from surebits.sources.files.spellings import Form, Group, find_groups, text_buffers
+from surebits.table.arrow import from_numpy, strings, to_numpy
+from surebits.table.columns import Column, dictionary
+from surebits.table.hashed import index_text
+
+SAMPLE = 2048  # cells that show whether values repeat enough to be read once each
+
+_PLAIN_FORMS = {
+    Plain.EMPTY: Form("empty"),
+    Plain.WHOLE: Form("number"),
+    Plain.POINT: Form("number", (".",), "fraction"),
+    Plain.COMMA: Form("number", (",",), "fraction"),
+    Plain.POINT_OR_THOUSANDS: Form("number", (".", ","), "fraction"),
+    Plain.COMMA_OR_THOUSANDS: Form("number", (",", "."), "fraction"),
+}
+
+
+class TextColumn:
+    """Row ``i`` holds ``entries[codes[i]]``, or ``entries[i]`` where few values repeat."""
+
+    def __init__(self, texts: pa.Array, missing: Sequence[str] = ()) -> None:
+        self.codes: np.ndarray | None = None
+        self.entries, self.missing = texts, missing
+        codes, entries = index_text([texts[:SAMPLE]])
+        if len(texts) <= SAMPLE:
+            self.codes, self.entries = codes, entries
+        elif len(entries) < 0.75 * SAMPLE:
+            self.codes, self.entries = index_text([texts])
+
+    def tally(self, known: Tally | None = None) -> Tally:
+        """The cells by form, with such examples as ``known`` lacks."""
+        repeats = None if self.codes is None else np.bincount(self.codes)
+        tally = Tally()
+        for form, cells in self._forms():
+            count = len(cells) if repeats is None else int(repeats[cells].sum())
+            wanted = known is None or known.wants_examples(form)
+            tally.add(form, count, self._distinct(cells) if wanted else ())
+        return tally
+
+    def read(self, reading: Reading) -> Column:
+        """The column, in which a cell that does not fit the reading is missing."""
+        entries = self._text() if reading.kind == "text" else self._values(reading)
+        return (
+            pa.chunked_array([entries]) if self.codes is None else dictionary(self.codes, entries)
+        )
+
+    def _forms(self) -> Iterator[tuple[Form, np.ndarray]]:
+        _, ways = self._plain
+        for way, form in _PLAIN_FORMS.items():
+            if len(cells := np.flatnonzero(ways == way.value)):
+                yield form, cells
+        yield from (group[:2] for group in self._groups)
+
+    def _distinct(self, cells: np.ndarray) -> list[str]:
+        if self.codes is not None:
+            return self._take(cells[: FEW_VALUES + 1]).to_pylist()
+        return index_text([self._take(cells)])[1][: FEW_VALUES + 1].to_pylist()
+
+    def _take(self, cells: np.ndarray) -> pa.Array:
+        whole = len(cells) == len(self.entries)
+        return self.entries if whole else self.entries.take(from_numpy(cells))
+
+    @cached_property
+    def _named_missing(self) -> np.ndarray:
+        import pyarrow.compute as pc
+
+        return to_numpy(pc.is_in(self.entries, strings(self.missing)))
+
+    @cached_property
+    def _plain(self) -> tuple[np.ndarray, np.ndarray]:
+        offsets, data = map(readonly, text_buffers(self.entries))
+        values, ways = np.empty(len(self.entries)), np.empty(len(self.entries), np.uint8)
+        read_plain(data, offsets, values, ways)
+        if self.missing:
+            values[self._named_missing], ways[self._named_missing] = np.nan, Plain.EMPTY
+        return values, ways
+
+    @cached_property
+    def _groups(self) -> list[Group]:
+        others = np.flatnonzero(self._plain[1] == Plain.OTHER.value)
+        groups = find_groups(self._take(others)) if len(others) else ()
+        return [group._replace(cells=others[group.cells]) for group in groups]
+
+    def _text(self) -> pa.Array:
+        offsets, data = text_buffers(self.entries)
+        present = offsets[1:] > offsets[:-1]
+        if self.missing:
+            present &= ~self._named_missing
+        if present.all():
+            return self.entries
+        buffers = [np.packbits(present, bitorder="little"), offsets, data]
+        return pa.Array.from_buffers(
+            pa.large_string(), len(present), list(map(pa.py_buffer, buffers))
+        )
+
+    def _values(self, reading: Reading) -> pa.Array:
+        if reading.kind == "number":
+            values = self._plain_numbers(reading)
+            present = ~np.isnan(values)
+            if reading.detail == "long":
+                values = np.where(present, values, 0).astype(np.int64)
+        else:
+            dtype = "?" if reading.kind == "truth" else "M8[us]" if reading.detail else "M8[D]"
+            values, present = np.zeros(len(self.entries), dtype), np.zeros(len(self.entries), "?")
+        for form, cells, styled in self._groups:
+            if reading.fits(form):
+                values[cells], present[cells] = styled[reading.style if form.styles else ""], True
+        if values.dtype == "M8[D]":
+            return from_numpy(values.view(np.int64).astype(np.int32), present).view(pa.date32())
+        return from_numpy(values, None if values.dtype == float or present.all() else present)
+
+    def _plain_numbers(self, reading: Reading) -> np.ndarray:
+        values, ways = self._plain
+        point = reading.style == "."
+        if (foreign := ways == (Plain.COMMA if point else Plain.POINT).value).any():
+            values[foreign] = np.nan
+        thousands = ways == (Plain.COMMA_OR_THOUSANDS if point else Plain.POINT_OR_THOUSANDS).value
+        if thousands.any():
+            values[thousands] = np.rint(1000 * values[thousands])
+        return values
+
+
+def read_whole(texts: pa.Array) -> Column:
+    """A short column that is all in one piece, in the reading that fits it best."""
+    column = TextColumn(texts)
+    return column.read(column.tally().verdict().readings[0])

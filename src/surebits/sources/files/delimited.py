@@ -1,0 +1,180 @@
+"""CSV, TSV and their like, as columns of text."""
+
+import codecs
+import csv
+import re
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from surebits._kernels.fields import LF, Stop
+from surebits.sources.base import Batch, Part, Source
+from surebits.sources.files.layout import HEAD_ROWS, TOTAL, ends_with_totals, find_layout
+from surebits.sources.files.rows import Dialect, Rows, scratch, whole_rows
+from surebits.sources.files.spellings import text_buffers
+from surebits.sources.files.streams import File
+from surebits.sources.options import ReadOptions
+from surebits.support.messages import plural
+from surebits.table.arrow import text_array
+
+MB = 2**20
+HEAD_BYTES = MB
+BLOCK_BYTES = (8 * MB, 48 * MB)  # between these, a megabyte for each column
+MAX_ROW_BYTES = 128 * MB
+DELIMITERS = "\t;|,"  # the first wins a tie, since the last may be a decimal mark
+
+_QUOTE_ADVICE = "If quotes are ordinary characters here, use quoting=False (--no-quoting)."
+_QUOTE_FAULTS = {
+    Stop.OPEN_QUOTE: "has a quote that is never closed",
+    Stop.AFTER_QUOTE: "has a quote that is not closed at the end of a field",
+}
+
+
+class Block(NamedTuple):
+    """Whole rows."""
+
+    data: np.ndarray
+    position: int  # in the decompressed and decoded file
+    share: float
+    last: bool
+
+
+class DelimitedFile(Source):
+    """Cuts a file into blocks at row ends; each is split into columns when its part loads."""
+
+    def __init__(self, file: File, options: ReadOptions) -> None:
+        self._file, self._encoding = file, options.get("encoding")
+        quoting, skip = options.get("quoting", True), options.get("skip_rows")
+        with file.open(self._encoding) as (stream, _):
+            head = stream.read(HEAD_BYTES)
+        above = re.match(rb"(%s)?([^\r\n]*+(\r\n?|\n|\Z)){%d}" % (codecs.BOM_UTF8, skip or 0), head)
+        self._start = above.end() if above else 0
+        self.delimiter = options.get("delimiter") or self._sniff(head[self._start :], quoting)
+        self._dialect = Dialect(ord(self.delimiter), quoting)
+        rows = self._rows(next(self._blocks(HEAD_BYTES)))
+        if len(rows) < HEAD_ROWS:
+            self._check_quotes(rows, self._start)
+        if not len(rows):
+            raise ValueError(f"There are no rows in {file.label}: it is empty.")
+        top = [rows.cells(row) for row in range(min(len(rows), HEAD_ROWS))]
+        self._layout = find_layout(top, options.get("header", True), titles=skip is None)
+        self._places = {name: at for at, name in enumerate(self._layout.names) if name}
+        self.names = list(self._places)
+        self._bare: dict[int, int] = {}  # rows of bare delimiters, by block
+        self._totals = ""
+
+    def parts(self, columns: Sequence[str]) -> Iterator[Part]:
+        size = int(np.clip(MB * len(self.names), *BLOCK_BYTES))
+        return (Part(partial(self._load, [b], columns), b.share) for b in self._blocks(size))
+
+    def notes(self) -> list[str]:
+        notes = list(self._layout.notes)
+        if bare := sum(self._bare.values()):
+            notes.append(f"Skipped {plural(bare, 'row')} with every field empty.")
+        if self._totals:
+            notes.append(f"Skipped the last row, {self._totals!r}, which holds totals.")
+        return notes
+
+    def _sniff(self, head: bytes, quoting: bool) -> str:
+        """The delimiter that nearly every line has, outside quotes. One column needs none."""
+        text = head.decode("latin-1")
+        text = re.sub(r'"[^"]*"', "", text) if quoting else text
+        lines = re.split("[\r\n]+", text, maxsplit=HEAD_ROWS)[:HEAD_ROWS]
+        marks = ["".join(mark for mark in DELIMITERS if mark in line) for line in lines]
+        if not any(marks):
+            return ","
+        sniffer = csv.Sniffer()
+        sniffer.preferred = list(DELIMITERS)
+        try:
+            return sniffer.sniff("\n".join(marks), DELIMITERS).delimiter
+        except csv.Error:
+            raise ValueError(
+                f"Cannot tell what separates the fields of {self._file.label}; "
+                "set the delimiter (--delimiter)."
+            ) from None
+
+    def _blocks(self, size: int) -> Iterator[Block]:
+        with self._file.open(self._encoding) as (stream, done):
+            stream.read(self._start)
+            position, shared, rest = self._start, 0.0, scratch(0)
+            while len(rest) <= MAX_ROW_BYTES:
+                data = scratch(max(size, 2 * len(rest)) + 1)
+                data[: len(rest)] = rest
+                filled = len(rest)
+                while filled < len(data) - 1 and (more := stream.readinto(data[filled:-1].data)):
+                    filled += more
+                if filled < len(data) - 1:
+                    data[filled] = LF
+                    yield Block(data[: filled + 1], position, 1 - shared, last=True)
+                    return
+                # Some bytes are held back, so that the last row is in the last block.
+                end = whole_rows(data[: filled - size // 1024], self._dialect)
+                rest = data[end:filled].copy()
+                if end:
+                    share = done() - shared
+                    yield Block(data[:end], position, share, last=False)
+                    position, shared = position + end, shared + share
+        limit = f"starts a row of over {MAX_ROW_BYTES // MB} MB; is a quote never closed?"
+        raise self._fault(position, f"{limit} {_QUOTE_ADVICE}")
+
+    def _rows(self, block: Block) -> Rows:
+        try:
+            text_array(np.array([0, len(block.data)]), block.data).validate(full=True)
+        except pa.ArrowInvalid:
+            text = codecs.decode(block.data.data, "utf-8", "surrogateescape")
+            valid = re.split("[\udc80-\udcff]", text, maxsplit=1)[0]
+            advice = "set the encoding (--encoding), such as 'cp1252' or 'utf-16'"
+            position = block.position + len(valid.encode())
+            raise self._fault(position, f"is not UTF-8 text; {advice}.") from None
+        return Rows(block.data, self._dialect)
+
+    def _load(self, held: list[Block], columns: Sequence[str]) -> Batch:
+        block = held.pop()  # so that the part does not keep its bytes alive
+        rows, names = self._rows(block), self._layout.names
+        if block.position == self._start:
+            rows.keep(self._layout.rows_above, len(rows))
+        self._check(rows, block.position)
+        self._bare[block.position] = rows.bare
+        if block.last and len(rows):
+            label = next(filter(None, rows.cells(len(rows) - 1)))
+            if TOTAL.fullmatch(label) and ends_with_totals(
+                rows.columns(range(len(names)), len(names))
+            ):
+                self._totals = label
+                rows.keep(0, len(rows) - 1)
+        unnamed = [at for at, name in enumerate(names) if not name]
+        texts = rows.columns([*(self._places[name] for name in columns), *unnamed], len(names))
+        for at, cells in zip(unnamed, texts[len(columns) :], strict=True):
+            if len(filled := np.flatnonzero(np.diff(text_buffers(cells)[0]))):
+                position = block.position + rows.position(filled[0])
+                raise self._fault(position, f"has a value in field {at + 1}, which has no name.")
+        return {
+            name: pa.chunked_array([cells]) for name, cells in zip(columns, texts, strict=False)
+        }
+
+    def _check(self, rows: Rows, position: int) -> None:
+        widths, width = rows.widths(), len(self._layout.names)
+        if len(ragged := np.flatnonzero(widths != width)):
+            raise self._fault(
+                position + rows.position(ragged[0]),
+                f"has {plural(widths[ragged[0]], 'field')}, not {width:,}. Mend it, or set "
+                f"the delimiter (--delimiter, now {self.delimiter!r}) or skip_rows (--skip-rows).",
+            )
+        self._check_quotes(rows, position)
+
+    def _check_quotes(self, rows: Rows, position: int) -> None:
+        if rows.stop != Stop.END:
+            raise self._fault(position + rows.end, f"{_QUOTE_FAULTS[rows.stop]}. {_QUOTE_ADVICE}")
+
+    def _fault(self, position: int, problem: str) -> ValueError:
+        """An error that names the line of a position, which takes reading up to there again."""
+        line, before = 1, b""
+        with self._file.open(self._encoding) as (stream, _):
+            while text := stream.read(min(position, 8 * MB)):
+                pairs = (before + text).count(b"\r\n")
+                line += text.count(b"\n") + text.count(b"\r") - pairs
+                position, before = position - len(text), text[-1:]
+        return ValueError(f"Line {line} of {self._file.label} {problem}")

@@ -1,0 +1,100 @@
+"""Blocks of delimited text: where they may be cut, and their rows and columns."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from surebits._kernels import fields
+from surebits._kernels.fields import CR, LF, PADDING, Stop
+from surebits.table.arrow import text_array
+
+TAIL = 2**16  # bytes at the end of a block in which its last row usually starts
+
+
+class Dialect(NamedTuple):
+    """How fields are set apart."""
+
+    delimiter: int
+    quoting: bool
+
+
+def scratch(count: int, dtype: Any = np.uint8) -> np.ndarray:
+    """An unfilled, padded array from Arrow's pool, which saves the page faults of fresh memory."""
+    buffer = pa.allocate_buffer(count * np.dtype(dtype).itemsize + PADDING)
+    return np.frombuffer(buffer, dtype, count)
+
+
+class Rows:
+    """The rows that are not empty in ``scratch`` bytes, which end a line and are overwritten."""
+
+    def __init__(self, data: np.ndarray, dialect: Dialect) -> None:
+        most_fields, most_rows = fields.count_breaks(data, dialect.delimiter)
+        spans = scratch(2 * most_fields, np.int32).reshape(-1, 2)
+        bounds = scratch(most_rows + 1, np.int32)
+        bounds[0] = 0
+        stop, rows, self.bare, self.end = fields.find_fields(data, *dialect, spans, bounds[1:])
+        self.stop = Stop(stop)
+        self._data, self._spans, self._bounds = data, spans, bounds[: rows + 1]
+
+    def __len__(self) -> int:
+        return len(self._bounds) - 1
+
+    def keep(self, first: int, stop: int) -> None:
+        """Forget the rows outside a range."""
+        self._bounds = self._bounds[first : stop + 1]
+
+    def widths(self) -> np.ndarray:
+        """The number of fields in each row."""
+        return np.diff(self._bounds)
+
+    def position(self, row: int) -> int:
+        """Where a row starts."""
+        return int(self._spans[self._bounds[row], 0])
+
+    def cells(self, row: int) -> list[str]:
+        """The fields of one row."""
+        data, spans = self._data.data, self._spans[self._bounds[row] : self._bounds[row + 1]]
+        return [str(data[start:stop], "utf-8") for start, stop in spans.tolist()]
+
+    def columns(self, places: Sequence[int], width: int) -> list[pa.Array]:
+        """The fields at some places, from rows that all have ``width`` of them."""
+        spans = self._spans[self._bounds[0] : self._bounds[-1]].reshape(-1, width, 2)
+        wanted, sizes = np.array(places, np.uint64), np.full(len(places), PADDING, np.int64)
+        fields.measure_columns(spans, wanted, sizes)
+        offsets = scratch(len(places) * (len(self) + 1), np.int64).reshape(-1, len(self) + 1)
+        offsets[:, 0] = np.cumsum(sizes) - sizes
+        text = scratch(int(sizes.sum()))
+        fields.copy_columns(self._data, spans, wanted, offsets, text)
+        return [text_array(ends, text) for ends in offsets]
+
+
+def whole_rows(data: np.ndarray, dialect: Dialect) -> int:
+    """How many bytes are whole rows, in a block that starts with a row. Mostly its tail tells."""
+    start = max(len(data) - TAIL, 0)
+    tail = data[start:].tobytes()
+    if not dialect.quoting or not _has_quotes(data):
+        end = _last_line_end(tail)
+    else:
+        # After a lone quote that cannot open a field, no quoted field is open.
+        sure = re.search(rb'[^"\s\x%02x]"[^"]' % dialect.delimiter, tail)
+        start += sure.start() if sure else 0
+        end = _scanned(tail[sure.start() :], dialect) if sure else 0
+    return start + end if end else _scanned(data.tobytes(), dialect)
+
+
+def _has_quotes(data: np.ndarray) -> bool:
+    return any(b'"' in data[at : at + TAIL].tobytes() for at in range(0, len(data), TAIL))
+
+
+def _last_line_end(text: bytes) -> int:
+    return max(text.rfind(LF), text.rfind(CR)) + 1
+
+
+def _scanned(text: bytes, dialect: Dialect) -> int:
+    data = scratch(_last_line_end(text))
+    data[:] = np.frombuffer(text, np.uint8, len(data))
+    rows = Rows(data, dialect)
+    return len(data) if rows.stop == Stop.AFTER_QUOTE else rows.end  # its reader will refuse it
