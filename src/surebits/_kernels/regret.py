@@ -97,7 +97,9 @@ def _integral(r: float, n: float) -> float:
         height = r * (1 + math.log(peak / r)) - n * _log_gap(peak / n)
     else:
         height = n * (math.log(n + peak) - math.log(n)) - r * _log_gap(n / peak)
-    return (height - _stirling_error(r) + math.log(area * step * math.sqrt(r / (2 * math.pi)))) / LN2
+    return (
+        height - _stirling_error(r) + math.log(area * step * math.sqrt(r / (2 * math.pi)))
+    ) / LN2
 
 
 @kernel
@@ -107,7 +109,9 @@ def _log_gap(z: float) -> float:
         return z - math.log1p(z)
     u = z / (2 + z)
     w = u * u
-    return u * (z - 2 * w * (1 / 3 + w * (1 / 5 + w * (1 / 7 + w * (1 / 9 + w * (1 / 11 + w / 13))))))
+    return u * (
+        z - 2 * w * (1 / 3 + w * (1 / 5 + w * (1 / 7 + w * (1 / 9 + w * (1 / 11 + w / 13)))))
+    )
 
 
 @inline

@@ -1,0 +1,122 @@
+"""The chance of at least so much information: approximate, exact and by drawing tables."""
+
+import math
+
+import numpy as np
+
+from surebits._kernels.compiler import inline, kernel
+from surebits._kernels.hypergeometric import NEGLIGIBLE, odds_of_next, support
+
+# Tables this close in information, in nats for the whole sample, tie with the one observed.
+TIE = 1e-7
+# From this shape up, Wilson and Hilferty's cube root is closer than the gamma law is to the truth.
+LARGE_SHAPE = 1000
+
+_K_LOG_K = np.arange(256) * np.log(np.arange(256).clip(1))
+
+
+@kernel
+def gamma_tail(shape: float, x: float) -> float:
+    """The regularised upper incomplete gamma function Q, in bounded time."""
+    if x <= 0:
+        return 1.0
+    if shape > LARGE_SHAPE:
+        z = ((x / shape) ** (1 / 3) - 1 + 1 / (9 * shape)) * math.sqrt(9 * shape)
+        return math.erfc(z / math.sqrt(2)) / 2
+    front = math.exp(shape * math.log(x) - x - math.lgamma(shape))
+    if x < shape + 1:
+        term = total = 1 / shape
+        while term > NEGLIGIBLE * total:
+            shape += 1
+            term *= x / shape
+            total += term
+        return max(0.0, 1 - front * total)
+    # Legendre's continued fraction, by Lentz's method.
+    b = x + 1 - shape
+    c, d = math.inf, 1 / b
+    fraction = d
+    for i in range(1, LARGE_SHAPE):
+        a, b = i * (shape - i), b + 2
+        c, d = b + a / c, 1 / (b + a * d)
+        fraction *= c * d
+        if abs(c * d - 1) < 1e-15:
+            break
+    return front * fraction
+
+
+@kernel
+def exact_tail(n: float, x: float, y: float, observed: float) -> float:
+    """The chance that a 2 × 2 table holds the observed nats or more. Time follows its spread."""
+    least, mode, most = support(n, x, y)
+    total = tail = 0.0
+    for step in (1.0, -1.0):
+        k, p, side, beyond = mode, 1.0, 0.0, False
+        while least <= k <= most and p > max(NEGLIGIBLE * side, 1e-307):
+            if step > 0 or k < mode:
+                total += p
+                # Information is convex in k, so past the mode it stays high once it gets there.
+                if beyond or _four_cells(k, n, x, y) >= observed - TIE:
+                    side, beyond = side + p, k != mode
+            p *= odds_of_next(k, step, n, x, y)
+            k += step
+        tail += side
+    return min(1.0, tail / total)
+
+
+@inline
+def _four_cells(k: float, n: float, x: float, y: float) -> float:
+    """The nats in the 2 × 2 table whose first cell is k."""
+    neither = (n - x) - (y - k)
+    surplus = k * neither - (x - k) * (y - k)
+    total = 0.0
+    for count, gap in (
+        (k, surplus / (x * y)),
+        (x - k, -surplus / (x * (n - y))),
+        (y - k, -surplus / ((n - x) * y)),
+        (neither, surplus / ((n - x) * (n - y))),
+    ):
+        if count > 0:
+            total += count * math.log1p(gap)
+    return total
+
+
+@kernel
+def add_drawn_tables(xs: np.ndarray, ys: np.ndarray, sums: np.ndarray, seed: np.ndarray) -> None:
+    """Add Σ k ln k of a random table with the given margins to each of ``sums``.
+
+    The last state of ``xs`` takes the rows that are left, at no cost, so put the largest there.
+    ``seed`` is uint64[1], and is advanced.
+    """
+    urn, left, counts = np.empty(ys.sum(), np.int32), np.empty_like(ys), np.zeros_like(ys)
+    end = 0
+    for j in range(len(ys)):
+        for _ in range(ys[j]):
+            urn[end] = j
+            end += 1
+    state = seed[0]
+    for draw in range(len(sums)):
+        total, start = 0.0, 0
+        for j in range(len(ys)):
+            left[j] = ys[j]
+        for size in xs[:-1]:
+            for row in range(start, start + size):
+                state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+                pick = row + int(np.int64(state >> np.uint64(11)) * 2.0**-53 * (end - row))
+                urn[row], urn[pick] = urn[pick], urn[row]
+                counts[urn[row]] += 1
+            few = size < len(ys)
+            for place in range(size if few else len(ys)):
+                j = urn[start + place] if few else place
+                total += _k_log_k(counts[j])
+                left[j] -= counts[j]
+                counts[j] = 0
+            start += size
+        for count in left:
+            total += _k_log_k(count)
+        sums[draw] += total
+    seed[0] = state
+
+
+@inline
+def _k_log_k(k: int) -> float:
+    return _K_LOG_K[k] if k < len(_K_LOG_K) else k * math.log(k)

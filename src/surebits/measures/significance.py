@@ -1,0 +1,79 @@
+"""p-values, refined by drawing tables where the approximation is rough."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from surebits._kernels.information import Information
+from surebits._kernels.tails import TIE, add_drawn_tables
+from surebits.counts import Cells
+from surebits.measures.strata import Strata, one_stratum
+
+# Rough p-values are refined in this range. Draws say nothing of smaller ones.
+IN_DOUBT = (1e-5, 0.2)
+ROUNDS = (256, 768, 3072)  # of draws, until enough of them reach the information observed
+ENOUGH_HITS = 30
+MAX_ROWS_DRAWN = 1000  # in each table, which holds a refinement to some 10 ms
+MAX_URN = 10**6
+
+Margins = list[tuple[np.ndarray, np.ndarray]]
+
+
+def p_value(
+    cells: Cells, information: Information, strata: Strata | None = None, *, below: float = 1.0
+) -> float:
+    """The chance of at least this much information if x and y were independent in each stratum.
+
+    ``information`` is from `assess`, under any correction. A caller that cares only for p-values
+    ``below`` some level spares the draws for those far above it.
+    """
+    approximate = information.p_value
+    if not information.rough or not IN_DOUBT[0] < approximate < min(IN_DOUBT[1], 10 * below):
+        return approximate
+    margins, observed = _margins(cells, strata)
+    if sum(xs[:-1].sum() for xs, _ in margins) > MAX_ROWS_DRAWN or cells.rows.sum() > MAX_URN:
+        return approximate
+    seed, hits, draws = _seed(0), 0, 0
+    for count in ROUNDS:
+        hits, draws = hits + _hits(margins, observed, count, seed), draws + count
+        if hits >= ENOUGH_HITS:
+            return (hits + 1) / (draws + 1)
+    # Few hits are a coarse measure: keep the approximation as far as they bear it out.
+    margin = np.sqrt(hits)
+    return float(np.clip(approximate, (hits - margin) / draws, (hits + margin + 1) / draws))
+
+
+def permutation_p_value(cells: Cells, strata: Strata | None, permutations: int, seed: int) -> float:
+    """(1 + hits) / (1 + permutations), among shuffles of y within each stratum of whole counts."""
+    margins, observed = _margins(cells, strata)
+    return (1 + _hits(margins, observed, permutations, _seed(seed))) / (1 + permutations)
+
+
+def _seed(seed: int) -> np.ndarray:
+    return np.array([(seed + 1) * 0x9E3779B97F4A7C15 % 2**64], np.uint64)
+
+
+def _margins(cells: Cells, strata: Strata | None) -> tuple[Margins, float]:
+    """The margins of the strata that can vary, in an order that no numbering changes; Σ k ln k."""
+    x_sizes, y_sizes = (cells.margin(axis, cells.rows).astype(np.int64).tolist() for axis in (0, 1))
+    terms = _k_log_k(cells.rows)
+    found, observed = [], 0.0
+    for start, stop in pairwise((strata or one_stratum(cells)).bounds.tolist()):
+        xs = sorted(filter(None, x_sizes[start[0] : stop[0]]))
+        ys = sorted(filter(None, y_sizes[start[1] : stop[1]]))
+        if len(xs) > 1 and len(ys) > 1:
+            found.append((xs, ys) if xs[::-1] > ys[::-1] else (ys, xs))
+            observed += terms[start[2] : stop[2]].sum()
+    return [(np.array(xs), np.array(ys)) for xs, ys in sorted(found)], observed
+
+
+def _k_log_k(counts: np.ndarray) -> np.ndarray:
+    return counts * np.log(np.maximum(counts, 1))
+
+
+def _hits(margins: Margins, observed: float, draws: int, seed: np.ndarray) -> int:
+    """How many of so many random tables hold at least the information observed."""
+    sums = np.zeros(draws)
+    for xs, ys in margins:
+        add_drawn_tables(xs, ys, sums, seed)
+    return int(np.count_nonzero(sums >= observed - max(TIE, 1e-14 * observed)))
