@@ -12,7 +12,13 @@ import pyarrow as pa
 
 from surebits._kernels.fields import LF, Stop
 from surebits.sources.base import Batch, Part, Source
-from surebits.sources.files.layout import HEAD_ROWS, TOTAL, ends_with_totals, find_layout
+from surebits.sources.files.layout import (
+    HEAD_ROWS,
+    TOTAL,
+    ends_with_totals,
+    find_layout,
+    ragged_rows,
+)
 from surebits.sources.files.rows import Dialect, Rows, scratch, whole_rows
 from surebits.sources.files.spellings import text_buffers
 from surebits.sources.files.streams import File
@@ -64,6 +70,7 @@ class DelimitedFile(Source):
         self._places = {name: at for at, name in enumerate(self._layout.names) if name}
         self.names = list(self._places)
         self._bare: dict[int, int] = {}  # rows of bare delimiters, by block
+        self._short: dict[int, int] = {}  # rows without their last, empty fields, by block
         self._totals = ""
 
     def parts(self, columns: Sequence[str]) -> Iterator[Part]:
@@ -74,6 +81,8 @@ class DelimitedFile(Source):
         notes = list(self._layout.notes)
         if bare := sum(self._bare.values()):
             notes.append(f"Skipped {plural(bare, 'row')} with every field empty.")
+        if short := sum(self._short.values()):
+            notes.append(f"{short:,} rows end early, as Excel saves them; the rest is missing.")
         if self._totals:
             notes.append(f"Skipped the last row, {self._totals!r}, which holds totals.")
         return notes
@@ -136,7 +145,7 @@ class DelimitedFile(Source):
         rows, names = self._rows(block), self._layout.names
         if block.position == self._start:
             rows.keep(self._layout.rows_above, len(rows))
-        self._check(rows, block.position)
+        self._square(rows, block.position)
         self._bare[block.position] = rows.bare
         if block.last and len(rows):
             label = next(filter(None, rows.cells(len(rows) - 1)))
@@ -155,15 +164,19 @@ class DelimitedFile(Source):
             name: pa.chunked_array([cells]) for name, cells in zip(columns, texts, strict=False)
         }
 
-    def _check(self, rows: Rows, position: int) -> None:
+    def _square(self, rows: Rows, position: int) -> None:
+        """See that every row has a field for each column."""
         widths, width = rows.widths(), len(self._layout.names)
-        if len(ragged := np.flatnonzero(widths != width)):
+        if len(ragged := ragged_rows(widths, width, top=position == self._start)):
             raise self._fault(
                 position + rows.position(ragged[0]),
                 f"has {plural(widths[ragged[0]], 'field')}, not {width:,}. Mend it, or set "
                 f"the delimiter (--delimiter, now {self.delimiter!r}) or skip_rows (--skip-rows).",
             )
         self._check_quotes(rows, position)
+        if short := np.count_nonzero(widths < width):
+            self._short[position] = short
+            rows.pad(width)
 
     def _check_quotes(self, rows: Rows, position: int) -> None:
         if rows.stop != Stop.END:

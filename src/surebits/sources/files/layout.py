@@ -15,6 +15,7 @@ from surebits.support.messages import plural
 from surebits.table.columns import MISSING_WORDS, holds_text, plain_values
 
 HEAD_ROWS = 60  # the header is looked for in the first half of these
+SHORT_RUN = 12  # of Excel's 16 rows, a few may be empty
 
 TOTAL = re.compile(r"(grand )?totals?:?|sum(me)?:?|gesamt:?|totale|totaal", re.IGNORECASE)
 _NUMERIC = re.compile(r"[-+−(]?[$€£¥]?[-.]?\d[\d\s.,:/'eE+-]*[%)]?")
@@ -51,6 +52,22 @@ def find_layout(rows: list[Row], header: bool, titles: bool) -> Layout:
     if not any(names[width:]) and (width <= len(names) or not any(body[0][len(names) :])):
         names = (names + [""] * width)[:width]
     return Layout(_names(names, body), top + 1 + units, notes)
+
+
+def ragged_rows(widths: np.ndarray, width: int, top: bool) -> np.ndarray:
+    """Which of some consecutive rows have the wrong number of fields.
+
+    Excel saves 16 rows at a time, and leaves off the last columns where all 16 are empty. So runs
+    of equally short rows are in order, but not at the ``top``, where they share the header's 16.
+    """
+    if (widths == width).all():
+        return np.empty(0, np.intp)
+    starts = np.flatnonzero(np.diff(widths, prepend=0))
+    lengths, sizes = np.diff(starts, append=len(widths)), widths[starts]
+    saved = (sizes < width) & (lengths >= SHORT_RUN)
+    saved[[0, -1]] = np.isin(sizes[[0, -1]], sizes[saved])  # these two runs may be cut off
+    saved[0] &= not top
+    return starts[(sizes != width) & ~saved]
 
 
 def ends_with_totals(columns: Iterable[pa.Array]) -> bool:

@@ -50,6 +50,14 @@ class Rows:
         """The number of fields in each row."""
         return np.diff(self._bounds)
 
+    def pad(self, width: int) -> None:
+        """Give rows of fewer than ``width`` fields empty ones at their end."""
+        spans = np.zeros((len(self), width, 2), np.int32)
+        spans[np.arange(width) < self.widths()[:, None]] = self._spans[
+            self._bounds[0] : self._bounds[-1]
+        ]
+        self._spans, self._bounds = spans.reshape(-1, 2), width * np.arange(len(self) + 1)
+
     def position(self, row: int) -> int:
         """Where a row starts."""
         return int(self._spans[self._bounds[row], 0])
