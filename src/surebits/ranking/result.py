@@ -1,0 +1,120 @@
+"""The ranking that users get."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, overload
+
+import numpy as np
+
+from surebits.counts import Codes, count_cells
+from surebits.measures import best_first
+from surebits.results import Result
+from surebits.support.messages import find_name, plural
+from surebits.table.coders import Bins
+from surebits.table.readings import Reading
+
+SHOWN_STATES = 12
+SHOWN_CLASSES = 8
+
+
+class ColumnScore(NamedTuple):
+    """What one column tells of the target, in bits a row."""
+
+    name: str
+    score: float  # information − chance
+    information: float  # plain mutual information
+    chance: float  # what the correction takes off
+    share: float  # score, over the target's entropy
+    states: int  # as the column was read; missing is one
+    reading: str
+    p_value: float  # allows for the readings tried
+    verdict: str  # allows for the number of columns too
+
+
+class Breakdown(NamedTuple):
+    """How the target varies with a column. The rarest states and classes are shown as one."""
+
+    states: list[str]
+    classes: list[str]
+    amounts: np.ndarray  # float64, [state, class]: rows, or their weight
+
+
+@dataclass(frozen=True, repr=False)
+class Ranking(Result):
+    """Columns, best first. Iterate over it, or index it by position or by name."""
+
+    rows: tuple[ColumnScore, ...]
+    target: str
+    target_entropy: float  # bits a row
+    correction: str
+    row_count: float
+    dropped_rows: float  # for want of a target
+    notes: tuple[str, ...]
+    _leading: Mapping[str, Reading] = field(compare=False)
+    _target: Reading = field(compare=False)
+
+    @property
+    def title(self) -> str:
+        return (
+            f"What each column tells about {self.target!r}, in bits a row "
+            f"({plural(self.row_count, 'row')}; the target holds {self.target_entropy:.3f} bits)"
+        )
+
+    @property
+    def names(self) -> list[str]:
+        """The columns' names, best first."""
+        return [row.name for row in self.rows]
+
+    def to_dict(self) -> dict[str, list[Any]]:
+        return dict(zip(ColumnScore._fields, map(list, zip(*self.rows, strict=True)), strict=True))
+
+    def breakdowns(self) -> dict[str, Breakdown]:
+        """How the target varies across the values of each leading informative column."""
+        return {name: breakdown(reading, self._target) for name, reading in self._leading.items()}
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __iter__(self) -> Iterator[ColumnScore]:
+        return iter(self.rows)
+
+    @overload
+    def __getitem__(self, key: int | str) -> ColumnScore: ...
+    @overload
+    def __getitem__(self, key: slice) -> tuple[ColumnScore, ...]: ...
+    def __getitem__(self, key: int | str | slice) -> ColumnScore | tuple[ColumnScore, ...]:
+        if isinstance(key, str):
+            key = self.names.index(find_name(key, self.names))
+        return self.rows[key]
+
+
+def breakdown(column: Reading, target: Reading) -> Breakdown:
+    """A column's cells as a small table with labels."""
+    cells = column.cells
+    states, x = _shown(column, cells.margin(0, cells.mass), SHOWN_STATES)
+    classes, y = _shown(target, cells.margin(1, cells.mass), SHOWN_CLASSES)
+    shown = count_cells(
+        Codes(x[cells.x], len(states)), Codes(y[cells.y], len(classes)), cells.mass[None]
+    )
+    amounts = np.zeros(shown.shape)
+    amounts[shown.x, shown.y] = shown.rows
+    return Breakdown(states, classes, amounts)
+
+
+def _shown(reading: Reading, amounts: np.ndarray, most: int) -> tuple[list[str], np.ndarray]:
+    """At most ``most`` labels, or one more for missing, and the place of each state among them."""
+    coder, labels = reading.coder, reading.coder.labels
+    if isinstance(coder, Bins):  # neighbours are joined, which keeps the order
+        step = -(-(len(coder.edges) + 1) // most)
+        wider = Bins(coder.edges[step - 1 :: step], coder.has_missing)
+        places = np.arange(coder.states, dtype=np.int32) // step
+        places[len(coder.edges) + 1 :] = wider.states - 1
+        return wider.labels, places
+    count = len(labels) if len(labels) <= most else most - 1
+    kept = best_first(amounts / amounts.sum(), labels)[:count]
+    if isinstance(coder.values, np.ndarray):
+        kept.sort()
+    places = np.full(len(labels), count, np.int32)
+    places[kept] = np.arange(count)
+    others = [f"({len(labels) - count:,} others)"] if count < len(labels) else []
+    return [*(labels[state] for state in kept), *others], places
