@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sized
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from functools import cache
 from numbers import Real
 from typing import Any
 
@@ -139,10 +140,12 @@ def _from_objects(objects: np.ndarray) -> Column:
 
 def _typed(objects: np.ndarray) -> pa.Array:
     """Objects in the Arrow type that keeps unequal ones apart."""
-    families = {_family(kind) for kind in set(map(type, objects))} - {"missing"}
-    if len(families) > 1:
-        objects = np.fromiter((None if _is_missing(v) else v for v in objects), object)
-        families = {_family(kind) for kind in set(map(type, objects))} - {"missing"}
+    kinds = _kinds(objects)
+    if len(kinds) > 1:  # NaN is missing among values of any type
+        gaps = [isinstance(value, float | np.floating) and value != value for value in objects]
+        objects = np.where(gaps, np.array(None), objects)
+        kinds = _kinds(objects)
+    families = set(map(_family, kinds))
     if families == {"number", "text"}:
         words = np.array([isinstance(value, str) for value in objects])
         if {word.strip().lower() for word in objects[words]} <= MISSING_WORDS:
@@ -153,11 +156,16 @@ def _typed(objects: np.ndarray) -> pa.Array:
             return from_numpy(typed) if isinstance(typed, np.ndarray) else typed.combine_chunks()
         except (pa.ArrowException, OverflowError, UnicodeError):
             pass  # too large for the type, so they are told apart by their spelling
-    spelled = strings(map(_spelling, objects))
+    spelled = strings(_spelling(value, tagged=len(kinds) > 1) for value in objects)
     present = np.array([not _is_missing(value) for value in objects])
     return spelled.take(from_numpy(np.arange(len(objects)), present))
 
 
+def _kinds(objects: np.ndarray) -> set[type]:
+    return {kind for kind in set(map(type, objects)) if _family(kind) != "missing"}
+
+
+@cache
 def _family(kind: type) -> str:
     if kind.__name__ in ("NoneType", "NAType", "NaTType"):
         return "missing"
@@ -169,8 +177,8 @@ def _is_missing(value: Any) -> bool:
     return family == "missing" or (family != "other" and bool(value != value))
 
 
-def _spelling(value: Any) -> str:
-    """Text for a value in a mixed column, such that ``7`` and ``"7"`` differ."""
+def _spelling(value: Any, *, tagged: bool) -> str:
+    """Text for a value. In a mixed column it is tagged, so that ``7`` and ``"7"`` differ."""
     if isinstance(value, str):
         return value
     if type(value).__hash__ is None:
@@ -180,7 +188,8 @@ def _spelling(value: Any) -> str:
     if isinstance(value, float | np.floating) and float(value).is_integer():
         value = int(value)
     family = _family(type(value))
-    return f"{value} ‹{type(value).__name__ if family == 'other' else family}›"
+    tag = type(value).__name__ if family == "other" else family
+    return f"{value} ‹{tag}›" if tagged else str(value)
 
 
 def _chunked(array: pa.Array) -> pa.ChunkedArray:
