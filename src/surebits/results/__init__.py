@@ -1,0 +1,75 @@
+"""What every result offers: a table to print, convert, save and plot."""
+
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from surebits.results.files import csv_text, json_text
+from surebits.results.text import table_text
+from surebits.support.messages import check_choice, require
+from surebits.support.output import PathLike, whole_file
+
+PRINTED_ROWS = 40
+
+
+class Result(ABC):
+    """Base of the frozen result dataclasses, which declare ``repr=False``."""
+
+    notes: tuple[str, ...]  # what was binned, dropped or flagged, in plain sentences
+
+    @property
+    @abstractmethod
+    def title(self) -> str:
+        """One line that says what the table holds, with its unit."""
+
+    @abstractmethod
+    def to_dict(self) -> Mapping[str, Sequence[Any] | np.ndarray]:
+        """The table, as columns by name."""
+
+    def to_arrow(self) -> pa.Table:
+        """The table in Arrow."""
+        return pa.table(dict(self.to_dict()))
+
+    def to_pandas(self) -> Any:
+        """The table as a pandas frame."""
+        return require("pandas", "pandas").DataFrame(self.to_dict())
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self.to_arrow().__arrow_c_stream__(requested_schema)
+
+    def to_text(self, rows: int | None = PRINTED_ROWS) -> str:
+        """What ``print`` shows, with at most this many rows; ``None`` is all."""
+        return table_text(self.title, self.to_dict(), self.notes, rows, sys.stdout)
+
+    def __repr__(self) -> str:
+        return self.to_text()
+
+    def to_csv(self) -> str:
+        """The table as CSV. Text that a spreadsheet would run as a formula gains a ``'``."""
+        return csv_text(self.to_dict())
+
+    def to_json(self) -> str:
+        """A JSON object with the ``title``, ``settings``, ``notes`` and ``rows``."""
+        return json_text(self.title, self._settings(), self.notes, self.to_dict())
+
+    def write(self, path: PathLike) -> None:
+        """Save as ``.csv`` or ``.json``. The file appears whole or not at all."""
+        writers = {".csv": self.to_csv, ".json": self.to_json}
+        check_choice("file extension", suffix := Path(path).suffix.lower(), writers)
+        with whole_file(path) as stream:
+            stream.write(writers[suffix]().encode(errors="backslashreplace"))
+
+    def _settings(self) -> dict[str, Any]:
+        """The public fields that hold a single value, and what a ``settings`` field holds."""
+        fields = {name: getattr(self, name) for name in getattr(self, "__dataclass_fields__", ())}
+        single = {
+            name: value
+            for name, value in fields.items()
+            if not name.startswith("_") and (value is None or np.isscalar(value))
+        }
+        return single | dict(fields.get("settings", {}))
