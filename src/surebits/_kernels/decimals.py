@@ -45,11 +45,12 @@ def _nearest(digits: int, places: int) -> float:
     quotient = high / scale
     if digits <= MAX_WHOLE:
         return quotient
-    return quotient + (_multiply_add(-quotient, scale, high) + (digits - np.int64(high))) / scale
+    remainder = _multiply_add(-quotient, scale, high)  # type: ignore[call-arg, var-annotated]
+    return quotient + (remainder + (digits - int(high))) / scale
 
 
 @inline
-def _read_digits(data: np.ndarray, at: int, stop: int, digits: int) -> tuple[int, int]:
+def _read_digits(data: np.ndarray, at: Any, stop: Any, digits: Any) -> tuple[int, int]:
     """Append a run of digits to ``digits``, while they fit. Returns where that ended too."""
     while at < stop and digits < 10 ** (MAX_DIGITS - 1):
         digit = np.uint8(data[np.uint64(at)] - ZERO)
@@ -77,7 +78,7 @@ def read_plain(data: np.ndarray, offsets: np.ndarray, values: np.ndarray, ways: 
             if digits <= MAX_WHOLE and not (zero_first and stop - start > 1):
                 values[cell], ways[cell] = digits * (1 - 2 * negative), Plain.WHOLE.value
             continue
-        comma, places = data[np.uint64(mark)] == COMMA, stop - mark - 1
+        comma, places = data[np.uint64(mark)] == COMMA, int(stop - mark - 1)
         if (comma or data[np.uint64(mark)] == POINT) and 0 < places <= MAX_PLACES:
             end, digits = _read_digits(data, mark + 1, stop, digits)
             if end == stop:

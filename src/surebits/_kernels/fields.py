@@ -72,7 +72,7 @@ def count_breaks(data: np.ndarray, delimiter: int) -> tuple[int, int]:
             byte = data[np.uint64(at)]
             some = np.uint32(some + (byte == np.uint8(delimiter)))
             others = np.uint32(others + ((byte == LF) | (byte == CR)))
-        delimiters, line_ends = delimiters + some, line_ends + others
+        delimiters, line_ends = delimiters + int(some), line_ends + int(others)
     return delimiters + line_ends, line_ends
 
 
@@ -80,7 +80,7 @@ def count_breaks(data: np.ndarray, delimiter: int) -> tuple[int, int]:
 def _next_of(data: np.ndarray, at: int, a: int, b: int, c: int) -> int:
     """The position of the next a, b or c, or one at or past the end."""
     while True:
-        step = _first_of(data.ctypes.data + at, a, b, c)
+        step: int = _first_of(data.ctypes.data + at, a, b, c)  # type: ignore[call-arg]
         at += step
         if step < PADDING or at >= len(data):
             return at
@@ -163,7 +163,7 @@ def copy_columns(
             for row in range(np.uint64(first), np.uint64(min(first + 128, len(spans)))):
                 start, stop = spans[row, columns[i], 0], spans[row, columns[i], 1]
                 source, target = data.ctypes.data + start, text.ctypes.data + at
-                _copy_lanes(source, target)
+                _copy_lanes(source, target)  # type: ignore[call-arg]
                 for done in range(PADDING, stop - start, PADDING):
-                    _copy_lanes(source + done, target + done)
+                    _copy_lanes(source + done, target + done)  # type: ignore[call-arg]
                 offsets[i, row + np.uint64(1)] = at = at + stop - start

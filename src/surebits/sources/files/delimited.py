@@ -91,10 +91,12 @@ class DelimitedFile(Source):
         """The delimiter that nearly every line has, outside quotes. One column needs none."""
         text = head.decode("latin-1")
         text = re.sub(r'"[^"]*"', "", text) if quoting else text
-        lines = re.split("[\r\n]+", text, maxsplit=HEAD_ROWS)[:HEAD_ROWS]
+        lines = re.split("[\r\n]+", text.strip("\r\n"), maxsplit=HEAD_ROWS)[:HEAD_ROWS]
         marks = ["".join(mark for mark in DELIMITERS if mark in line) for line in lines]
-        if not any(marks):
+        usual = max(filter(None, marks), key=marks.count, default="")
+        if not marks[0] and marks.count("") >= 0.75 * len(marks):
             return ","
+        marks = [line for line in marks if set(line) & set(usual)]  # titles have no say
         sniffer = csv.Sniffer()
         sniffer.preferred = list(DELIMITERS)
         try:
@@ -174,7 +176,7 @@ class DelimitedFile(Source):
                 f"the delimiter (--delimiter, now {self.delimiter!r}) or skip_rows (--skip-rows).",
             )
         self._check_quotes(rows, position)
-        if short := np.count_nonzero(widths < width):
+        if short := int((widths < width).sum()):
             self._short[position] = short
             rows.pad(width)
 

@@ -16,6 +16,7 @@ import numpy as np
 import pyarrow as pa
 
 from surebits.sources.base import Batch, Part, Source
+from surebits.sources.files.spellings import beyond_doubt
 from surebits.sources.files.streams import File, check_names
 from surebits.sources.options import ReadOptions
 from surebits.support.progress import progress
@@ -34,7 +35,6 @@ class JsonLines(Source):
 
     def __init__(self, file: File, options: ReadOptions) -> None:
         self._file, self._encoding = file, options.get("encoding") or "utf-8"
-        self._mark = options.get("decimal") or "."
         self._saved = File.temporary(file.label)
         self._types: dict[str, set[type]] = {}
         self._mixed: set[str] = set()
@@ -118,15 +118,15 @@ class JsonLines(Source):
             yield name, self._texts(values, types, name in self._mixed)
 
     def _texts(self, values: list[Any], types: set[type], mixed: bool) -> pa.Array:
-        if types == {bytes} and self._mark == ".":
-            return strings(map(bytes.decode, values))
+        if types == {bytes}:
+            return strings(map(beyond_doubt, map(bytes.decode, values)))
         if types == {str} and not mixed:
             return strings(map(str.strip, values))
         return strings(self._text(value, mixed) for value in values)
 
     def _text(self, value: Any, mixed: bool) -> str:
         if type(value) is bytes:
-            return value.decode().replace(".", self._mark)
+            return beyond_doubt(value.decode())
         if type(value) is str:  # beside numbers, "7" keeps its quotes and so differs from 7
             return f'"{value}"' if mixed and _DIGITS.fullmatch(value) else value.strip()
         return "" if value is None else json.dumps(value, ensure_ascii=False, default=bytes.decode)

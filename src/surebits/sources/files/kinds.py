@@ -84,14 +84,14 @@ class Tally:
         if strays:
             if CODE in strays and readings[0].detail != "fraction":
                 return Verdict([TEXT])
-            count, examples = self._count(strays), listed(self._examples(strays)[:3])
+            count, shown = self._count(strays), listed(self._examples(strays)[:3])
             if not self._can_spare(fitting, strays):
                 nearly = self._count(fitting) >= (2 if count == 1 else 9 * count)
-                why = f"is read as text, not {what}, because of {examples}; "
+                why = f"is read as text, not {what}, because of {shown}; "
                 fix = "name such values in missing (--missing) if they are gaps."
                 return Verdict([TEXT], why + fix if nearly else "")
             note = (
-                f"is read as {what}, with {plural(count, 'other cell')} as missing ({examples}); "
+                f"is read as {what}, with {plural(count, 'other cell')} as missing ({shown}); "
                 "categorical (--categorical) keeps it as it is written."
             )
         unclear = [form for form in fitting if sum(r.fits(form) for r in readings) > 1]

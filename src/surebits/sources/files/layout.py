@@ -49,7 +49,7 @@ def find_layout(rows: list[Row], header: bool, titles: bool) -> Layout:
         notes.append("The header looks like data; if it is, use header=False (--no-header).")
     # A delimiter may end the header alone, or every row but the header.
     width = _usual_width(body) if body else len(names)
-    if not any(names[width:]) and (width <= len(names) or not any(body[0][len(names) :])):
+    if not any(names[width:]) and not any(any(row[len(names) :]) for row in body):
         names = (names + [""] * width)[:width]
     return Layout(_names(names, body), top + 1 + units, notes)
 

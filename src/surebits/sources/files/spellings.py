@@ -82,6 +82,11 @@ def text_buffers(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     return ends, np.frombuffer(data or b"", np.uint8)
 
 
+def beyond_doubt(number: str) -> str:
+    """A number that was stored as one, written so that it cannot pass for thousands."""
+    return number + "0" if number[-4:-3] == "." and number[-3:].isdigit() else number
+
+
 def find_groups(texts: pa.Array) -> Iterator[Group]:
     """Sort cells, none of them empty, by form."""
     offsets, data = text_buffers(texts)

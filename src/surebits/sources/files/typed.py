@@ -124,7 +124,7 @@ class TypedText(Source):
         """The styles that some column at the top of the table plainly has."""
         styles = set()
         for texts in next(self._text.parts(self.names)).load().values():
-            tally = TextColumn(texts.chunk(0)[:CUSTOM_ROWS], self._missing).tally()  # type: ignore[union-attr]
+            tally = TextColumn(texts.chunk(0)[:CUSTOM_ROWS], self._missing).tally()
             reading, *others = tally.verdict().readings
             if not others and any(form.styles and reading.fits(form) for form in tally.cells):
                 styles.add(reading.style)

@@ -6,6 +6,7 @@ from typing import Any
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from surebits.sources.files.delimited import DelimitedFile
+from surebits.sources.files.spellings import beyond_doubt
 from surebits.sources.files.streams import File
 from surebits.sources.options import ReadOptions
 from surebits.support.messages import find_name, listed
@@ -22,11 +23,11 @@ class Sheet(DelimitedFile):
                 sheet, self._others = _choose(book, options.get("sheet"))
         except CalamineError as error:
             raise ValueError(f"Cannot read {file.label} as a workbook: {error}") from error
-        self._name, mark = sheet.name, options.get("decimal") or "."
+        self._name = sheet.name
         saved = File.temporary(f"sheet {sheet.name!r} of {file.label}")
         with open(saved.path, "w", encoding="utf-8", newline="") as stream:
             rows = sheet.iter_rows() if sheet.height else ()
-            csv.writer(stream).writerows([_text(cell, mark) for cell in row] for row in rows)
+            csv.writer(stream).writerows(map(_text, row) for row in rows)
         super().__init__(saved, options | {"delimiter": ",", "quoting": True, "encoding": None})
 
     def notes(self) -> list[str]:
@@ -51,7 +52,7 @@ def _choose(book: CalamineWorkbook, wanted: str | int | None) -> tuple[Any, list
     return chosen, [sheet.name for sheet in sheets if sheet.height and sheet is not chosen]
 
 
-def _text(cell: Any, mark: str) -> Any:
+def _text(cell: Any) -> Any:
     if type(cell) is not float:
         return cell
-    return int(cell) if cell.is_integer() and abs(cell) < 2**63 else repr(cell).replace(".", mark)
+    return int(cell) if cell.is_integer() and abs(cell) < 2**63 else beyond_doubt(repr(cell))

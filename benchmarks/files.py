@@ -1,0 +1,99 @@
+"""Ranking from files: ``python -m benchmarks.files [parquet|csv|memory] [ROWS]``.
+
+The files are written once, to ``surebits-benchmarks`` in the temporary folder.
+"""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet
+
+import surebits as sb
+from benchmarks.recipes import zipf
+from benchmarks.timing import duration, race
+
+GROUP_ROWS = 10**6
+STATES = (2, 10, 100, 1000, 10_000)
+MEASURE = """
+import re, sys, time, surebits as sb
+start = time.perf_counter()
+sb.rank_columns(sys.argv[1], "target")
+print(time.perf_counter() - start, re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+"""
+
+
+def table(seed, rows, identifier=False):
+    """8 columns of text and 8 of integers (Zipf), 4 of floats (2 rounded), and 5 classes."""
+    rng = np.random.default_rng(seed)
+    columns = {}
+    for i in range(8):
+        k = STATES[i % 5]
+        columns[f"text{i}"] = pa.array([f"value_{j}" for j in range(k)]).take(zipf(rng, k, rows))
+        columns[f"whole{i}"] = zipf(rng, STATES[-1 - i % 5], rows)
+    target = zipf(rng, 5, rows)
+    for i in range(4):
+        values = rng.normal(size=rows) + 0.1 * i * target
+        columns[f"float{i}"] = values if i % 2 else values.round(3)
+    if identifier:
+        columns["text7"] = pa.array(rng.integers(2**62, size=rows)).cast(pa.string())
+    return pa.table({**columns, "target": target})
+
+
+def saved(rows, suffix, identifier=False):
+    path = Path(
+        tempfile.gettempdir(), "surebits-benchmarks", f"{rows}{'-id' * identifier}.{suffix}"
+    )
+    if not path.exists():
+        path.parent.mkdir(exist_ok=True)
+        writer = pyarrow.csv.CSVWriter if suffix == "csv" else pyarrow.parquet.ParquetWriter
+        draft = path.with_suffix(".part")
+        with writer(draft, table(0, 1, identifier).schema) as file:
+            for start in range(0, rows, GROUP_ROWS):
+                file.write_table(table(start, min(GROUP_ROWS, rows - start), identifier))
+        draft.replace(path)
+    return str(path)
+
+
+def parquet(rows=10**7):
+    import duckdb
+
+    path = saved(rows, "parquet")
+
+    def grouped_counts():
+        for name in pyarrow.parquet.read_schema(path).names[:-1]:
+            query = f"SELECT {name}, target, count(*) FROM '{path}' GROUP BY ALL"
+            duckdb.sql(query).to_arrow_table()
+
+    job = f"Rank a Parquet file, {rows:,} rows × 20"
+    race(job, lambda: sb.rank_columns(path, "target"), "DuckDB grouped counts", grouped_counts)
+
+
+def csv(rows=10**7):
+    path = saved(rows, "csv")
+    race(
+        f"Rank a CSV file, {rows:,} rows × 20",
+        lambda: sb.rank_columns(path, "target"),
+        "pyarrow, only reading",
+        lambda: pyarrow.csv.read_csv(path),
+    )
+
+
+def memory(rows=10**7):
+    """The peak of a fresh process (Linux), at a size and at ten times that size."""
+    for suffix, identifier in (("parquet", False), ("parquet", True), ("csv", False)):
+        for size in (rows, 10 * rows):
+            command = [sys.executable, "-c", MEASURE, saved(size, suffix, identifier)]
+            seconds, kilobytes = map(float, subprocess.check_output(command).split())
+            what = f"{suffix}{', one column an identifier' * identifier}"
+            print(f"| {what} | {size:,} | {duration(seconds)} | {kilobytes / 1024:.0f} MB |")
+
+
+if __name__ == "__main__":
+    jobs = {job.__name__: job for job in (parquet, csv, memory)}
+    for name in sys.argv[1:2] or jobs:
+        jobs[name](*(int(float(rows)) for rows in sys.argv[2:]))
