@@ -41,6 +41,7 @@ def low_caps(monkeypatch):
     monkeypatch.setattr(summary, "EXACT_STATES", 4000)
     monkeypatch.setattr(summary, "EXACT_NUMBERS", 1000)
     monkeypatch.setattr(sketches, "SAMPLED_VALUES", 1500)
+    monkeypatch.setattr(sketches, "COMMON_SHARE", 2**-8)
 
 
 @pytest.fixture(scope="module")

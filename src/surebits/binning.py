@@ -1,5 +1,6 @@
 """Equal-count bins, chosen without the label, and the grid that they are cut from at scale."""
 
+from collections.abc import Callable
 from numbers import Integral
 from typing import Literal
 
@@ -17,6 +18,7 @@ MAX_BINS = 10_000
 GRID_BUCKETS = 2**16
 # A cut is off by at most half a bucket, so lighter buckets than this keep it within 0.05% of rank.
 MAX_BUCKET_SHARE = 0.001
+MAX_DEPTH = 6  # each step resolves about eight more of a float's 52 bits
 
 
 def check_bins(bins: object) -> None:
@@ -49,19 +51,28 @@ class Grid:
     are seen, and two grids merge by joining their ranges.
     """
 
-    def __init__(self, borders: np.ndarray | None = None) -> None:
+    def __init__(self, borders: np.ndarray | None = None, depth: int = 0) -> None:
         borders = np.empty(0, np.uint64) if borders is None else borders
         size = len(borders) + 1 if len(borders) else 1 << (64 - OCTAVE_SHIFT)
         self.pages = Pages(borders, np.full(size, 2**64 - 1, np.uint64), np.zeros(size, np.uint64))
+        self.depth = depth  # how often it was made finer
+        self.votes = np.zeros((size, 16 if depth else 1))  # taken only in finer grids
 
-    def widen(self, numbers: np.ndarray) -> None:
-        """Cover these numbers too."""
+    def widen(self, numbers: np.ndarray, rows: Callable[[], np.ndarray]) -> None:
+        """Cover these numbers too. ``rows`` gives how many rows each stands for."""
         quantiles.widen_pages(readonly(numbers), self.pages)
+        if self.depth:
+            quantiles.add_votes(readonly(numbers), readonly(rows()), self.pages.borders, self.votes)
 
     def merge(self, other: "Grid") -> None:
         """Cover another grid's numbers too."""
         np.minimum(self.pages.lows, other.pages.lows, out=self.pages.lows)
         np.maximum(self.pages.highs, other.pages.highs, out=self.pages.highs)
+        self.votes += other.votes
+
+    def fresh(self) -> "Grid":
+        """An empty grid with the same pages."""
+        return Grid(self.pages.borders, self.depth)
 
     def assign(self, numbers: np.ndarray) -> tuple[Codes, np.ndarray]:
         """The bucket of each covered number, with NaN last, and each bucket's least number."""
@@ -77,22 +88,28 @@ class Grid:
         )
 
     def finer(self, leasts: np.ndarray, counts: np.ndarray) -> "Grid | None":
-        """An empty grid that splits this one's heavy buckets, if any holds more than one value.
+        """An empty grid that splits this one's heavy buckets, unless each is about one value.
 
-        Each bucket that holds a 32nd quantile becomes a page, which leaves the others light.
+        The heaviest become pages of their own, and so does each bucket that holds a 32nd
+        quantile, which leaves the pages between them light.
         """
-        if len(self.pages.borders):
-            return None
         used, shifts, _, _ = self._layout()
-        keys = _keys(leasts)
-        shift = shifts[np.searchsorted(used, keys >> OCTAVE_SHIFT)]
-        below = np.cumsum(counts)
-        if not (counts[shift > 0] > MAX_BUCKET_SHARE * below[-1]).any():
+        keys, borders, below = _keys(leasts), self.pages.borders, np.cumsum(counts)
+        pages = borders.searchsorted(keys, "right") if len(borders) else keys >> OCTAVE_SHIFT
+        shift = shifts[used.searchsorted(pages)]
+        spread = (counts - np.abs(self.votes).min(axis=1)[pages]) * (shift > 0)
+        heavy = np.flatnonzero(spread > MAX_BUCKET_SHARE * below[-1])
+        if not len(heavy) or self.depth == MAX_DEPTH:
             return None
-        marked = np.searchsorted(below, below[-1] * np.arange(1, MAX_AUTO_BINS) / MAX_AUTO_BINS)
+        marked = np.append(
+            heavy[np.argsort(-spread[heavy], kind="stable")[:MAX_AUTO_BINS]],
+            below.searchsorted(below[-1] * np.arange(1, MAX_AUTO_BINS) / MAX_AUTO_BINS),
+        )
         starts, shift = keys[marked] >> shift[marked], shift[marked]
-        octaves = used.astype(np.uint64) << OCTAVE_SHIFT
-        return Grid(np.unique(np.concatenate([octaves, starts << shift, (starts + 1) << shift])))
+        if not len(borders):
+            borders = used.astype(np.uint64) << OCTAVE_SHIFT
+        borders = np.unique(np.concatenate([borders, starts << shift, (starts + 1) << shift]))
+        return Grid(borders, self.depth + 1)
 
     def _layout(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """The occupied pages; the bits that each drops; its first shifted key; its buckets."""

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from surebits._kernels.compiler import kernel
+from surebits._kernels.hashing import mix
 from surebits._kernels.lean import inline_step, lean, step
 
 OCTAVE_SHIFT = 52  # a float's sign and exponent lie above this bit
@@ -173,6 +174,20 @@ def widen_pages(values: np.ndarray, pages: Pages) -> None:
         page = _page(borders, key)
         if (key < lows[page] or key > highs[page]) and value == value:
             lows[page], highs[page] = min(lows[page], key), max(highs[page], key)
+
+
+@lean
+def add_votes(values: np.ndarray, rows: np.ndarray, borders: np.ndarray, votes: np.ndarray) -> None:
+    """Add each value's rows to ``votes[page]``, each with a sign from one bit of its hash.
+
+    Many values cancel out, whereas one that dominates a page shows in every sum.
+    """
+    for i in range(values.size):
+        if values[i] == values[i]:
+            key = _key(values[i])
+            page, signs = _page(borders, key), np.int64(mix(key, _SIGN) >> np.uint64(40))
+            for bit in range(votes.shape[1]):
+                votes[page, bit] += rows[i] * (2 * (signs >> bit & 1) - 1)
 
 
 @kernel

@@ -140,7 +140,7 @@ def scan(dataset: Dataset, *, keep_codes: bool = False) -> Survey:
 
     stale = False
     if census.target:
-        if finer := counted.retry():
+        while finer := counted.retry():
             counted = run(plan._replace(columns={}, target=finer)).target or counted
         target = target_reading(counted.profile(), counted.rows, dataset.bins)
         stale = not census.by_class or isinstance(target.coder, Bins)

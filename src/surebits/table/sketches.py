@@ -27,13 +27,13 @@ class Histogram:
 
     def add_rows(self, numbers: np.ndarray, classes: Encoded, loads: np.ndarray | None) -> None:
         """Count a batch of floats."""
-        self.grid.widen(numbers)
+        self.grid.widen(numbers, lambda: np.ones(len(numbers)) if loads is None else loads[0])
         self._push(tally(Encoded(*self.grid.assign(numbers)), classes, loads))
 
     def add(self, exact: Tally) -> None:
         """Count the rows of an exact tally."""
         numbers = on_line(exact.values) if len(exact.values) else np.empty(0)
-        self.grid.widen(numbers)
+        self.grid.widen(numbers, exact.value_rows)
         self._push(self._rebucket([exact._replace(values=numbers)]))
 
     def merge(self, other: "Histogram") -> None:

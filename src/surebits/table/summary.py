@@ -6,7 +6,6 @@ import numpy as np
 
 from surebits._kernels.compiler import readonly
 from surebits._kernels.quantiles import all_whole
-from surebits.binning import Grid
 from surebits.table.columns import Column, plain_values, with_gaps_inline
 from surebits.table.encoding import Encoded, TooManyValuesError, encode
 from surebits.table.sketches import HashSample, Histogram, Sampled
@@ -91,7 +90,7 @@ class Summary:
         empty = Summary(self.categorical)
         if self.exact is None:
             empty.kinds, empty.exact = set(self.kinds), None
-            empty.histogram = self.histogram and Histogram(Grid(self.histogram.grid.pages.borders))
+            empty.histogram = self.histogram and Histogram(self.histogram.grid.fresh())
             empty.sample = self.sample and HashSample(self.sample.zeros, self.sample.spared)
         return empty
 
