@@ -23,7 +23,8 @@ MEASURE = """
 import re, sys, time, surebits as sb
 start = time.perf_counter()
 sb.rank_columns(sys.argv[1], "target")
-print(time.perf_counter() - start, re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+peak = re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]
+print(time.perf_counter() - start, peak)
 """
 
 

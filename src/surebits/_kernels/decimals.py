@@ -8,8 +8,9 @@ from numba import types
 from numba.extending import intrinsic
 
 from surebits._kernels.compiler import inline, kernel
+from surebits._kernels.hashing import read_byte, read_word
 
-ZERO, MINUS, POINT, COMMA = b"0-.,"
+ZERO, NINE, MINUS, POINT, COMMA = b"09-.,"
 MAX_DIGITS = 18  # without leading zeros; they fit in 63 bits
 MAX_PLACES = 21
 MAX_WHOLE = 2**53
@@ -43,45 +44,59 @@ def _nearest(digits: int, places: int) -> float:
     """
     high, scale = float(digits), _TENS[np.uint64(places)]
     quotient = high / scale
-    if digits <= MAX_WHOLE:
-        return quotient
     remainder = _multiply_add(-quotient, scale, high)  # type: ignore[call-arg, var-annotated]
     return quotient + (remainder + (digits - int(high))) / scale
 
 
 @inline
-def _read_digits(data: np.ndarray, at: Any, stop: Any, digits: Any) -> tuple[int, int]:
-    """Append a run of digits to ``digits``, while they fit. Returns where that ended too."""
-    while at < stop and digits < 10 ** (MAX_DIGITS - 1):
-        digit = np.uint8(data[np.uint64(at)] - ZERO)
-        if digit > 9:
+def _eight_digits(word: np.uint64) -> int:
+    """The number that eight bytes spell, or -1: neighbours are joined in pairs, three times."""
+    digits = np.int64(word) ^ 0x3030303030303030
+    if ((digits + 0x0606060606060606) | digits) & ~0x0F0F0F0F0F0F0F0F:
+        return -1
+    pairs = (digits * 10 + (digits >> 8)) & 0x00FF00FF00FF00FF
+    fours = (pairs * 100 + (pairs >> 16)) & 0x0000FFFF0000FFFF
+    return int((fours * 10_000 + (fours >> 32)) & 0xFFFFFFFF)
+
+
+@inline
+def _read_digits(at: int, stop: int, digits: Any) -> tuple[int, int]:
+    """Append the run of digits at an address to ``digits``, while they fit. Also its end."""
+    while at + 8 <= stop and digits < 10 ** (MAX_DIGITS - 8):
+        eight = _eight_digits(read_word(at))
+        if eight < 0:
             break
-        at, digits = at + 1, digits * 10 + digit
+        at, digits = at + 8, digits * 10**8 + eight
+    while at < stop and digits < 10 ** (MAX_DIGITS - 1) and ZERO <= read_byte(at) <= NINE:
+        at, digits = at + 1, digits * 10 + (read_byte(at) - ZERO)
     return at, digits
+
+
+@inline
+def _read_cell(start: int, stop: int) -> tuple[float, int]:
+    if stop == start:
+        return np.nan, Plain.EMPTY.value
+    negative = read_byte(start) == MINUS
+    start, sign = start + negative, 1.0 - 2.0 * negative
+    mark, digits = _read_digits(start, stop, np.int64(0))
+    if mark == start:
+        return np.nan, Plain.OTHER.value
+    zero_first, places = read_byte(start) == ZERO, stop - mark - 1
+    if mark == stop:
+        if digits <= MAX_WHOLE and not (zero_first & (stop - start > 1)):
+            return sign * digits, Plain.WHOLE.value
+    elif read_byte(mark) in (POINT, COMMA) and 0 < places <= MAX_PLACES:
+        end, digits = _read_digits(mark + 1, stop, digits)
+        if end == stop:
+            thousands = (places == 3) & (mark - start <= 3) & (not zero_first)
+            way = Plain.POINT.value + (read_byte(mark) == COMMA) + 2 * thousands
+            return sign * _nearest(digits, places), way
+    return np.nan, Plain.OTHER.value
 
 
 @kernel
 def read_plain(data: np.ndarray, offsets: np.ndarray, values: np.ndarray, ways: np.ndarray) -> None:
     """Fill in each cell's ``Plain`` way, and its value with any mark as the decimal, or NaN."""
+    address = np.int64(data.ctypes.data)
     for cell in range(len(values)):
-        start, stop = np.int64(offsets[cell]), np.int64(offsets[cell + 1])
-        values[cell], ways[cell] = np.nan, Plain.OTHER.value if stop > start else Plain.EMPTY.value
-        if stop == start:
-            continue
-        negative = data[np.uint64(start)] == MINUS
-        start += negative
-        mark, digits = _read_digits(data, start, stop, np.int64(0))
-        if mark == start:
-            continue
-        zero_first = data[np.uint64(start)] == ZERO
-        if mark == stop:
-            if digits <= MAX_WHOLE and not (zero_first and stop - start > 1):
-                values[cell], ways[cell] = digits * (1 - 2 * negative), Plain.WHOLE.value
-            continue
-        comma, places = data[np.uint64(mark)] == COMMA, int(stop - mark - 1)
-        if (comma or data[np.uint64(mark)] == POINT) and 0 < places <= MAX_PLACES:
-            end, digits = _read_digits(data, mark + 1, stop, digits)
-            if end == stop:
-                thousands = (places == 3) & (mark - start <= 3) & (not zero_first)
-                values[cell] = _nearest(digits, places) * (1 - 2 * negative)
-                ways[cell] = Plain.POINT.value + comma + 2 * thousands
+        values[cell], ways[cell] = _read_cell(address + offsets[cell], address + offsets[cell + 1])

@@ -13,6 +13,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from surebits._kernels.compiler import inline, kernel
+from surebits._kernels.hashing import read_byte
 
 PADDING = 32
 LF, CR, QUOTE, SPACE, TAB = b'\n\r" \t'
@@ -77,28 +78,19 @@ def count_breaks(data: np.ndarray, delimiter: int) -> tuple[int, int]:
 
 
 @inline
-def _next_of(data: np.ndarray, at: int, a: int, b: int, c: int) -> int:
-    """The position of the next a, b or c, or one at or past the end."""
+def _next_of(at: int, end: int, a: int, b: int, c: int) -> int:
+    """The address of the next a, b or c, or one at or past the end."""
     while True:
-        step: int = _first_of(data.ctypes.data + at, a, b, c)  # type: ignore[call-arg]
+        step: int = _first_of(at, a, b, c)  # type: ignore[call-arg]
         at += step
-        if step < PADDING or at >= len(data):
+        if step < PADDING or at >= end:
             return at
 
 
 @inline
-def _is_space(byte: int, delimiter: int) -> bool:
-    return ((byte == SPACE) | (byte == TAB)) & (byte != delimiter)
-
-
-@inline
-def _unquote(data: np.ndarray, start: int) -> tuple[int, int]:
-    """Undouble a field's quotes in place. Returns where its text ends, and its closing quote."""
-    stop = at = _next_of(data, start, QUOTE, QUOTE, QUOTE)
-    while at < len(data) and (data[np.uint64(at)] != QUOTE or data[np.uint64(at + 1)] == QUOTE):
-        data[np.uint64(stop)] = byte = data[np.uint64(at)]
-        stop, at = stop + 1, at + 1 + (byte == QUOTE)
-    return stop, at
+def _is_space(at: int, delimiter: int) -> bool:
+    byte = read_byte(at)
+    return byte <= SPACE and byte in (SPACE, TAB) and byte != delimiter
 
 
 @kernel
@@ -107,30 +99,36 @@ def find_fields(
 ) -> tuple[int, int, int, int]:
     """Fill ``spans[field] = (start, stop)`` and ``row_ends[row]``, the fields up to its end.
 
-    ``data`` ends with a line end. Spaces around a field are left out, and so are rows without
-    text. Returns a ``Stop``, the rows, the rows of bare delimiters, and where whole rows end.
+    ``data`` ends with a line end, and its doubled quotes are undoubled in place. Spaces around a
+    field are left out, and so are rows without text. Returns a ``Stop``, the rows, the rows of
+    bare delimiters, and where whole rows end.
     """
-    at = fields = rows = bare = row_start = row_first = text = 0
-    while at < len(data):
+    at = base = int(np.int64(data.ctypes.data))
+    end = base + len(data)
+    fields = rows = bare = row_start = row_first = text = 0
+    while at < end:
         start = at
-        while data[np.uint64(start)] <= SPACE and _is_space(data[np.uint64(start)], delimiter):
+        while _is_space(start, delimiter):
             start += 1
-        if quoting and data[np.uint64(start)] == QUOTE:
+        if quoting and read_byte(start) == QUOTE:
             start += 1
-            stop, at = _unquote(data, start)
-            if at >= len(data):
+            stop = at = _next_of(start, end, QUOTE, QUOTE, QUOTE)
+            while at < end and (read_byte(at) != QUOTE or read_byte(at + 1) == QUOTE):
+                data[stop - base] = byte = read_byte(at)
+                stop, at = stop + 1, at + 1 + (byte == QUOTE)
+            if at >= end:
                 return Stop.OPEN_QUOTE.value, rows, bare, row_start
             at += 1
-            while _is_space(data[np.uint64(at)], delimiter):
+            while _is_space(at, delimiter):
                 at += 1
-            while start < stop and data[np.uint64(start)] == SPACE:
+            while start < stop and _is_space(start, delimiter):
                 start += 1
         else:
-            stop = at = _next_of(data, at, delimiter, LF, CR)
-        while stop > start and _is_space(data[np.uint64(stop - 1)], delimiter):
+            stop = at = _next_of(at, end, delimiter, LF, CR)
+        while stop > start and _is_space(stop - 1, delimiter):
             stop -= 1
-        spans[np.uint64(fields), 0], spans[np.uint64(fields), 1] = start, stop
-        fields, text, byte, at = fields + 1, text + stop - start, data[np.uint64(at)], at + 1
+        spans[np.uint64(fields), 0], spans[np.uint64(fields), 1] = start - base, stop - base
+        fields, text, byte, at = fields + 1, text + stop - start, read_byte(at), at + 1
         if byte == delimiter:
             continue
         if byte != LF and byte != CR:
@@ -139,7 +137,7 @@ def find_fields(
             row_ends[np.uint64(rows)] = row_first = fields
             rows += 1
         bare += fields - row_first > 1
-        fields, row_start, text = row_first, at, 0
+        fields, row_start, text = row_first, at - base, 0
     return Stop.END.value, rows, bare, row_start
 
 
@@ -159,11 +157,14 @@ def copy_columns(
     # A few rows at a time stay in the cache while each column takes its turn.
     for first in range(0, len(spans), 128):
         for i in range(len(columns)):
-            at = np.int64(offsets[i, first])
-            for row in range(np.uint64(first), np.uint64(min(first + 128, len(spans)))):
-                start, stop = spans[row, columns[i], 0], spans[row, columns[i], 1]
-                source, target = data.ctypes.data + start, text.ctypes.data + at
-                _copy_lanes(source, target)  # type: ignore[call-arg]
-                for done in range(PADDING, stop - start, PADDING):
-                    _copy_lanes(source + done, target + done)  # type: ignore[call-arg]
-                offsets[i, row + np.uint64(1)] = at = at + stop - start
+            own, ends = spans[first : first + 128, columns[i]], offsets[i, first:]
+            at = ends[0]
+            for row in range(len(own)):
+                source, size = data.ctypes.data + own[row, 0], own[row, 1] - own[row, 0]
+                done = 0
+                while True:
+                    _copy_lanes(source + done, text.ctypes.data + at + done)  # type: ignore[call-arg]
+                    done += PADDING
+                    if done >= size:
+                        break
+                ends[np.uint64(row + 1)] = at = at + size

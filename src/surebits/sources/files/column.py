@@ -1,4 +1,4 @@
-"""One column of one batch of text: its cells' forms, and their values under a reading."""
+"""One column of one batch of text: its cells' forms, and their values under a conversion."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from surebits._kernels.compiler import readonly
 from surebits._kernels.decimals import Plain, read_plain
-from surebits.sources.files.kinds import FEW_VALUES, Reading, Tally
+from surebits.sources.files.kinds import FEW_VALUES, Conversion, Evidence
 from surebits.sources.files.spellings import Form, Group, find_groups, text_buffers
 from surebits.table.arrow import from_numpy, strings, to_numpy
 from surebits.table.columns import Column, dictionary
@@ -38,19 +38,19 @@ class TextColumn:
         elif len(entries) < 0.75 * SAMPLE:
             self.codes, self.entries = index_text([texts])
 
-    def tally(self, known: Tally | None = None) -> Tally:
+    def evidence(self, known: Evidence | None = None) -> Evidence:
         """The cells by form, with such examples as ``known`` lacks."""
         repeats = None if self.codes is None else np.bincount(self.codes)
-        tally = Tally()
+        evidence = Evidence()
         for form, cells in self._forms():
             count = len(cells) if repeats is None else int(repeats[cells].sum())
             wanted = known is None or known.wants_examples(form)
-            tally.add(form, count, self._distinct(cells) if wanted else ())
-        return tally
+            evidence.add(form, count, self._distinct(cells) if wanted else ())
+        return evidence
 
-    def read(self, reading: Reading) -> Column:
-        """The column, in which a cell that does not fit the reading is missing."""
-        entries = self._text() if reading.kind == "text" else self._values(reading)
+    def read(self, conversion: Conversion) -> Column:
+        """The column, in which a cell that does not fit the conversion is missing."""
+        entries = self._text() if conversion.kind == "text" else self._values(conversion)
         return (
             pa.chunked_array([entries]) if self.codes is None else dictionary(self.codes, entries)
         )
@@ -104,25 +104,30 @@ class TextColumn:
             pa.large_string(), len(present), list(map(pa.py_buffer, buffers))
         )
 
-    def _values(self, reading: Reading) -> pa.Array:
-        if reading.kind == "number":
-            values = self._plain_numbers(reading)
+    def _values(self, conversion: Conversion) -> pa.Array:
+        if conversion.kind == "number":
+            values = self._plain_numbers(conversion)
             present = ~np.isnan(values)
-            if reading.detail == "long":
+            if conversion.detail == "long":
                 values = np.where(present, values, 0).astype(np.int64)
         else:
-            dtype = "?" if reading.kind == "truth" else "M8[us]" if reading.detail else "M8[D]"
+            dtype = (
+                "?" if conversion.kind == "truth" else "M8[us]" if conversion.detail else "M8[D]"
+            )
             values, present = np.zeros(len(self.entries), dtype), np.zeros(len(self.entries), "?")
         for form, cells, styled in self._groups:
-            if reading.fits(form):
-                values[cells], present[cells] = styled[reading.style if form.styles else ""], True
+            if conversion.fits(form):
+                values[cells], present[cells] = (
+                    styled[conversion.style if form.styles else ""],
+                    True,
+                )
         if values.dtype == "M8[D]":
             return from_numpy(values.view(np.int64).astype(np.int32), present).view(pa.date32())
         return from_numpy(values, None if values.dtype == float or present.all() else present)
 
-    def _plain_numbers(self, reading: Reading) -> np.ndarray:
+    def _plain_numbers(self, conversion: Conversion) -> np.ndarray:
         values, ways = self._plain
-        point = reading.style == "."
+        point = conversion.style == "."
         if (foreign := ways == (Plain.COMMA if point else Plain.POINT).value).any():
             values[foreign] = np.nan
         thousands = ways == (Plain.COMMA_OR_THOUSANDS if point else Plain.POINT_OR_THOUSANDS).value
@@ -132,6 +137,6 @@ class TextColumn:
 
 
 def read_whole(texts: pa.Array) -> Column:
-    """A short column that is all in one piece, in the reading that fits it best."""
+    """A short column that is all in one piece, in the conversion that fits it best."""
     column = TextColumn(texts)
-    return column.read(column.tally().verdict().readings[0])
+    return column.read(column.evidence().verdict().conversions[0])

@@ -89,7 +89,7 @@ class DelimitedFile(Source):
 
     def _sniff(self, head: bytes, quoting: bool) -> str:
         """The delimiter that nearly every line has, outside quotes. One column needs none."""
-        text = head.decode("latin-1")
+        text = head[: HEAD_BYTES // 8].decode("latin-1")
         text = re.sub(r'"[^"]*"', "", text) if quoting else text
         lines = re.split("[\r\n]+", text.strip("\r\n"), maxsplit=HEAD_ROWS)[:HEAD_ROWS]
         marks = ["".join(mark for mark in DELIMITERS if mark in line) for line in lines]

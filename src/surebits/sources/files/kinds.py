@@ -1,6 +1,6 @@
 """What a column of text holds: numbers, dates, truth values or words.
 
-The rule looks only at a tally of the whole column, so row order and batching cannot change it.
+The rule looks only at counts over the whole column, so row order and batching cannot change it.
 """
 
 from collections import Counter
@@ -16,7 +16,7 @@ FEW_STRAYS = 5  # different ones; more must be rare
 RARE = 0.01
 
 
-class Reading(NamedTuple):
+class Conversion(NamedTuple):
     """How every cell of a column is converted."""
 
     kind: str  # "number", "date", "truth" or "text"
@@ -30,18 +30,18 @@ class Reading(NamedTuple):
         return form.kind == self.kind and in_style and form.unit in ("", self.unit)
 
 
-TEXT = Reading("text")
+TEXT = Conversion("text")
 
 
 class Verdict(NamedTuple):
-    """The readings that fit equally well, the usual one first, and what to tell the user."""
+    """The conversions that fit equally well, the usual one first, and what to tell the user."""
 
-    readings: list[Reading]
+    conversions: list[Conversion]
     note: str = ""
-    example: str = ""  # a cell on which the readings differ
+    example: str = ""  # a cell on which the conversions differ
 
 
-class Tally:
+class Evidence:
     """How many cells have each form, and some different cells of each."""
 
     def __init__(self) -> None:
@@ -59,7 +59,7 @@ class Tally:
         self.examples.setdefault(form, set()).update(examples if self.wants_examples(form) else ())
 
     def merge(self, other: Self) -> None:
-        """Count the cells of another tally too."""
+        """Count the cells of another evidence too."""
         self.unread += other.unread
         for form, cells in other.cells.items():
             self.add(form, cells, other.examples[form])
@@ -73,16 +73,16 @@ class Tally:
         filled = [form for form in self.cells if form.kind not in ("empty", "gap word")]
         if not filled:
             gaps_only = all(form.kind == "empty" for form in self.cells)
-            return Verdict([Reading("number", ".") if gaps_only else TEXT])
+            return Verdict([Conversion("number", ".") if gaps_only else TEXT])
         if all(form.kind == "truth" for form in filled):
-            return Verdict([Reading("truth")])
-        readings = self._best_readings(filled)
-        fitting = [form for form in filled if readings[0].fits(form)]
+            return Verdict([Conversion("truth")])
+        conversions = self._best_conversions(filled)
+        fitting = [form for form in filled if conversions[0].fits(form)]
         strays = [form for form in filled if form not in fitting]
-        what = f"{readings[0].kind}s"
-        note = f"is read as {what} in {readings[0].unit}." if readings[0].unit else ""
+        what = f"{conversions[0].kind}s"
+        note = f"is read as {what} in {conversions[0].unit}." if conversions[0].unit else ""
         if strays:
-            if CODE in strays and readings[0].detail != "fraction":
+            if CODE in strays and conversions[0].detail != "fraction":
                 return Verdict([TEXT])
             count, shown = self._count(strays), listed(self._examples(strays)[:3])
             if not self._can_spare(fitting, strays):
@@ -94,18 +94,20 @@ class Tally:
                 f"is read as {what}, with {plural(count, 'other cell')} as missing ({shown}); "
                 "categorical (--categorical) keeps it as it is written."
             )
-        unclear = [form for form in fitting if sum(r.fits(form) for r in readings) > 1]
+        unclear = [form for form in fitting if sum(r.fits(form) for r in conversions) > 1]
         examples = self._examples([form for form in unclear if form.styles])
-        return Verdict(readings if examples else readings[:1], note, min(examples, default=""))
+        return Verdict(
+            conversions if examples else conversions[:1], note, min(examples, default="")
+        )
 
-    def _best_readings(self, filled: list[Form]) -> list[Reading]:
-        """The readings of one kind that give the most cells a value."""
+    def _best_conversions(self, filled: list[Form]) -> list[Conversion]:
+        """The conversions of one kind that give the most cells a value."""
         units = [form for form in filled if form.unit]
         unit = min(units, key=lambda form: (-self.cells[form], form.unit)).unit if units else ""
         if 2 * self._count([form for form in units if form.unit == unit]) < self._count(filled):
             unit = ""
-        options = [Reading("number", mark, "", unit) for mark in MARKS]
-        options += [Reading("date", order) for order in ORDERS]
+        options = [Conversion("number", mark, "", unit) for mark in MARKS]
+        options += [Conversion("date", order) for order in ORDERS]
         fitted = {option: [form for form in filled if option.fits(form)] for option in options}
         best = max(options, key=lambda option: self._count(fitted[option]))
         # A fraction makes floats of long whole numbers too, and "fraction" sorts first.

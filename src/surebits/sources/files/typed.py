@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from surebits.sources.base import Batch, C, Part, Source
 from surebits.sources.files.column import TextColumn
-from surebits.sources.files.kinds import RARE, TEXT, Reading, Tally, Verdict
+from surebits.sources.files.kinds import RARE, TEXT, Conversion, Evidence, Verdict
 from surebits.sources.options import ReadOptions
 from surebits.support.messages import find_name, listed
 from surebits.support.threads import thread_map
@@ -24,8 +24,8 @@ _SETTLED_BY = {"number": "decimal", "date": "date_order"}
 class TypedText(Source):
     """Types the columns of ``text``, whose columns are one chunk of large strings without nulls.
 
-    A column is read as its first batch suggests, while its cells are tallied. Only if the whole
-    tally then calls for another reading is the pass run again. ``assume_point`` says that
+    A column is read as its first batch suggests, while evidence is gathered from every batch.
+    Only if that calls for another conversion is the pass run again. ``assume_point`` says that
     ``1.234`` is a decimal unless something shows otherwise.
     """
 
@@ -33,15 +33,17 @@ class TypedText(Source):
         self.names = text.names
         self._text, self._options, self._assume_point = text, options, assume_point
         self._missing = [str(value).strip() for value in options.get("missing") or ()]
-        self._readings = {find_name(name, self.names): TEXT for name in options.get("as_text", ())}
-        self._settled = set(self._readings)
-        self._tallies: dict[str, Tally] = {}  # of the columns that a pass is settling
+        self._conversions = {
+            find_name(name, self.names): TEXT for name in options.get("as_text", ())
+        }
+        self._settled = set(self._conversions)
+        self._evidence: dict[str, Evidence] = {}  # of the columns that a pass is settling
         self._thorough: set[str] = set()  # columns that a glance has misjudged
         self._notes: dict[str, str] = {}
         self._lock = Lock()
 
     def parts(self, columns: Sequence[str]) -> Iterator[Part]:
-        if unknown := [n for n in columns if n not in self._settled and n not in self._tallies]:
+        if unknown := [n for n in columns if n not in self._settled and n not in self._evidence]:
             self.fold(unknown, _Nothing)
         return (Part(partial(self._load, load), share) for load, share in self._text.parts(columns))
 
@@ -50,18 +52,20 @@ class TypedText(Source):
         return [*self._text.notes(), *said]
 
     def fold(self, columns: Sequence[str], start: Callable[[], C]) -> C:
-        self._tallies = tallies = {name: Tally() for name in columns if name not in self._settled}
+        self._evidence = gathered = {
+            name: Evidence() for name in columns if name not in self._settled
+        }
         try:
             counter = super().fold(columns, start)
         finally:
-            self._tallies = {}
-        guesses = self._readings.copy()
-        for name, tally in tallies.items():
-            if tally.unread and not tally.surely_text():
+            self._evidence = {}
+        guesses = self._conversions.copy()
+        for name, evidence in gathered.items():
+            if evidence.unread and not evidence.surely_text():
                 self._thorough.add(name)
             else:
-                self._settle(name, tally)
-        if self._settled.issuperset(columns) and guesses.items() <= self._readings.items():
+                self._settle(name, evidence)
+        if self._settled.issuperset(columns) and guesses.items() <= self._conversions.items():
             return counter
         del counter
         return self.fold(columns, start)
@@ -74,60 +78,60 @@ class TypedText(Source):
 
     def _read(self, name: str, texts: pa.Array) -> Column:
         column = TextColumn(texts, self._missing)
-        if (tally := self._tallies.get(name)) is not None:
+        if (evidence := self._evidence.get(name)) is not None:
             many = len(column.entries) >= MANY_ENTRIES and name not in self._thorough
-            glance = many and self._readings.get(name, TEXT) == TEXT and self._glance(texts)
-            found = glance or column.tally(tally)
+            glance = many and self._conversions.get(name, TEXT) == TEXT and self._glance(texts)
+            found = glance or column.evidence(evidence)
             with self._lock:
-                tally.merge(found)
-                if name not in self._readings:
-                    self._readings[name] = self._narrow(tally.verdict())[0]
-        return column.read(self._readings[name])
+                evidence.merge(found)
+                if name not in self._conversions:
+                    self._conversions[name] = self._narrow(evidence.verdict())[0]
+        return column.read(self._conversions[name])
 
-    def _glance(self, texts: pa.Array) -> Tally | None:
-        """A tally of the first few cells, if they are enough to make the batch text."""
-        tally = TextColumn(texts[: 16 + int(2 * RARE * len(texts))], self._missing).tally()
-        tally.unread = len(texts) - tally.cells.total()
-        return tally if tally.surely_text() else None
+    def _glance(self, texts: pa.Array) -> Evidence | None:
+        """The evidence of the first few cells, if they are enough to make the batch text."""
+        evidence = TextColumn(texts[: 16 + int(2 * RARE * len(texts))], self._missing).evidence()
+        evidence.unread = len(texts) - evidence.cells.total()
+        return evidence if evidence.surely_text() else None
 
-    def _settle(self, name: str, tally: Tally) -> None:
-        verdict = tally.verdict()
-        reading, *others = self._narrow(verdict)
-        option = _SETTLED_BY.get(reading.kind, "")
+    def _settle(self, name: str, evidence: Evidence) -> None:
+        verdict = evidence.verdict()
+        conversion, *others = self._narrow(verdict)
+        option = _SETTLED_BY.get(conversion.kind, "")
         if others:
             raise ValueError(
                 f"Column {name!r} holds {verdict.example!r}, which can be read in more than one "
                 f"way; set {option} (--{option.replace('_', '-')}) to one of "
-                f"{listed([choice.style for choice in verdict.readings])}."
+                f"{listed([choice.style for choice in verdict.conversions])}."
             )
-        self._readings[name], self._notes[name] = reading, verdict.note
-        if verdict.example and reading.style != "." and not self._options.get(option):
+        self._conversions[name], self._notes[name] = conversion, verdict.note
+        if verdict.example and conversion.style != "." and not self._options.get(option):
             self._notes[name] = verdict.note or (
-                f"holds {verdict.example!r}, which is read with {option} {reading.style!r} "
+                f"holds {verdict.example!r}, which is read with {option} {conversion.style!r} "
                 "like the file's other columns."
             )
         self._settled.add(name)
 
-    def _narrow(self, verdict: Verdict) -> list[Reading]:
-        """Choose among readings that fit equally: as told, or as the other columns are written."""
-        readings = verdict.readings
-        if len(readings) == 1:
-            return readings
-        told = self._options.get(_SETTLED_BY[readings[0].kind])
-        chosen = [r for r in readings if r.style in ([told] if told else self._customs)]
+    def _narrow(self, verdict: Verdict) -> list[Conversion]:
+        """Choose among those that fit equally: as told, or as the other columns are written."""
+        conversions = verdict.conversions
+        if len(conversions) == 1:
+            return conversions
+        told = self._options.get(_SETTLED_BY[conversions[0].kind])
+        chosen = [c for c in conversions if c.style in ([told] if told else self._customs)]
         if not chosen and self._assume_point and "," not in verdict.example:
-            chosen = [reading for reading in readings if reading.style == "."]
-        return chosen or readings
+            chosen = [conversion for conversion in conversions if conversion.style == "."]
+        return chosen or conversions
 
     @cached_property
     def _customs(self) -> set[str]:
         """The styles that some column at the top of the table plainly has."""
         styles = set()
         for texts in next(self._text.parts(self.names)).load().values():
-            tally = TextColumn(texts.chunk(0)[:CUSTOM_ROWS], self._missing).tally()
-            reading, *others = tally.verdict().readings
-            if not others and any(form.styles and reading.fits(form) for form in tally.cells):
-                styles.add(reading.style)
+            evidence = TextColumn(texts.chunk(0)[:CUSTOM_ROWS], self._missing).evidence()
+            conversion, *others = evidence.verdict().conversions
+            if not others and any(form.styles and conversion.fits(form) for form in evidence.cells):
+                styles.add(conversion.style)
         return styles
 
 

@@ -41,12 +41,12 @@ def _choose(book: CalamineWorkbook, wanted: str | int | None) -> tuple[Any, list
     if wanted is not None:
         by_position = {str(at + 1): name for at, name in enumerate(names)}
         meant = wanted if wanted in names else by_position.get(str(wanted), wanted)
-        return book.get_sheet_by_name(find_name(meant, names, "sheet")), []
+        return book.get_sheet_by_name(find_name(meant, names, "sheet"), load_merged_cells=False), []
     sheets = [
-        book.get_sheet_by_name(about.name)
+        book.get_sheet_by_name(about.name, load_merged_cells=False)
         for about in book.sheets_metadata
         if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible
-    ] or [book.get_sheet_by_index(0)]
+    ] or [book.get_sheet_by_index(0, load_merged_cells=False)]
     most = max(sheet.height * sheet.width for sheet in sheets)
     chosen = next(sheet for sheet in sheets if sheet.height * sheet.width >= MINOR_SHEET * most)
     return chosen, [sheet.name for sheet in sheets if sheet.height and sheet is not chosen]
