@@ -69,42 +69,43 @@ def count_cells(x: Codes, y: Codes, loads: np.ndarray | None = None) -> Cells:
     ([0, 2], [1, 0], [1.0, 2.0])
     """
     rows, shape = len(x.array), (x.size, y.size)
-    budget = rows * DENSE_CELLS_PER_ROW if loads is None else rows
     if not rows:
         nothing = np.empty(0, np.int32)
         return Cells(nothing, nothing, np.empty((1 if loads is None else len(loads), 0)), shape)
-    if x.size * y.size <= min(max(ALWAYS_DENSE, budget), MAX_DENSE):
-        return Cells(*counting.occupied_cells(_dense_table(x, y, loads), *shape), shape)
-    return Cells(*_sorted_cells(x, y, loads), shape)
+    if x.size * y.size > most_dense_cells(rows if loads is None else rows // DENSE_CELLS_PER_ROW):
+        return Cells(*_sorted_cells(x, y, loads), shape)
+    first, *others = _dense_layers(x, y, loads)
+    xs, ys, totals = counting.occupied_cells(first, y.size)
+    if others:
+        cells = xs * y.size + ys
+        totals = np.array([totals[0], *(layer.take(cells) for layer in others)])
+    return Cells(xs, ys, totals, shape)
 
 
-def _dense_table(x: Codes, y: Codes, loads: np.ndarray | None) -> np.ndarray:
+def most_dense_cells(rows: int) -> int:
+    """The largest table that is worth counting densely. Its counters have 32 bits."""
+    return min(max(ALWAYS_DENSE, DENSE_CELLS_PER_ROW * rows), MAX_DENSE) if rows < 2**32 else 0
+
+
+def _dense_layers(x: Codes, y: Codes, loads: np.ndarray | None) -> np.ndarray:
     size, offset = x.size * y.size, (x.base * y.size + y.base) % 2**32
     xs, ys = readonly(x.array), readonly(y.array)
 
     def count(span: slice) -> np.ndarray:
-        rows = span.stop - span.start
         if loads is None:
-            copy_size = size if size <= min(1024, rows // 16) else 0
-            table = np.zeros(max(size, copy_size * counting.COPIES), _counter_type(len(xs)))
-            counting.count_dense(xs[span], ys[span], y.size, offset, copy_size, table)
-            return table[None, :size]
+            return counting.count_dense(xs[span], ys[span], size, y.size, offset)[None]
         table = np.zeros((len(loads), size))
         for load, layer in zip(loads, table, strict=True):
             counting.weigh_dense(xs[span], ys[span], y.size, offset, readonly(load[span]), layer)
         return table
 
-    parts = spans(len(xs), len(xs) - 2 * size)
+    parts = spans(len(xs), len(xs) // 2 - size)
     if len(parts) == 1:
         return count(parts[0])
     first, *others = thread_map(count, parts)
     for other in others:
         first += other
     return first
-
-
-def _counter_type(rows: int) -> type[np.integer]:
-    return np.uint32 if rows < 2**32 else np.int64
 
 
 def _sorted_cells(

@@ -33,7 +33,7 @@ def readonly(array: np.ndarray) -> np.ndarray:
     either way pass through here.
     """
     view = np.ascontiguousarray(array).view()
-    view.flags.writeable = False
+    view.setflags(False)
     return view
 
 

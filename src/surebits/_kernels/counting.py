@@ -10,7 +10,7 @@ from surebits._kernels.compiler import kernel
 from surebits._kernels.lean import lean
 
 BLOCK = 2048  # rows whose cell numbers are worked out together, in vector registers
-COPIES = 4  # of a small table, so that runs of one cell do not wait on each other
+_low, _HALF = np.uint32, np.uint64(32)
 
 
 @lean
@@ -24,20 +24,28 @@ def value_range(values: np.ndarray) -> tuple[int, int]:
 
 
 @kernel
-def count_dense(
-    x: np.ndarray, y: np.ndarray, width: int, offset: int, copy_size: int, table: np.ndarray
-) -> None:
-    """Count each row in cell ``x * width + y - offset``, modulo 2³², of one copy of a table."""
-    cells = np.empty(BLOCK, np.uint32)
+def count_dense(x: np.ndarray, y: np.ndarray, size: int, width: int, offset: int) -> np.ndarray:
+    """Count each row in cell ``x * width + y - offset``, modulo 2³², of a flat table."""
+    # Four copies of a small table, so that runs of one cell do not wait on each other.
+    copy = np.uint64(size if size <= min(1024, x.size // 16) else 0)
+    table = np.zeros(size + 3 * np.int64(copy), np.uint32)
+    pairs = np.empty(BLOCK // 2, np.uint64)
+    cells = pairs.view(np.uint32)
     for start in range(0, x.size, BLOCK):
         xs, ys = x[start : start + BLOCK], y[start : start + BLOCK]
-        for i in range(xs.size):
-            cells[i] = xs[i] * width + ys[i] - offset + (i & (COPIES - 1)) * copy_size
-        for i in range(xs.size):
+        for i in range(xs.size):  # all in 32 bits, which multiply eight at a time
+            cells[i] = _low(_low(_low(xs[i]) * _low(width)) + _low(ys[i])) - _low(offset)
+        for i in range(xs.size // 4):
+            first, second = pairs[2 * i], pairs[2 * i + 1]
+            table[_low(first)] += 1
+            table[(first >> _HALF) + copy] += 1
+            table[_low(second) + copy + copy] += 1
+            table[(second >> _HALF) + copy + copy + copy] += 1
+        for i in range(xs.size // 4 * 4, xs.size):
             table[cells[i]] += 1
-    for copy in range(1, COPIES):
-        for cell in range(copy_size):
-            table[cell] += table[copy * copy_size + cell]
+    for cell in range(np.int64(copy)):
+        table[cell] += table[cell + size] + table[cell + 2 * size] + table[cell + 3 * size]
+    return table[:size]
 
 
 @kernel
@@ -58,28 +66,21 @@ def weigh_dense(
 
 
 @kernel
-def occupied_cells(
-    table: np.ndarray, height: int, width: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Row, column and totals of the cells of ``table[layer, cell]`` whose first layer is not 0."""
-    first = table[0]
+def occupied_cells(table: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Row, column and, as one layer, the total of each cell of a flat table that is not 0."""
     size = 0
-    for cell in range(height * width):
-        size += first[cell] != 0
-    x, y = np.empty(size, np.int32), np.empty(size, np.int32)
-    totals = np.empty((table.shape[0], size))
+    for cell in range(table.size):
+        size += table[cell] != 0
+    x, y, totals = np.empty(size, np.int32), np.empty(size, np.int32), np.empty((1, size))
     found = row = column = cell = 0
     while found < size:  # writes first and steps on if occupied, which needs no branch
-        at, count = np.uint64(found), first[np.uint64(cell)]
+        at, count = np.uint64(found), table[np.uint64(cell)]
         x[at], y[at], totals[0, at] = row, column, count
         found += count != 0
         cell += 1
         column += 1
         row += column == width
         column *= column != width
-    for layer in range(1, table.shape[0]):
-        for i in range(size):
-            totals[layer, i] = table[layer, x[i] * width + y[i]]
     return x, y, totals
 
 
@@ -118,6 +119,30 @@ def renumber_sorted(states: np.ndarray) -> np.ndarray:
         used[np.uint64(found)] = last = states[i]
         states[i] = found
     return used[: found + 1]
+
+
+@kernel
+def count_whole_numbers(
+    numbers: np.ndarray, y: np.ndarray, width: int, most_cells: int, narrow: np.ndarray
+) -> tuple[int, int, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """A whole column in one call, which lets threads overlap even where columns are short.
+
+    Returns the least number and the size of the range, the numbers that occur, and their cells:
+    none if a dense table would be too large. A range that fits is also written to ``narrow``.
+    """
+    least, greatest = value_range(numbers)
+    low = np.int64(least)
+    fits = np.uint64(np.int64(greatest) - low) < np.uint64(most_cells // width)
+    size, rows = (np.int64(greatest) - low + 1, numbers.size) if fits else (0, 0)
+    if 0 < size < 256:
+        for i in range(narrow.size):
+            narrow[i] = numbers[i] - low
+    table = count_dense(numbers[:rows], y, size * width, width, low * width)
+    xs, ys, totals = occupied_cells(table, width)
+    values = renumber_sorted(xs)
+    for i in range(values.size):
+        values[i] += low
+    return low, size, values, xs, ys, totals
 
 
 @kernel

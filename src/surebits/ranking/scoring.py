@@ -20,6 +20,7 @@ from surebits.table.readings import (
 from surebits.table.summary import Profile
 
 FALSE_ALARMS = 0.05  # the chance that any of the columns is called informative in error
+REFINED_BELOW = 0.002  # p-values far above this and above the verdicts' level stay approximate
 GIVES_AWAY = 0.8  # of the target's entropy, beyond chance
 
 INFORMATIVE, NOISE, IDENTIFIER, CONSTANT = "informative", "noise", "identifier", "constant"
@@ -62,7 +63,10 @@ def _best(profile: Profile, readings: list[Reading], correction: str, level: flo
     for i, (_, information) in enumerate(found):
         best = i if information.score > found[best][1].score + TIE else best
         surest = i if information.p_value < found[surest][1].p_value else surest
-    chance_p = min(1.0, len(found) * p_value(found[surest][0].cells, found[surest][1]))
+    refine = max(level, REFINED_BELOW)
+    chance_p = min(
+        1.0, len(found) * p_value(found[surest][0].cells, found[surest][1], below=refine)
+    )
     reading, information = found[best]
     verdict = INFORMATIVE if chance_p <= level else NOISE
     if profile.exact and profile.exact.cells.shape[0] == 1:

@@ -14,7 +14,7 @@ from surebits.counts import Codes, narrowed, one_state
 from surebits.sources.base import Batch
 from surebits.sources.dataset import Dataset, Roles, Rows
 from surebits.support.messages import plural
-from surebits.support.threads import thread_map
+from surebits.support.threads import columns_work, thread_map
 from surebits.table.coders import Bins, Categories
 from surebits.table.encoding import Encoded, factorize
 from surebits.table.readings import Reading, approximations, target_reading
@@ -22,8 +22,6 @@ from surebits.table.summary import Profile, Summary
 
 # With more values than this, numbers will probably be binned, so they are not tried as classes.
 LIKELY_CLASSES = {"whole": 256, "number": 32, "date": 32, "duration": 32}
-
-_NO_CLASSES = np.zeros(1, np.int64)
 
 
 @dataclass(frozen=True)
@@ -75,15 +73,18 @@ class Census:
         def count(name: str) -> int:
             column = rows.column(name)
             if len(column):
-                by = classes or Encoded(one_state(len(column)), _NO_CLASSES)
-                encoded = self.columns[name].add(column, by, rows.loads)
+                by = classes or _one_class(len(column))
+                encoded = self.columns[name].add(
+                    column, by, rows.loads, keep_codes=self.plan.keep_codes
+                )
                 if encoded and self.plan.keep_codes:
                     self.encoded[name] = encoded._replace(codes=narrowed(encoded.codes))
             return len(column)
 
         names = list(self.columns)
-        size = len(classes.codes.array) if classes else np.inf
-        self.batches += any(thread_map(count, names, size * len(names)))
+        size = len(classes.codes.array) if classes else count(names.pop())
+        thread_map(count, names, columns_work(size, len(names)))
+        self.batches += size > 0
 
     def _classes(self, rows: Rows) -> Encoded | None:
         if rows.target is None:
@@ -91,23 +92,39 @@ class Census:
         if coder := self.plan.classes:
             return Encoded(Codes(coder.encode(rows.target), coder.states), np.arange(coder.states))
         assert self.target is not None
-        constant = one_state(len(rows.target))
-        encoded = self.target.add(rows.target, Encoded(constant, _NO_CLASSES), rows.loads)
+        constant = _one_class(len(rows.target))
+        encoded = self.target.add(rows.target, constant, rows.loads)
         most = np.inf if self.target.categorical else LIKELY_CLASSES.get(self.target.kind, np.inf)
         if encoded and len((classes := factorize(encoded)).values) <= most:
             return classes
         # The columns are still counted, under any one class, to learn what the next pass needs.
         self.by_class = False
-        return Encoded(constant, factorize(rows.target[:1]).values)
+        return constant._replace(values=factorize(rows.target[:1]).values)
 
     def merge(self, other: "Census") -> None:
-        thread_map(lambda name: self.columns[name].merge(other.columns[name]), list(self.columns))
+        for name, summary in self.columns.items():
+            summary.merge(other.columns[name])
         if self.target and other.target:
             self.target.merge(other.target)
         self.by_class &= other.by_class
         self.batches += other.batches
         self.dropped += other.dropped
         self.encoded |= other.encoded
+
+
+def _to_count_again(summaries: Mapping[str, Summary], stale: bool) -> dict[str, Summary]:
+    """Empty summaries for the columns that need another pass; all do if the classes changed."""
+    work = sum(summary.unsummed for summary in summaries.values()) * 20
+    retries = thread_map(Summary.retry, list(summaries.values()), work)
+    return {
+        name: retry or summary.fresh()
+        for (name, summary), retry in zip(summaries.items(), retries, strict=True)
+        if retry or stale
+    }
+
+
+def _one_class(rows: int) -> Encoded:
+    return Encoded(one_state(rows), np.zeros(1, np.int64))
 
 
 def scan(dataset: Dataset, *, keep_codes: bool = False) -> Survey:
@@ -145,11 +162,7 @@ def scan(dataset: Dataset, *, keep_codes: bool = False) -> Survey:
         target = target_reading(counted.profile(), counted.rows, dataset.bins)
         stale = not census.by_class or isinstance(target.coder, Bins)
         plan = plan._replace(target=None, classes=target.coder)
-    while again := {
-        name: retry or summary.fresh()
-        for name, summary in summaries.items()
-        if (retry := summary.retry()) or stale
-    }:
+    while again := _to_count_again(summaries, stale):
         census = run(plan._replace(columns=again))
         summaries, stale = summaries | census.columns, False
 

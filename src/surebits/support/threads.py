@@ -18,6 +18,7 @@ R = TypeVar("R")
 
 # Starting and joining a thread costs about as much as counting this many cells.
 MIN_THREADED_WORK = 200_000
+MIN_THREADED_ROWS = 8192
 
 _limit: ContextVar[int | None] = ContextVar("threads", default=None)
 _DONE: Any = object()
@@ -107,7 +108,13 @@ def thread_map(
     return results
 
 
+def columns_work(rows: int, columns: int) -> int:
+    """The work in some columns. Short ones are mostly Python's, which threads would only slow."""
+    return rows * columns if rows >= MIN_THREADED_ROWS else 0
+
+
 def spans(length: int, work: float) -> list[slice]:
     """Cut ``range(length)`` into a span for each thread, or just one if the work is small."""
-    count = max(1, min(thread_count(), length)) if work >= MIN_THREADED_WORK else 1
+    if work < MIN_THREADED_WORK or (count := min(thread_count(), length)) <= 1:
+        return [slice(0, length)]
     return [slice(*ends) for ends in pairwise(length * i // count for i in range(count + 1))]

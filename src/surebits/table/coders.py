@@ -56,7 +56,7 @@ class Coder(ABC):
         if encoded.has_missing:
             lookup = np.append(lookup, self._present_states)
         final = not codes.base and codes.array.dtype == narrowest(self.states + 1)
-        if final and (lookup == np.arange(len(lookup))).all():
+        if final and lookup.tobytes() == np.arange(len(lookup), dtype=lookup.dtype).tobytes():
             return codes.array
         return recode(codes, lookup, self.states + 1).array
 
@@ -78,6 +78,8 @@ class Categories(Coder):
         return [*labels, _unlike(POOLED_LABEL, labels)] if self.pooled else labels
 
     def _states_of(self, values: Values) -> np.ndarray:
+        if values is self.values:
+            return np.arange(len(values), dtype=np.int32)
         places = places_in(self.values, values)
         places[places < 0] = len(self.values) if self.pooled else self.states
         return places

@@ -221,9 +221,11 @@ def plain_values(column: Column) -> tuple[np.ndarray, np.ndarray | None]:
 
 
 def with_gaps_inline(column: Column) -> Column:
-    """Floats as NumPy float64 with NaN for null, and dates with NaT. Other columns as they are."""
+    """The column in NumPy, with floats as float64, if NaN or NaT can stand for its nulls."""
     if not isinstance(column, np.ndarray):
-        if not (pa.types.is_floating(column.type) or pa.types.is_temporal(column.type)):
+        kind = column.type
+        whole = pa.types.is_integer(kind) and not column.null_count
+        if not (whole or pa.types.is_floating(kind) or pa.types.is_temporal(kind)):
             return column
         column, present = plain_values(column)
         if present is not None:

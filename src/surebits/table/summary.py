@@ -9,11 +9,13 @@ from surebits._kernels.quantiles import all_whole
 from surebits.table.columns import Column, plain_values, with_gaps_inline
 from surebits.table.encoding import Encoded, TooManyValuesError, encode
 from surebits.table.sketches import HashSample, Histogram, Sampled
-from surebits.table.tally import Tally, combine, is_due, tally
+from surebits.table.tally import Tally, combine, is_due, tally, tally_whole_numbers
 from surebits.table.values import joint_kind, kind_of, on_line, widest
 
 EXACT_STATES = 2**20  # for what may be categories: text and whole numbers
 EXACT_NUMBERS = 2**16  # for what can only be binned: other numbers and dates
+
+_INTEGERS = "bhilqBHI"  # the types that fit in int64
 
 
 class Profile(NamedTuple):
@@ -42,10 +44,23 @@ class Summary:
         """What the values so far are."""
         return joint_kind(self.kinds)
 
-    def add(self, column: Column, classes: Encoded, loads: np.ndarray | None) -> Encoded | None:
-        """Count a batch, and return its codes if they were worked out."""
+    @property
+    def unsummed(self) -> int:
+        """Roughly how many cells are still to be added up."""
+        if self.exact is None:
+            return EXACT_NUMBERS
+        return sum(len(part.cells.x) for part in self.exact[1:])
+
+    def add(
+        self, column: Column, classes: Encoded, loads: np.ndarray | None, *, keep_codes: bool = True
+    ) -> Encoded | None:
+        """Count a batch by classes that are numbered from 0, and return its codes if it can."""
         column = with_gaps_inline(column)
         self.rows += len(column) if loads is None else float(loads[0].sum())
+        plain = loads is None and isinstance(column, np.ndarray) and column.dtype.char in _INTEGERS
+        if plain and (found := tally_whole_numbers(column, classes, keep_codes=keep_codes)):
+            self._add_tally(found[0])
+            return found[1]
         if self.exact is not None or self.sample is not None:
             kind = None if self.categorical else _only_binned(column)
             try:
@@ -109,28 +124,30 @@ class Summary:
         return self.categorical or self.kind in ("text", "whole")
 
     def _add_tally(self, part: Tally) -> None:
-        if kind_of(part.values) == "number":  # a dictionary's fractions may all be unused
+        if (kind := kind_of(part.values)) == "number":  # a dictionary's fractions may go unused
             part = part._replace(values=widest(part.values))
+            kind = kind_of(part.values)
         if len(part.values):
-            self.kinds.add(kind_of(part.values))
+            self.kinds.add(kind)
         if self.exact is None:
             self._overflow()
             for sketch in filter(None, (self.histogram, self.sample)):
                 sketch.add(part)
             return
         self.exact.append(part)
-        if len(part.values) > self._most_values():
+        if self._too_many(part):
             self._overflow()
         elif len(self.exact) > 1 and is_due(self.exact):
             self._collapse()
 
-    def _most_values(self) -> int:
-        return EXACT_STATES if self._may_be_categories() else EXACT_NUMBERS
+    def _too_many(self, part: Tally) -> bool:
+        size = len(part.values)
+        return size > EXACT_NUMBERS and (size > EXACT_STATES or not self._may_be_categories())
 
     def _collapse(self) -> None:
         if self.exact:
             self.exact = [combine(self.exact)]
-            if len(self.exact[0].values) > self._most_values():
+            if self._too_many(self.exact[0]):
                 self._overflow()
 
     def _overflow(self) -> None:

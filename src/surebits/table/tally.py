@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surebits._kernels.counting import renumber_sorted
-from surebits.counts import Cells, Codes, count_cells, regroup
+from surebits._kernels.compiler import readonly
+from surebits._kernels.counting import count_whole_numbers, renumber_sorted
+from surebits.counts import Cells, Codes, count_cells, most_dense_cells, regroup
 from surebits.table.encoding import Encoded, unite
 from surebits.table.values import Values, pick
 
@@ -44,6 +45,24 @@ class Tally(NamedTuple):
 def tally(column: Encoded, classes: Encoded, loads: np.ndarray | None) -> Tally:
     """Count one batch."""
     return compact(column.values, classes.values, count_cells(column.codes, classes.codes, loads))
+
+
+def tally_whole_numbers(
+    numbers: np.ndarray, classes: Encoded, *, keep_codes: bool
+) -> tuple[Tally, Encoded | None] | None:
+    """Count an integer array of small range in one kernel call; None if its range is not small."""
+    narrow = np.empty(len(numbers) * keep_codes, np.uint8)
+    y, width, _ = classes.codes
+    low, size, values, xs, ys, totals = count_whole_numbers(
+        readonly(numbers), readonly(y), width, most_dense_cells(len(numbers)), narrow
+    )
+    if not size:
+        return None
+    counted = Tally(values, classes.values, Cells(xs, ys, totals, (len(values), width)))
+    if not keep_codes:
+        return counted, None
+    codes = Codes(narrow, size) if size < 256 else Codes(numbers, size, low)
+    return counted, Encoded(codes, values if size == len(values) else np.arange(size) + low)
 
 
 def compact(values: Values, classes: Values, cells: Cells) -> Tally:
