@@ -12,6 +12,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 import surebits as sb
+from surebits.sources.dask import DaskSource
 from surebits.sources.gather import gather
 
 ROWS = 3000
@@ -116,6 +117,19 @@ def test_dask_survives_a_killed_worker(client, frame, tmp_path):
     spread = dd.from_pandas(frame, npartitions=20)
     assert_same_ranking(spread.map_partitions(fatal, meta=spread._meta), frame)
     assert (tmp_path / "killed").exists()
+
+
+def test_dask_frames_that_come_from_parquet(client, frame, tmp_path):
+    in_pieces(frame, [0, 1000, 2000]).to_parquet(tmp_path)
+    whole = dd.read_parquet(tmp_path)
+    assert DaskSource(whole)._files
+    assert_same_ranking(whole, frame)
+    assert_same_codes(whole, frame)
+    assert_same_ranking(whole.partitions[2:], frame[1000:])
+    assert_same_ranking(whole.partitions[2:].optimize(), frame[1000:])
+    assert_same_ranking(dd.read_parquet(tmp_path / "part.3*"), frame[2000:])
+    some = dd.read_parquet(tmp_path, filters=[("weight", "<", 1)], columns=["word", "label"])
+    assert_same_ranking(some, frame.loc[frame.weight < 1, ["word", "label"]])
 
 
 def test_dask_without_rows(client, frame):

@@ -1,14 +1,20 @@
 """A Dask frame: its workers count the partitions, and Dask merges the counts in a tree."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial, reduce
+from itertools import islice
 from typing import Any
 
 from surebits.sources.base import Batch, C, Part, Source, merged
+from surebits.sources.files import open_files
+from surebits.sources.files.several import find_files
 from surebits.sources.memory import MemorySource
-from surebits.support.threads import threads
+from surebits.support.threads import thread_count, threads
 
-FAN_IN = 8
+FAN_IN = 4
+TASK_PARTS = 16  # at most, where workers read the files themselves
 
 
 class DaskSource(Source):
@@ -20,23 +26,59 @@ class DaskSource(Source):
         described = MemorySource(frame._meta)
         self.names, self.categorical = described.names, described.categorical
         self._frame, self._labels = frame, dict(zip(self.names, frame.columns, strict=True))
+        self._files = _plain_parquet(frame)
 
     def parts(self, columns: Sequence[str]) -> Iterator[Part]:
+        if self._files:
+            return self._files.parts(columns)
         partitions = self._partitions(columns)
         return (Part(partial(_fetch, part), 1 / len(partitions)) for part in partitions)
 
     def fold(self, columns: Sequence[str], start: Callable[[], C]) -> C:
-        from dask import delayed
+        from dask import compute, delayed
 
-        begin = delayed(partial(_count, start), name="count", traverse=False)
-        counts = [begin(part) for part in self._partitions(columns)]
-        while len(counts) > 1:
+        begin = delayed(start, traverse=False)  # sent to each worker once
+        if self._files:
+            files = delayed(self._files, traverse=False)
+            tasks = max(_slots(), self._frame.npartitions // TASK_PARTS)
+            read = delayed(partial(_count_files, columns, tasks), name="count")
+            counts = [read(begin, files, task) for task in range(tasks)]
+        else:
+            counts = [delayed(_count)(begin, part) for part in self._partitions(columns)]
+        while len(counts) > FAN_IN:
             groups = (counts[at : at + FAN_IN] for at in range(0, len(counts), FAN_IN))
-            counts = [delayed(partial(_merge, start), name="merge")(*group) for group in groups]
-        return counts[0].compute()
+            counts = [delayed(_merge)(begin, *group) for group in groups]
+        return reduce(merged, compute(*counts))
 
     def _partitions(self, columns: Sequence[str]) -> list[Any]:
         return self._frame[[self._labels[name] for name in columns]].to_delayed()
+
+
+def _plain_parquet(frame: Any) -> Source | None:
+    """The files, if the frame is just their rows: to make pandas frames is slower than to count."""
+    read = frame.expr
+    if type(read).__name__ != "ReadParquetFSSpec":
+        return None
+    given = dict(zip(read._parameters, read.operands, strict=False))
+    narrowed = given["filters"] or given["_partitions"] is not None or any(given["kwargs"].values())
+    if narrowed or given["filesystem"] not in ("fsspec", None):
+        return None
+    with suppress(ValueError, TypeError):  # such as a pattern, or a file that only Dask can reach
+        paths = given["path"] if isinstance(given["path"], list) else [given["path"]]
+        paths = [os.path.abspath(path) for path in paths]
+        if all(file.endswith(".parquet") for path in paths for file, _ in find_files(path)):
+            files = open_files(paths, {})
+            return files if set(frame.columns) <= set(files.names) else None
+    return None
+
+
+def _slots() -> int:
+    """How many tasks can run at once."""
+    from distributed import get_client
+
+    with suppress(ValueError):  # there is no cluster
+        return max(sum(get_client().nthreads().values()), 1)
+    return thread_count()
 
 
 def _batch(frame: Any) -> Batch:
@@ -48,15 +90,25 @@ def _fetch(partition: Any) -> Batch:
     return _batch(partition.compute())
 
 
+@threads(1)  # Dask gives each core a task
 def _count(start: Callable[[], C], frame: Any) -> C:
     counter = start()
     if len(frame):
-        with threads(1):  # Dask gives each core a task
-            counter.add(_batch(frame))
+        counter.add(_batch(frame))
     return counter
 
 
+@threads(1)
+def _count_files(
+    columns: Sequence[str], tasks: int, start: Callable[[], C], files: Source, task: int
+) -> C:
+    counter = start()
+    for part in islice(files.parts(columns), task, None, tasks):
+        counter.add(part.load())
+    return counter
+
+
+@threads(1)
 def _merge(start: Callable[[], C], *counters: C) -> C:
     """Into a new counter: a task may run twice, so it must not change its inputs."""
-    with threads(1):
-        return reduce(merged, counters, start())
+    return reduce(merged, counters, start())
