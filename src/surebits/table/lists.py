@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from surebits._kernels.compiler import readonly
 from surebits.table.arrow import is_text, strings, text_array, to_numpy
 from surebits.table.encoding import encode
 from surebits.table.values import Values
@@ -49,6 +50,12 @@ def as_rows(rows: Any, what: str) -> list[Any] | pa.ChunkedArray:
     if hasattr(rows, "__arrow_c_stream__"):
         return pa.chunked_array(rows)
     return rows.tolist() if isinstance(rows, np.ndarray) else list(rows)
+
+
+def as_list(rows: Any, what: str) -> list[Any]:
+    """Any column or iterable as a list."""
+    held = as_rows(rows, what)
+    return held if isinstance(held, list) else held.to_pylist()
 
 
 def holds_lists(column: pa.ChunkedArray) -> bool:
@@ -95,20 +102,25 @@ def encode_tokens(tokens: Any) -> tuple[np.ndarray, Values]:
         own = np.fromiter(map(numbers.__getitem__, tokens), np.int32)
     except TypeError as error:
         raise ValueError(f"Tokens must be strings or whole numbers: {error}.") from error
-    return own, token_values(numbers)
+    return own, _as_values(numbers)
 
 
-def token_values(tokens: Collection[Any]) -> Values:
-    """Python tokens, which must all be of one kind."""
+def token_kind(tokens: Collection[Any]) -> type:
+    """``str``, ``bytes`` or ``int``, which all the tokens must be."""
     kinds = set(map(type, tokens))
-    if all(issubclass(kind, str) for kind in kinds):
+    for common, family in ((str, str), (bytes, bytes), (int, Integral)):
+        if all(issubclass(kind, family) for kind in kinds):
+            return common
+    found = " and ".join(sorted(kind.__name__ for kind in kinds))
+    raise ValueError(f"Tokens must be all strings or all whole numbers, not {found}.")
+
+
+def _as_values(tokens: Collection[Any]) -> Values:
+    if (kind := token_kind(tokens)) is str:
         return strings(tokens)
-    if all(issubclass(kind, bytes) for kind in kinds):
+    if kind is bytes:
         offsets = np.cumsum([0, *map(len, tokens)], dtype=np.int64)
         return text_array(offsets, b"".join(tokens)).view(pa.large_binary())
-    if not all(issubclass(kind, Integral) for kind in kinds):
-        found = " and ".join(sorted(kind.__name__ for kind in kinds))
-        raise ValueError(f"Tokens must be all strings or all whole numbers, not {found}.")
     try:
         return np.fromiter(map(int, tokens), np.int64, len(tokens))
     except OverflowError as error:
@@ -124,3 +136,10 @@ def tokens_of(values: Values) -> np.ndarray:
     except UnicodeDecodeError:  # Python's strings may hold lone surrogates, and Arrow's may not
         tokens = [raw.decode(errors="surrogatepass") for raw in values.view(_BINARY[1]).to_pylist()]
     return np.fromiter(tokens, object, len(tokens))
+
+
+def text_buffers(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    """The offsets and the bytes of a ``large_string`` array, both read-only."""
+    _, offsets, data = texts.buffers()
+    bounds = np.frombuffer(offsets, np.int64, len(texts) + 1, 8 * texts.offset)
+    return readonly(bounds), readonly(np.frombuffer(data or b"", np.uint8))

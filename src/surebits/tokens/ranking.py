@@ -1,0 +1,222 @@
+"""Rank tokens by what their presence tells about a document's label."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import replace
+from functools import partial
+from numbers import Real
+from typing import Any, Unpack
+
+import numpy as np
+
+from surebits.binning import BinCount
+from surebits.measures import check_correction, margin_entropy
+from surebits.sources import is_path, open_source
+from surebits.sources.dataset import Dataset, open_dataset
+from surebits.sources.options import ReadOptions
+from surebits.sources.scan import Survey, scan
+from surebits.support.messages import check_whole, find_name
+from surebits.support.threads import thread_count, threads
+from surebits.table.coders import Bins, Categories
+from surebits.table.lists import tokens_of
+from surebits.table.readings import ALWAYS_CODES, ROWS_PER_CODE, Reading, describe
+from surebits.table.values import kind_of, pick, widest
+from surebits.tokens.counting import TokenCounter
+from surebits.tokens.documents import Analyzer, Blocks, blocks_of, held_documents
+from surebits.tokens.matrix import column_names, is_sparse
+from surebits.tokens.result import TokenRanking
+from surebits.tokens.scoring import assess_profiles, best_tokens, profiles_of
+from surebits.tokens.words import tokenize
+
+Groups = Callable[[Any], Hashable] | Mapping[Any, Hashable]
+
+
+def rank_tokens(
+    documents: Any,
+    labels: Any,
+    *,
+    text: str | None = None,
+    correction: str = "chance",
+    top_k: int | None = None,
+    min_count: float = 1,
+    groups: Groups | None = None,
+    quota: int | Mapping[Hashable, int] | None = None,
+    analyzer: Analyzer | None = None,
+    feature_names: Any = None,
+    bins: BinCount = "auto",
+    categorical: bool = False,
+    counts: Any = None,
+    weights: Any = None,
+    **options: Unpack[ReadOptions],
+) -> TokenRanking:
+    """Rank tokens by I(token is present; label) less a correction, in bits a document.
+
+    - ``documents``: strings, lists of tokens, or a SciPy sparse matrix whose columns are named
+      by ``feature_names``. With ``text``, a column's name, it is a table: a path or paths, or a
+      data frame of any kind. Tables are counted in batches.
+    - ``labels``, ``counts`` (frequencies) and ``weights`` (sampling weights): an array, or the
+      name of one of the table's columns.
+    - ``correction``: ``"chance"``, ``"nml"``, ``"bic"`` or ``"none"``.
+    - ``top_k`` keeps the best tokens, of those in at least ``min_count`` documents.
+    - ``groups`` gives each token's group, as a function or a mapping. The best ``quota`` of each
+      group are kept, along with any ``top_k``. ``quota`` may be a mapping by group.
+    - ``analyzer``: a function from a document to its tokens, in place of `tokenize`.
+    - ``bins``: how many equal-count bins labels go into if they are fractions or dates, unless
+      ``categorical`` makes each value a class.
+
+    A token counts once a document. A missing document has no tokens, and one with a missing
+    label is dropped.
+
+    >>> texts = ["Win cash now", "win, WIN!", "See you now", "See you"]
+    >>> ranking = rank_tokens(texts, ["spam", "spam", "ham", "ham"])
+    >>> list(ranking)
+    ['see', 'win', 'you', 'cash', 'now']
+    >>> ranking["win"].information, ranking["win"].count, ranking["win"].points_to
+    (1.0, 2, 'spam')
+    """
+    correction_code = check_correction(correction)
+    _check_choices(top_k, min_count, groups, quota, analyzer)
+    known = None if feature_names is None else column_names(feature_names, documents)
+    data, column, blocks = _open(documents, labels, text, analyzer, options)
+    dataset = open_dataset(
+        data, target=labels, bins=bins, counts=counts, weights=weights, **options
+    )
+    if column not in dataset.columns:
+        raise ValueError(f"Column {column!r} holds the text, so it can have no other use.")
+    survey, target = _survey_labels(dataset, categorical)
+    # A user's analyzer need not be safe on threads, and would hold the GIL in any case.
+    with threads(1 if analyzer else thread_count()):
+        start = partial(TokenCounter, dataset.roles, target.coder, column, blocks)
+        tally = dataset.source.fold(dataset.needed([column]), start).total()
+    frequencies = tally.value_rows()
+    if not (common := frequencies >= min_count * (1 - 1e-12)).all():
+        tally, frequencies = tally.only(common, missing=False), frequencies[common]
+
+    sizes = np.array([target.cells.margin(0, layer) for layer in target.cells.totals])
+    profiles = profiles_of(tally.cells)
+    found = assess_profiles(profiles, sizes, correction_code)
+
+    def names_of(tokens: np.ndarray) -> np.ndarray:
+        values = pick(tally.values, tokens)
+        return tokens_of(values) if known is None else known.names.take(values)
+
+    keys = tally.values if known is None else known.ranks.take(tally.values)
+    kept = best_tokens(found[:, 0], profiles, keys, top_k if groups is None else None)
+    if groups is not None and quota is not None:
+        kept = kept[_within_quota(names_of(kept), groups, quota, top_k or 0)]
+    scores, information, chance, p_values, pointers = found.T.take(profiles.of_token[kept], axis=1)
+    classes, frequencies = _class_names(target), frequencies[kept]
+    notes = [*survey.notes, *_label_notes(target, survey.rows)]
+    if not len(keys):
+        notes.append(f"No token is in {min_count:g} or more documents.")
+    return TokenRanking(
+        names_of(kept),
+        scores,
+        information,
+        chance,
+        widest(frequencies),
+        np.array([*classes, None], object).take(pointers.astype(np.intp)),
+        p_values,
+        pick(tally.values, kept) if is_sparse(documents) else None,
+        classes,
+        str(dataset.roles.target),
+        margin_entropy(target.cells.mass),
+        correction,
+        survey.rows,
+        survey.dropped,
+        tuple(notes),
+        analyzer or tokenize,
+        *profiles.cells(kept),
+        sizes,
+    )
+
+
+def _check_choices(top_k: Any, min_count: Any, groups: Any, quota: Any, analyzer: Any) -> None:
+    if top_k is not None:
+        check_whole("top_k", top_k, 1)
+    if not isinstance(min_count, Real) or not 0 <= float(min_count) < np.inf:
+        raise ValueError(f"min_count must be a number from 0, not {min_count!r}.")
+    if (groups is None) != (quota is None):
+        raise ValueError(
+            "Pass groups and quota together: each token's group, and how many to keep."
+        )
+    if groups is not None:
+        if not callable(groups) and not isinstance(groups, Mapping):
+            raise ValueError("groups must be a function or a mapping from a token to its group.")
+        for each in quota.values() if isinstance(quota, Mapping) else [quota]:
+            check_whole("quota", each, 0)
+    if analyzer is not None and not callable(analyzer):
+        raise ValueError(
+            f"analyzer must be a function from a document to tokens, not {analyzer!r}."
+        )
+
+
+def _open(
+    documents: Any, labels: Any, text: str | None, analyzer: Analyzer | None, options: ReadOptions
+) -> tuple[Any, str, Blocks]:
+    """A table, its column that stands for the documents, and how that becomes blocks."""
+    if labels is None:
+        raise ValueError("The labels must be a column's name or an array, not None.")
+    if text is not None:
+        as_text = options.get("as_text", ())
+        kept = [str(text), *([as_text] if isinstance(as_text, str) else as_text)]
+        source = open_source(documents, **{**options, "as_text": kept})
+        return source, find_name(text, source.names), partial(blocks_of, analyzer=analyzer)
+    one_path = not isinstance(documents, list | tuple) and is_path(documents)
+    if one_path or isinstance(labels, str) or hasattr(documents, "columns"):
+        raise ValueError(
+            "Pass a list of documents and a list of labels, or a table with text='column' and "
+            "labels='column'."
+        )
+    size, blocks = held_documents(documents, analyzer)
+    return {"documents": np.arange(size)}, "documents", blocks
+
+
+def _survey_labels(dataset: Dataset, categorical: bool) -> tuple[Survey, Reading]:
+    """A pass over the labels alone, which fixes their classes and the size of each."""
+    as_classes = frozenset([str(dataset.roles.target)])
+    declared = as_classes if categorical else dataset.categorical
+    survey = scan(replace(dataset, columns=[], categorical=declared))
+    assert survey.target is not None
+    coder = survey.target.coder
+    # Labels that are whole numbers are classes however many there are, unless bins are asked for.
+    if dataset.bins == "auto" and isinstance(coder, Bins) and kind_of(coder.edges) == "whole":
+        return _survey_labels(dataset, True)
+    return survey, survey.target
+
+
+def _class_names(target: Reading) -> tuple[Any, ...]:
+    coder = target.coder
+    if isinstance(coder, Categories) and kind_of(coder.values) in ("whole", "number", "truth"):
+        return tuple(coder.values.tolist())
+    return tuple(coder.labels)
+
+
+def _label_notes(target: Reading, rows: float) -> list[str]:
+    if isinstance(target.coder, Bins):
+        return [
+            f"The labels are a quantity, so they were cut into {describe(target.coder)} of equal "
+            "count. If their values are classes, name them as categorical."
+        ]
+    if target.coder.states == 1:
+        return ["All documents have the same label, so no token can tell anything about it."]
+    if target.coder.states > max(ALWAYS_CODES, rows / ROWS_PER_CODE):
+        return [
+            f"There are {target.coder.states:,} classes with few documents each. "
+            "If the labels are a quantity, set a number of bins."
+        ]
+    return []
+
+
+def _within_quota(
+    tokens: np.ndarray, groups: Groups, quota: int | Mapping[Hashable, int], top_k: int
+) -> np.ndarray:
+    """Which of the tokens, best first, lead overall or in their group. None is no group."""
+    group_of = groups.get if isinstance(groups, Mapping) else groups
+    taken: Counter[Hashable] = Counter()
+    kept = np.arange(len(tokens)) < top_k
+    for place, group in enumerate(map(group_of, tokens.tolist())):
+        taken[group] += 1
+        room = quota.get(group, 0) if isinstance(quota, Mapping) else quota
+        kept[place] |= group is not None and taken[group] <= room
+    return kept
