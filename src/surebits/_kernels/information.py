@@ -13,20 +13,10 @@ from surebits._kernels.compiler import inline, kernel
 from surebits._kernels.counting import sum_by_state
 from surebits._kernels.hypergeometric import LN2
 from surebits._kernels.regret import log2_regret
-from surebits._kernels.tails import exact_tail, gamma_tail
-from surebits._kernels.weighting import (
-    ROUNDING,
-    all_equal,
-    effective_rows,
-    typical_weights,
-    weighted_chance,
-)
+from surebits._kernels.tails import Null, is_rough, smooth_tail, tail
+from surebits._kernels.weighting import ROUNDING, Weighted, all_equal, kish_rows, weighted_chance
 
 NONE, CHANCE, NML, BIC = range(4)
-
-SPARSE_BELOW = 10  # expected rows in the emptiest cell, under which information moves in jumps
-SMOOTH_SHAPE = 10  # half the degrees of freedom from which the jumps no longer show
-EXACT_VARIANCE = 1000  # of a 2 × 2 table's cell, up to which its tail is summed
 
 
 class Information(NamedTuple):
@@ -39,6 +29,17 @@ class Information(NamedTuple):
     y_entropy: float
     p_value: float  # without draws, and the same under every correction; NaN if not asked for
     rough: bool  # whether draws could improve on that p-value
+
+
+class _Sums(NamedTuple):
+    """Totals over the strata, in nats for the whole sample."""
+
+    rows: float
+    raw: float
+    penalty: float
+    x_entropy: float
+    y_entropy: float
+    null: Null
 
 
 @kernel
@@ -73,8 +74,8 @@ def assess_table(
     x, y, counts, states = x[:found], y[:found], totals[0][:found], (x_states, y_states)
     if weighted is None:
         return assess_counts(x, y, counts, bounds, states, correction, test)
-    mass, squares = totals[1][:found], totals[2][:found]
-    return assess_weights(x, y, counts, mass, squares, bounds, states, correction, test)
+    cells = Weighted(counts, totals[1][:found], totals[2][:found])
+    return assess_weights(x, y, cells, bounds, states, correction, test)
 
 
 @kernel
@@ -93,12 +94,65 @@ def assess_counts(
     ends them. ``states`` counts those of x and y before they were split, for NML and BIC; it may
     be zeros where there is one stratum.
     """
-    x_sizes, y_sizes = (
-        sum_by_state(x, counts, bounds[-1, 0]),
-        sum_by_state(y, counts, bounds[-1, 1]),
+    sums = _add_up(x, y, counts, bounds, states, correction, test)
+    if not test:
+        return _in_bits(sums, sums.penalty, math.nan, test)
+    return _in_bits(sums, sums.penalty, tail(sums.raw, sums.null), is_rough(sums.null))
+
+
+@kernel
+def assess_weights(
+    x: np.ndarray,
+    y: np.ndarray,
+    cells: Weighted,
+    bounds: np.ndarray,
+    states: tuple[int, int],
+    correction: int,
+    test: bool,
+) -> Information:
+    """`assess_counts` with sampling weights. NML and BIC take Kish's effective rows."""
+    if all_equal(cells):
+        return assess_counts(x, y, cells.rows, bounds, states, correction, test)
+    no, none = np.bool_(False), np.int64(NONE)  # Numba would compile again for literals
+    effective, unit, heaviest = kish_rows(cells)
+    sums = _add_up(
+        x, y, effective, bounds, states, none if correction == CHANCE else correction, no
     )
+    if not test and correction != CHANCE:
+        return _in_bits(sums, sums.penalty, math.nan, no)
+    # The column of lower entropy serves as the classes. Where they tie, order must not matter.
+    gap, chance = (sums.x_entropy - sums.y_entropy) / sums.rows, 0.0
+    if gap >= -ROUNDING:
+        chance += weighted_chance(x, y, cells, bounds[:, 0], bounds[:, 1])
+    if gap <= ROUNDING:
+        chance += weighted_chance(y, x, cells, bounds[:, 1], bounds[:, 0])
+    chance /= unit * (2 if abs(gap) <= ROUNDING else 1)
+    p_value = 1.0 if test else math.nan
+    if test and chance > 0:
+        # The test of the bare rows is exact for noise, but blind to dependence that weights make
+        # or undo. So it is held between Rao and Scott's test and a much more cautious one.
+        bare = _add_up(x, y, cells.rows, bounds, states, none, test)
+        evidence = sums.raw / chance * bare.null.mean
+        cautious = min(evidence, sums.raw * unit / heaviest) / 2
+        p_value = max(tail(bare.raw, bare.null), smooth_tail(evidence, bare.null))
+        p_value = min(p_value, smooth_tail(cautious, bare.null))
+    return _in_bits(sums, chance if correction == CHANCE else sums.penalty, p_value, no)
+
+
+@kernel
+def _add_up(
+    x: np.ndarray,
+    y: np.ndarray,
+    counts: np.ndarray,
+    bounds: np.ndarray,
+    states: tuple[int, int],
+    correction: int,
+    test: bool,
+) -> _Sums:
+    x_sizes = sum_by_state(x, counts, bounds[-1, 0])
+    y_sizes = sum_by_state(y, counts, bounds[-1, 1])
     rows = raw = x_entropy = y_entropy = penalty = mean = variance = skew = freedom = 0.0
-    emptiest, whole, lone = math.inf, True, (0.0, 0.0, 0.0)
+    emptiest, whole, corner = math.inf, True, (0.0, 0.0, 0.0)
     for z in range(len(bounds) - 1):
         xs = fold_sizes(x_sizes[bounds[z, 0] : bounds[z + 1, 0]], None)
         ys = fold_sizes(y_sizes[bounds[z, 1] : bounds[z + 1, 1]], None)
@@ -107,7 +161,8 @@ def assess_counts(
         rows, x_entropy, y_entropy = rows + n, x_entropy + x_nats, y_entropy + y_nats
         x_states, y_states = max(x_count, states[0]), max(y_count, states[1])
         if correction == NML:
-            penalty += (_regret_of_split(xs, y_states, n) + _regret_of_split(ys, x_states, n)) / 2
+            bits = _regret_of_split(xs, y_states, n) + _regret_of_split(ys, x_states, n)
+            penalty += bits * LN2 / 2
         elif correction == BIC and n > 0:
             penalty += (x_states - 1) * (y_states - 1)
         if x_count < 2 or y_count < 2:
@@ -118,72 +173,21 @@ def assess_counts(
             mean, variance, skew = mean + found[0], variance + found[1], skew + found[2]
             freedom += (x_count - 1) * (y_count - 1)
             emptiest, whole = min(emptiest, x_least * y_least / n), whole and x_whole and y_whole
-            lone = (n, x_least, y_least)
-    p_value, rough = math.nan, False
-    if test:
-        p_value, rough = _test(raw, (mean, variance, skew), freedom, emptiest, whole, lone)
+            corner = (n, x_least, y_least)
     if correction == BIC:
-        penalty *= math.log2(max(rows, 1.0)) / 2
-    to_bits = 1 / (rows * LN2) if rows > 0 else 0.0
-    chance = mean if correction == CHANCE else penalty * LN2
-    entropies = x_entropy * to_bits, y_entropy * to_bits
-    return _result(raw * to_bits, chance * to_bits, entropies, p_value, rough)
-
-
-@kernel
-def assess_weights(
-    x: np.ndarray,
-    y: np.ndarray,
-    counts: np.ndarray,
-    mass: np.ndarray,
-    squares: np.ndarray,
-    bounds: np.ndarray,
-    states: tuple[int, int],
-    correction: int,
-    test: bool,
-) -> Information:
-    """`assess_counts` with each cell's Σw and Σw² of sampling weights."""
-    if all_equal(counts, mass, squares):
-        return assess_counts(x, y, counts, bounds, states, correction, test)
-    total, untested = mass.sum(), np.bool_(False)
-    kish_rows = mass * (total / squares.sum())
-    by_size = np.int64(NONE) if correction == CHANCE else correction
-    plain = assess_counts(x, y, kish_rows, bounds, states, by_size, untested)
-    chance, p_value = plain.chance, 0.0 if test else math.nan
-    # Either column may serve as the classes where entropies tie, so that order never matters.
-    gap = plain.x_entropy - plain.y_entropy
-    tied = abs(gap) <= ROUNDING
-    for side in range(2 if test or correction == CHANCE else 0):
-        if not tied and side != (gap < 0):
-            continue
-        state, label = (y, x) if side else (x, y)
-        state_mass = sum_by_state(state, mass, bounds[-1, side])
-        class_mass = sum_by_state(label, mass, bounds[-1, 1 - side])
-        typical = typical_weights(label, squares, class_mass)
-        worth, state_rows = effective_rows(state, label, mass, squares, typical, len(state_mass))
-        for z in range(len(bounds) - 1 if correction == CHANCE else 0):
-            a, b, c, d = (
-                bounds[z, side],
-                bounds[z + 1, side],
-                bounds[z, 1 - side],
-                bounds[z + 1, 1 - side],
-            )
-            nats = weighted_chance(state_mass[a:b], state_rows[a:b], class_mass[c:d], typical[c:d])
-            chance += nats / (total * LN2 * (1 + tied))
-        if test:
-            effective = assess_counts(x, y, worth, bounds, states, np.int64(NONE), test)
-            p_value = max(p_value, effective.p_value)
-    return _result(plain.raw, chance, (plain.x_entropy, plain.y_entropy), p_value, untested)
+        penalty *= math.log(max(rows, 1.0)) / 2
+    null = Null(mean, variance, skew, freedom, emptiest, whole, corner)
+    return _Sums(rows, raw, mean if correction == CHANCE else penalty, x_entropy, y_entropy, null)
 
 
 @inline
-def _result(
-    raw: float, chance: float, entropies: tuple[float, float], p_value: float, rough: bool
-) -> Information:
-    raw = min(max(raw, 0.0), entropies[0], entropies[1])
+def _in_bits(sums: _Sums, chance: float, p_value: float, rough: bool) -> Information:
+    unit = sums.rows * LN2 if sums.rows > 0 else 1.0
+    x_entropy, y_entropy, chance = sums.x_entropy / unit, sums.y_entropy / unit, chance / unit
+    raw = min(max(sums.raw / unit, 0.0), min(x_entropy, y_entropy))
     if abs(raw - chance) <= 1e-13 * raw:  # two routes to one number, as for an identifier
         chance = raw
-    return Information(raw, chance, raw - chance, entropies[0], entropies[1], p_value, rough)
+    return Information(raw, chance, raw - chance, x_entropy, y_entropy, p_value, rough)
 
 
 @kernel
@@ -229,30 +233,3 @@ def _regret_of_split(margin: Margin, r: float, n: float) -> float:
     for i in range(len(margin.sizes)):
         bits += margin.repeats[i] * log2_regret(r, margin.sizes[i])
     return bits
-
-
-@kernel
-def _test(
-    nats: float,
-    cumulants: tuple[float, float, float],
-    freedom: float,
-    emptiest: float,
-    whole: bool,
-    lone: tuple[float, float, float],
-) -> tuple[float, bool]:
-    """The p-value, and whether it is rough. ``lone`` is n, x and y, if the table is one 2 × 2."""
-    mean, variance, skew = cumulants
-    if not whole:  # no shuffle of rows gives such a table: allow for the textbook's χ² too
-        mean, variance = max(mean, freedom / 2), max(variance, freedom / 2)
-        skew = max(skew, 2 * variance)
-    elif freedom == 1 and emptiest < EXACT_VARIANCE:
-        return exact_tail(lone[0], lone[1], lone[2], nats), False
-    if variance <= 1e-12 * mean or nats <= 0:  # every table with these margins holds as much
-        return 1.0, False
-    scale = skew / (2 * variance)
-    shape = variance / scale**2
-    sparse = emptiest < SPARSE_BELOW
-    # A few large jumps put weight on the value observed itself, which a smooth law would halve.
-    allowance = 1 / (1 + shape / 4) if sparse else 0.0
-    p_value = gamma_tail(shape, shape + (nats - mean) / scale - allowance)
-    return p_value, whole and sparse and shape < SMOOTH_SHAPE

@@ -1,6 +1,7 @@
 """The chance of at least so much information: approximate, exact and by drawing tables."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,8 +12,55 @@ from surebits._kernels.hypergeometric import NEGLIGIBLE, odds_of_next, support
 TIE = 1e-7
 # From this shape up, Wilson and Hilferty's cube root is closer than the gamma law is to the truth.
 LARGE_SHAPE = 1000
+SPARSE_BELOW = 10  # expected rows in the emptiest cell, under which information moves in jumps
+SMOOTH_SHAPE = 10  # half the degrees of freedom from which the jumps no longer show
+EXACT_BELOW = 1000  # expected rows in the emptiest cell of a 2 × 2 table, for an exact tail
 
 _K_LOG_K = np.arange(256) * np.log(np.arange(256).clip(1))
+
+
+class Null(NamedTuple):
+    """What chance gives tables with the margins observed, in nats for the whole sample."""
+
+    mean: float
+    variance: float
+    skew: float  # the third cumulant
+    freedom: float  # the textbook's degrees of freedom
+    emptiest: float  # the least expected count of a cell
+    whole: bool  # whether all margins are whole numbers
+    corner: tuple[float, float, float]  # n, x and y of a 2 × 2 table's emptiest cell
+
+
+@kernel
+def tail(nats: float, null: Null) -> float:
+    """The p-value: exact for one 2 × 2 table, unless it is so full that the smooth law serves."""
+    if null.whole and null.freedom == 1 and null.emptiest < EXACT_BELOW:
+        n, x, y = null.corner
+        return exact_tail(n, x, y, nats)
+    return smooth_tail(nats, null)
+
+
+@inline
+def is_rough(null: Null) -> bool:
+    """Whether `tail` is a smooth law's answer for a sum of a few jumps."""
+    few = 4 * null.variance**3 < SMOOTH_SHAPE * null.skew**2
+    return few and null.whole and null.freedom > 1 and null.emptiest < SPARSE_BELOW
+
+
+@kernel
+def smooth_tail(nats: float, null: Null) -> float:
+    """The tail of the shifted gamma law that has the same three cumulants."""
+    mean, variance, skew = null.mean, null.variance, null.skew
+    if not null.whole:  # no shuffle of rows gives such a table: allow for the textbook's χ² too
+        mean, variance = max(mean, null.freedom / 2), max(variance, null.freedom / 2)
+        skew = max(skew, 2 * variance)
+    if variance <= 1e-12 * mean or nats <= 0:  # every table with these margins holds as much
+        return 1.0
+    scale = skew / (2 * variance)
+    shape = variance / scale**2
+    # A few large jumps put weight on the value observed itself, which a smooth law would halve.
+    allowance = 1 / (1 + shape / 4) if null.emptiest < SPARSE_BELOW else 0.0
+    return gamma_tail(shape, shape + (nats - mean) / scale - allowance)
 
 
 @kernel
@@ -48,7 +96,7 @@ def gamma_tail(shape: float, x: float) -> float:
 def exact_tail(n: float, x: float, y: float, observed: float) -> float:
     """The chance that a 2 × 2 table holds the observed nats or more. Time follows its spread."""
     least, mode, most = support(n, x, y)
-    total = tail = 0.0
+    total = both = 0.0
     for step in (1.0, -1.0):
         k, p, side, beyond = mode, 1.0, 0.0, False
         while least <= k <= most and p > max(NEGLIGIBLE * side, 1e-307):
@@ -59,8 +107,8 @@ def exact_tail(n: float, x: float, y: float, observed: float) -> float:
                     side, beyond = side + p, k != mode
             p *= odds_of_next(k, step, n, x, y)
             k += step
-        tail += side
-    return min(1.0, tail / total)
+        both += side
+    return min(1.0, both / total)
 
 
 @inline

@@ -1,9 +1,12 @@
-"""What a table of sampling weights is worth in rows. docs/mathematics.md gives the reasoning.
+"""The information that chance gives a table of sampling weights. See docs/mathematics.md.
 
-A *class* is a state of the column with the lower entropy, and a *state* one of the other. Weights
-are first divided by their class's typical weight Σw²/Σw, so that weights which follow the class
-cost a state none of its effective rows (Σw)²/Σw².
+The states of one column are here called *classes*. Weights are first divided by their class's
+typical weight Σw²/Σw, so that weights which follow the class cost a state of the other column none
+of its effective rows (Σw)²/Σw². What they do cost is then charged class by class.
 """
+
+import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,11 +17,23 @@ from surebits._kernels.hypergeometric import cell_moments
 
 # Sums of weights that differ by less than this share differ only by rounding.
 ROUNDING = 1e-9
+# In a nearly empty cell uneven weights cost fewer rows than Kish's formula says: about this share
+# of a small loss comes back. Fitted to simulated log-normal, two-valued and class weights.
+REGAINED = 0.6
+
+
+class Weighted(NamedTuple):
+    """Sums over the rows of each cell."""
+
+    rows: np.ndarray
+    mass: np.ndarray  # Σw
+    squares: np.ndarray  # Σw²
 
 
 @kernel
-def all_equal(rows: np.ndarray, mass: np.ndarray, squares: np.ndarray) -> bool:
+def all_equal(cells: Weighted) -> bool:
     """Whether every row has the same weight."""
+    rows, mass, squares = cells
     for cell in range(len(rows)):
         weight = mass[0] / rows[0]
         if abs(mass[cell] - weight * rows[cell]) > ROUNDING * mass[cell]:
@@ -29,67 +44,89 @@ def all_equal(rows: np.ndarray, mass: np.ndarray, squares: np.ndarray) -> bool:
 
 
 @kernel
-def effective_rows(
-    states: np.ndarray,
-    classes: np.ndarray,
-    mass: np.ndarray,
-    squared: np.ndarray,
-    typical: np.ndarray,
-    size: int,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each cell's effective rows rounded to whole ones, and each state's unrounded.
-
-    Scaling whole rows and columns of a table keeps it independent, or not.
-    """
-    cells, sums, squares = np.empty(len(states)), np.zeros(size), np.zeros(size)
-    for cell in range(len(states)):
-        scale = 1 / typical[classes[cell]]
-        cells[cell] = mass[cell] * scale
-        sums[states[cell]] += cells[cell]
-        squares[states[cell]] += squared[cell] * scale * scale
-    for cell in range(len(states)):
-        state = states[cell]
-        worth = cells[cell] * sums[state] / squares[state] if squares[state] > 0 else 1.0
-        cells[cell] = np.floor(worth + 0.5 + ROUNDING)
-    for state in range(size):
-        sums[state] = max(1.0, sums[state] ** 2 / squares[state]) if squares[state] > 0 else 1.0
-    return cells, sums
-
-
-@kernel
-def typical_weights(classes: np.ndarray, squares: np.ndarray, mass: np.ndarray) -> np.ndarray:
-    """Σw²/Σw of each class, given its Σw. Squares too small to hold count as a single row's."""
-    typical = sum_by_state(classes, squares, len(mass))
-    for j in range(len(mass)):
-        typical[j] = typical[j] / mass[j] if typical[j] > 0 else mass[j]
-    return typical
+def kish_rows(cells: Weighted) -> tuple[np.ndarray, float, float]:
+    """Each cell's weight in units of Σw²/Σw; that unit; and the largest of any cell's own."""
+    mass = squares = heaviest = 0.0
+    for cell in range(len(cells.mass)):
+        mass, squares = mass + cells.mass[cell], squares + cells.squares[cell]
+        heaviest = max(heaviest, cells.squares[cell] / cells.mass[cell])
+    rows = np.empty(len(cells.mass))
+    for cell in range(len(rows)):
+        rows[cell] = cells.mass[cell] * (mass / squares)
+    return rows, squares / mass, heaviest
 
 
 @kernel
 def weighted_chance(
-    state_mass: np.ndarray, state_rows: np.ndarray, class_mass: np.ndarray, typical: np.ndarray
+    states: np.ndarray,
+    classes: np.ndarray,
+    cells: Weighted,
+    state_bounds: np.ndarray,
+    class_bounds: np.ndarray,
 ) -> float:
-    """The expected nats of one stratum, times its weight."""
-    mass = rows = class_rows = squares = 0.0
+    """The expected nats times the weight, over strata that start at the given bounds."""
+    class_mass = sum_by_state(classes, cells.mass, class_bounds[-1])
+    typical = sum_by_state(classes, cells.squares, class_bounds[-1])
+    for j in range(len(typical)):  # squares too small to hold are taken as a single row's
+        typical[j] = typical[j] / class_mass[j] if typical[j] > 0 else class_mass[j]
+    sums = np.zeros((state_bounds[-1], 4))
+    for cell in range(len(states)):
+        i, weight = states[cell], typical[classes[cell]]
+        sums[i, 0] += cells.mass[cell]
+        sums[i, 1] += cells.rows[cell]
+        sums[i, 2] += cells.mass[cell] / weight
+        sums[i, 3] += cells.squares[cell] / weight / weight
+    for i in range(len(sums)):
+        sums[i, 2] = max(1.0, sums[i, 2] ** 2 / sums[i, 3]) if sums[i, 3] > 0 else 1.0
+    total = 0.0
+    for z in range(len(state_bounds) - 1):
+        own = slice(class_bounds[z], class_bounds[z + 1])
+        rows, sizes, amounts, lost = _fold_states(sums[state_bounds[z] : state_bounds[z + 1]])
+        total += _over_classes(rows, sizes, amounts, lost, class_mass[own], typical[own])
+    return total
+
+
+@inline
+def _fold_states(states: np.ndarray) -> tuple[float, np.ndarray, np.ndarray, np.ndarray]:
+    """Share each state's (weight, rows, effective rows) between the whole sizes around it.
+
+    Gives the effective rows in all and, for each size, its weight, and that weight times the
+    share of rows that uneven weights lose.
+    """
+    mass = rows = 0.0
+    for i in range(len(states)):
+        mass, rows = mass + states[i, 0], rows + states[i, 2] * (states[i, 0] > 0)
+    parts = np.zeros((3, 2 * len(states)))
+    for i in range(len(states)):
+        amount, size = states[i, 0], states[i, 2]
+        if 0 < amount < mass and size < rows:
+            # A state is compared with all the rest: by their share of the weight, not of the rows.
+            amount *= ((1 - amount / mass) / (1 - size / rows)) ** (1 - 1 / size)
+            lost = max(0.0, 1 - size / states[i, 1])
+            below, rise = _between(size)
+            for at, part in enumerate((amount * (1 - rise), amount * rise)):
+                parts[0, 2 * i + at] = below + at
+                parts[1, 2 * i + at], parts[2, 2 * i + at] = part, part * lost
+    sizes, amounts = fold_sizes(parts[0], parts[1])
+    return rows, sizes, amounts, fold_sizes(parts[0], parts[2])[1]
+
+
+@inline
+def _over_classes(
+    rows: float,
+    sizes: np.ndarray,
+    amounts: np.ndarray,
+    lost: np.ndarray,
+    class_mass: np.ndarray,
+    typical: np.ndarray,
+) -> float:
+    """Add up each class's cells, shrunk by the class's design effect."""
+    mass = class_rows = squares = total = 0.0
     for j in range(len(class_mass)):
         if class_mass[j] > 0:
             mass += class_mass[j]
             class_rows += class_mass[j] / typical[j]
             squares += class_mass[j] * typical[j]
-    # Share each state out between the whole numbers of rows around it, where states can be folded.
-    sizes, amounts = np.zeros(2 * len(state_mass)), np.zeros(2 * len(state_mass))
-    for i in range(len(state_mass)):
-        rows += state_rows[i] if state_mass[i] > 0 else 0.0
-    for i in range(len(state_mass)):
-        size, amount = state_rows[i], state_mass[i]
-        if 0 < amount < mass and size < rows:
-            # A state is compared with all the rest: by their share of the weight, not of the rows.
-            amount *= ((1 - amount / mass) / (1 - size / rows)) ** (1 - 1 / size)
-            below = np.floor(size)
-            sizes[2 * i], amounts[2 * i] = below, amount * (below + 1 - size)
-            sizes[2 * i + 1], amounts[2 * i + 1] = below + 1, amount * (size - below)
-    grid = fold_sizes(sizes, amounts)
-    total = 0.0
     for j in range(len(class_mass)):
         share = class_mass[j] / mass
         if not 0 < share < 1:
@@ -100,16 +137,19 @@ def weighted_chance(
         members = max(1.0, np.ceil(rarer * (1 + (rows - 1) / design_effect) - ROUNDING))
         n = members / rarer
         y = members if share <= 0.5 else n - members
-        for size, amount in zip(grid.sizes, grid.repeats):
-            total += amount * _per_row(n, 1 + (size - 1) / design_effect, y)
+        for i in range(len(sizes)):
+            if amounts[i] > 0:
+                size = 1 + (sizes[i] - 1) / design_effect
+                size *= 1 + REGAINED * lost[i] / amounts[i] / (1 + size * rarer)
+                below, rise = _between(size)
+                for x, part in ((below, 1 - rise), (below + 1, rise)):
+                    if x < n:
+                        total += amounts[i] * part * cell_moments(n, x, y)[0] / x
     return total
 
 
 @inline
-def _per_row(n: float, x: float, y: float) -> float:
-    """A cell's expected nats for each of its state's x rows, on a line between whole x."""
-    below, total = np.floor(x), 0.0
-    for size, part in ((below, below + 1 - x), (below + 1, x - below)):
-        if size < n and part > 0:
-            total += part * cell_moments(n, size, y)[0] / size
-    return total
+def _between(size: float) -> tuple[float, float]:
+    """The whole number below a size, and how far the size lies towards the next, in logarithms."""
+    below = np.floor(size)
+    return below, math.log(size / below) / math.log1p(1 / below)

@@ -1,5 +1,6 @@
 """Entropy, information, its corrections and its p-values, written once for every job."""
 
+from surebits.measures.columns import entropy, mutual_information
 from surebits.measures.corrections import (
     CORRECTIONS,
     Information,
@@ -19,7 +20,9 @@ __all__ = [
     "best_first",
     "check_correction",
     "count_within",
+    "entropy",
     "margin_entropy",
+    "mutual_information",
     "p_value",
     "permutation_p_value",
 ]

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from surebits._kernels.information import Information, assess_counts, assess_weights
+from surebits._kernels.weighting import Weighted
 from surebits.counts import Cells
 from surebits.measures.strata import Strata, one_stratum
 from surebits.support.messages import check_choice
@@ -31,7 +32,7 @@ def assess(
     totals = np.ascontiguousarray(cells.totals)
     if len(totals) == 1:
         return assess_counts(cells.x, cells.y, totals[0], *settings)
-    return assess_weights(cells.x, cells.y, totals[0], totals[1], totals[2], *settings)
+    return assess_weights(cells.x, cells.y, Weighted(totals[0], totals[1], totals[2]), *settings)
 
 
 def margin_entropy(amounts: np.ndarray) -> float:

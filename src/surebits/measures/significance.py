@@ -1,13 +1,17 @@
 """p-values, refined by drawing tables where the approximation is rough."""
 
+from hashlib import blake2b
 from itertools import pairwise
 
 import numpy as np
 
 from surebits._kernels.information import Information
 from surebits._kernels.tails import TIE, add_drawn_tables
+from surebits._kernels.weighting import Weighted, all_equal
 from surebits.counts import Cells
 from surebits.measures.strata import Strata, one_stratum
+from surebits.support.progress import progress
+from surebits.support.threads import thread_map
 
 # Rough p-values are refined in this range. Draws say nothing of smaller ones.
 IN_DOUBT = (1e-5, 0.2)
@@ -15,6 +19,8 @@ ROUNDS = (256, 768, 3072)  # of draws, until enough of them reach the informatio
 ENOUGH_HITS = 30
 MAX_ROWS_DRAWN = 1000  # in each table, which holds a refinement to some 10 ms
 MAX_URN = 10**6
+MAX_ROWS_SHUFFLED = 10**8
+ROWS_PER_BATCH = 10**5  # of a stratum, shuffled in one call
 
 Margins = list[tuple[np.ndarray, np.ndarray]]
 
@@ -44,13 +50,31 @@ def p_value(
 
 
 def permutation_p_value(cells: Cells, strata: Strata | None, permutations: int, seed: int) -> float:
-    """(1 + hits) / (1 + permutations), among shuffles of y within each stratum of whole counts."""
+    """(1 + hits) / (1 + permutations), among shuffles of y within each stratum."""
+    if cells.squares is not None and not all_equal(Weighted(*cells.totals)):
+        raise ValueError("Permutations cannot allow for sampling weights; leave permutations out.")
+    rows = cells.rows.sum()
+    if (cells.rows % 1).any() or rows > MAX_ROWS_SHUFFLED:
+        raise ValueError(
+            f"Permutations need whole counts of at most {MAX_ROWS_SHUFFLED:,} rows in all; "
+            "leave permutations out."
+        )
     margins, observed = _margins(cells, strata)
-    return (1 + _hits(margins, observed, permutations, _seed(seed))) / (1 + permutations)
+    batch = int(np.clip(ROWS_PER_BATCH * len(margins) // rows, 16, 4096))
+    with progress("Permuting", permutations) as advance:
+
+        def run(start: int) -> int:
+            draws = min(batch, permutations - start)
+            hits = _hits(margins, observed, draws, _seed(seed, start))
+            advance(draws)
+            return hits
+
+        hits = sum(thread_map(run, range(0, permutations, batch), rows * permutations))
+    return (1 + hits) / (1 + permutations)
 
 
-def _seed(seed: int) -> np.ndarray:
-    return np.array([(seed + 1) * 0x9E3779B97F4A7C15 % 2**64], np.uint64)
+def _seed(*keys: int) -> np.ndarray:
+    return np.frombuffer(blake2b(repr(keys).encode(), digest_size=8).digest(), "<u8").astype("u8")
 
 
 def _margins(cells: Cells, strata: Strata | None) -> tuple[Margins, float]:

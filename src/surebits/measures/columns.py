@@ -1,0 +1,154 @@
+"""Entropy and mutual information of columns as users hold them."""
+
+import warnings
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from surebits.binning import MAX_AUTO_BINS, BinCount, check_bins, equal_count_bins
+from surebits.counts import Codes, count_cells, joint_codes, one_state, recode
+from surebits.measures.corrections import assess, check_correction
+from surebits.measures.strata import count_within
+from surebits.support.messages import plural
+from surebits.table.columns import Column, as_column
+from surebits.table.encoding import encode
+from surebits.table.values import kind_of
+from surebits.table.weights import row_loads
+
+# So many fractional numbers, no two of them equal, are more likely measurements than labels.
+SUSPECT_FROM = 10
+
+
+class Coded(NamedTuple):
+    """The arguments of a measure, ready to count."""
+
+    columns: list[Codes]
+    given: Codes | None
+    loads: np.ndarray | None
+    notes: tuple[str, ...]  # what was binned
+
+
+def entropy(
+    x: Any,
+    *,
+    given: Any = None,
+    bins: BinCount | None = "auto",
+    counts: Any = None,
+    weights: Any = None,
+) -> float:
+    """The entropy `H(x | given) = −Σ p(x, given) · log2 p(x | given)`, in bits a row.
+
+    Missing is a state of its own. The other arguments are those of `mutual_information`.
+
+    >>> entropy(["heads", "tails"])
+    1.0
+    >>> entropy(["a", "a", "b", None], given=[[0, 0, 1, 1]])
+    0.5
+    """
+    (codes,), strata, loads, _ = code_columns({"x": x}, given, bins, counts, weights)
+    cells = count_cells(strata or one_state(len(codes.array)), codes, loads)
+    within = cells.mass / cells.margin(0, cells.mass)[cells.x]
+    return abs(float((cells.mass * np.log2(within)).sum() / cells.mass.sum()))
+
+
+def mutual_information(
+    x: Any,
+    y: Any,
+    *,
+    given: Any = None,
+    correction: str = "none",
+    bins: BinCount | None = "auto",
+    counts: Any = None,
+    weights: Any = None,
+) -> float:
+    """The information `I(x; y | given) = H(x | given) − H(x | y, given)`, in bits a row.
+
+    Each value is a state, and so is missing.
+
+    - `given`: a list of columns to hold fixed; a single column or a table of them will do too.
+    - `correction`: `"chance"` subtracts the mean over all shuffles of `y` within each state of
+      `given`; `"nml"` and `"bic"` subtract the cost of the model. The result can be negative.
+    - `bins`: `"auto"` cuts fractional numbers and dates that have over 32 values into about `n^⅓`
+      equal-count bins. A number sets how many, for those columns and for whole numbers that have
+      over 32 values. `None` bins nothing.
+    - `counts`: how often each row occurs. `weights`: sampling weights, whose scale means nothing.
+
+    >>> a, b, differ = [0, 0, 1, 1], [0, 1, 0, 1], [0, 1, 1, 0]
+    >>> mutual_information(a, differ), mutual_information(a, differ, given=[b])
+    (0.0, 1.0)
+    >>> mutual_information(["r1", "r2", "r3", "r4"], differ, correction="chance")
+    0.0
+    """
+    check_correction(correction)
+    (xs, ys), fixed, loads, _ = code_columns({"x": x, "y": y}, given, bins, counts, weights)
+    cells, strata = count_within(xs, ys, fixed, loads)
+    return assess(cells, correction, strata, test=False).score
+
+
+def code_columns(
+    named: Mapping[str, Any], given: Any, bins: BinCount | None, counts: Any, weights: Any
+) -> Coded:
+    """Check, encode and bin the arguments that the measures share."""
+    if bins is not None:
+        check_bins(bins)
+    conditions = {f"given[{i}]": values for i, values in enumerate(_conditions(given))}
+    columns = {name: as_column(values, name) for name, values in {**named, **conditions}.items()}
+    rows = len(columns["x"])
+    for name, column in columns.items():
+        if len(column) != rows:
+            raise ValueError(
+                f"Unequal lengths: x has {plural(rows, 'row')} but {name} has {len(column):,}."
+            )
+    if not rows:
+        raise ValueError("There are no rows to measure: x is empty.")
+    loads, codes = row_loads(rows, counts, weights), []
+    notes: list[str] = []
+    for name, column in columns.items():
+        codes.append(_states(name, column, bins, loads, notes))
+    fixed = joint_codes(codes[len(named) :]) if conditions else None
+    return Coded(codes[: len(named)], fixed, loads, tuple(notes))
+
+
+def _conditions(given: Any) -> Iterable[Any]:
+    """The columns in a list of them, in a table, or in one alone."""
+    if given is None:
+        return ()
+    if isinstance(given, Mapping):
+        return given.values()
+    if hasattr(given, "columns"):
+        return [given[name] for name in getattr(given, "column_names", given.columns)]
+    if isinstance(given, np.ndarray) and given.ndim == 2:
+        return given.T
+    if isinstance(given, list | tuple) and all(
+        hasattr(first, "__len__") and not isinstance(first, str | bytes) for first in given[:1]
+    ):
+        return given
+    return [given]
+
+
+def _states(
+    name: str, column: Column, bins: BinCount | None, loads: np.ndarray | None, notes: list[str]
+) -> Codes:
+    """A column's values as states, or its bins, which are then noted."""
+    codes, values = encode(column)
+    kind = kind_of(values)
+    if bins is None or kind in ("text", "truth") or (kind == "whole" and bins == "auto"):
+        return codes
+    seen = count_cells(codes, one_state(len(column)), None if loads is None else loads[:1])
+    present = seen.x < len(values)
+    used, rows = seen.x[present], seen.rows[present]
+    if len(used) <= (MAX_AUTO_BINS if bins == "auto" or kind == "whole" else bins):
+        if bins == "auto" and kind == "number" and len(used) >= max(SUSPECT_FROM, rows.sum()):
+            warnings.warn(
+                f"{name} looks continuous, but has too few values to be binned unasked, so each "
+                "is a state. Pass a number of bins, or bins=None to keep them.",
+                stacklevel=4,
+            )
+        return codes
+    places = equal_count_bins(rows, bins)
+    count = int(places[-1]) + 1
+    lookup = np.full(codes.size, count)
+    lookup[used] = places
+    notes.append(f"{name} was cut into {plural(count, 'equal-count bin')}.")
+    return recode(codes, lookup, count + 1)
