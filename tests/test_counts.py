@@ -62,7 +62,7 @@ def test_narrowing_wraps_around_correctly(base):
     assert narrowed(Codes(np.array([0, 254]) + base, 255, base)).array.tolist() == [0, 254]
 
 
-@pytest.mark.parametrize("limit", [100, 2**62])
-def test_sort_order(limit):
-    keys = np.random.default_rng(0).integers(0, limit, 500)
-    assert keys[sort_order(keys, limit)].tolist() == sorted(keys.tolist())
+@pytest.mark.parametrize("extremes", [[], [-(2**63), 2**63 - 1]])
+def test_sort_order(extremes):
+    keys = np.array([*extremes, *np.random.default_rng(0).integers(-100, 100, 900)])
+    assert keys[sort_order(keys)].tolist() == sorted(keys.tolist())

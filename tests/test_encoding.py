@@ -74,10 +74,12 @@ def test_extremes_of_each_type(dtype):
     assert coded(np.array([limits.max, limits.max - 1], dtype)) == [1, 0]
 
 
-def test_many_values_outgrow_the_hash_table():
-    numbers = np.random.default_rng(0).integers(0, 30_000, 50_000) * 10**9
+@pytest.mark.parametrize("values", [5_000, 10**6])
+def test_many_values_are_hashed_or_sorted(values):
+    numbers = np.random.default_rng(0).integers(0, values, 50_000) * 10**9
     expected = np.unique(numbers, return_inverse=True)[1].tolist()
     words = [f"{number:030}" for number in numbers]
+    assert coded(numbers / 7) == expected
     assert coded(numbers) == coded(words) == coded(np.array(words)) == expected
 
 

@@ -76,10 +76,10 @@ def count_cells(x: Codes, y: Codes, loads: np.ndarray | None = None) -> Cells:
         return Cells(*_sorted_cells(x, y, loads), shape)
     first, *others = _dense_layers(x, y, loads)
     xs, ys, totals = counting.occupied_cells(first, y.size)
-    if others:
-        cells = xs * y.size + ys
-        totals = np.array([totals[0], *(layer.take(cells) for layer in others)])
-    return Cells(xs, ys, totals, shape)
+    if not others:
+        return Cells(xs, ys, totals[None], shape)
+    cells = xs * y.size + ys
+    return Cells(xs, ys, np.array([totals, *(layer.take(cells) for layer in others)]), shape)
 
 
 def most_dense_cells(rows: int) -> int:
@@ -118,7 +118,7 @@ def _sorted_cells(
         keys.sort()
         xs, ys, starts = counting.key_runs(keys, bits)
         return xs, ys, np.subtract(starts[1:], starts[:-1], dtype=np.float64)[None]
-    order = sort_order(keys, x.size << bits)
+    order = sort_order(keys)
     xs, ys, starts = counting.key_runs(keys.take(order), bits)
     totals = np.add.reduceat(loads.take(order, axis=1), starts[:-1], axis=1)
     occupied = totals[0] != 0
@@ -132,19 +132,26 @@ def _keys(x: Codes, y: Codes, width: int, dtype: type[np.integer]) -> np.ndarray
     return keys
 
 
-def sort_order(keys: np.ndarray, limit: int) -> np.ndarray:
-    """The order of int64 keys from 0 to below ``limit``.
+def sort_order(keys: np.ndarray) -> np.ndarray:
+    """The positions that sort int64 keys.
 
-    Sorting keys with their positions packed in is several times quicker than ``argsort``.
+    Sorting the keys' leading bits with their positions packed in is several times quicker than
+    ``argsort``. Keys that differ only in later bits are then put right.
     """
-    bits = len(keys).bit_length()
-    if limit << bits > 2**63:
+    if len(keys) < 500:
         return keys.argsort()
-    packed = keys << bits
-    packed |= np.arange(len(keys))
-    packed.sort()
-    packed &= (1 << bits) - 1
-    return packed
+    order, exact = counting.pack_positions(readonly(keys))
+    order.sort()
+    order &= (1 << len(keys).bit_length()) - 1
+    if exact or not ((ordered := keys.take(order))[1:] < ordered[:-1]).any():
+        return order
+    return order.take(ordered.argsort(kind="stable"))
+
+
+def rank_keys(keys: np.ndarray) -> tuple[Codes, np.ndarray]:
+    """Number the distinct int64 keys in order; and give a position where each occurs."""
+    ranks, positions = counting.rank_in_order(readonly(keys), sort_order(keys))
+    return Codes(ranks, len(positions)), positions
 
 
 def recode(codes: Codes, lookup: np.ndarray, size: int) -> Codes:
@@ -193,9 +200,4 @@ def _occurring(keys: np.ndarray, limit: int) -> Codes:
         seen[keys] = True
         lookup = np.cumsum(seen, dtype=np.int32)
         return recode(Codes(keys, limit), lookup - 1, int(lookup[-1]))
-    order = sort_order(keys, limit)
-    ranks = keys.take(order)
-    size = len(counting.renumber_sorted(ranks))
-    codes = np.empty(len(keys), narrowest(size))
-    codes[order] = ranks
-    return Codes(codes, size)
+    return rank_keys(keys)[0]

@@ -67,21 +67,18 @@ def weigh_dense(
 
 @kernel
 def occupied_cells(table: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Row, column and, as one layer, the total of each cell of a flat table that is not 0."""
+    """Row, column and total of each cell of a flat table that is not 0."""
     size = 0
     for cell in range(table.size):
         size += table[cell] != 0
-    x, y, totals = np.empty(size, np.int32), np.empty(size, np.int32), np.empty((1, size))
-    found = row = column = cell = 0
-    while found < size:  # writes first and steps on if occupied, which needs no branch
-        at, count = np.uint64(found), table[np.uint64(cell)]
-        x[at], y[at], totals[0, at] = row, column, count
-        found += count != 0
-        cell += 1
-        column += 1
-        row += column == width
-        column *= column != width
-    return x, y, totals
+    x, y, totals = np.empty(size + 1, np.int32), np.empty(size + 1, np.int32), np.empty(size + 1)
+    found = np.uint64(0)
+    for row in range(table.size // width):
+        for column in range(width):  # writes first and steps on if occupied, which needs no branch
+            count = table[np.uint64(row * width + column)]
+            x[found], y[found], totals[found] = row, column, count
+            found += np.uint64(count != 0)
+    return x[:size], y[:size], totals[:size]
 
 
 @lean
@@ -107,6 +104,33 @@ def key_runs(keys: np.ndarray, bits: int) -> tuple[np.ndarray, np.ndarray, np.nd
         key = np.int64(keys[starts[run]])
         x[run], y[run] = key >> bits, key & ((1 << bits) - 1)
     return x, y, starts
+
+
+@kernel
+def pack_positions(keys: np.ndarray) -> tuple[np.ndarray, bool]:
+    """Each key's leading bits above its position, and whether those are all of its bits."""
+    low, high = value_range(keys)
+    bits = shift = 0
+    while keys.size >> bits:
+        bits += 1
+    while np.uint64(high - low) >> np.uint64(shift) >> np.uint64(63 - bits):
+        shift += 1
+    packed = np.empty(keys.size, np.int64)
+    for i in range(keys.size):
+        packed[i] = np.int64(np.uint64(keys[i] - low) >> np.uint64(shift)) << bits | i
+    return packed, shift == 0
+
+
+@kernel
+def rank_in_order(keys: np.ndarray, order: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each key's rank among the distinct ones, and a position of each of those."""
+    ranks, positions = np.empty(keys.size, np.int32), np.empty(keys.size, np.int64)
+    rank, last = -1, 0
+    for i in range(keys.size):
+        at = np.uint64(order[i])
+        rank += (keys[at] != last) | (i == 0)
+        ranks[at], positions[np.uint64(rank)], last = rank, at, keys[at]
+    return ranks, positions[: rank + 1]
 
 
 @kernel

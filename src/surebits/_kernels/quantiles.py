@@ -158,6 +158,15 @@ def _key(value: float) -> np.uint64:
     return np.uint64(bits ^ (bits >> 63)) ^ (_SIGN & ~np.uint64(bits))
 
 
+@kernel
+def float_keys(values: np.ndarray) -> np.ndarray:
+    """Whole numbers that sort as the floats do, with every NaN last."""
+    keys = np.empty(values.size, np.int64)
+    for i in range(values.size):
+        keys[i] = np.int64(_key(values[i]) ^ _SIGN) if values[i] == values[i] else 2**63 - 1
+    return keys
+
+
 @inline_step
 def _page(borders: np.ndarray, key: np.uint64) -> np.uint64:
     if borders.size:

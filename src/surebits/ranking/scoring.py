@@ -6,7 +6,7 @@ from surebits.binning import BinCount
 from surebits.measures import Information, assess, p_value
 from surebits.measures.corrections import TIE
 from surebits.sources.scan import Survey
-from surebits.support.threads import thread_map
+from surebits.support.threads import columns_work, thread_map
 from surebits.table.readings import (
     Reading,
     all_readings,
@@ -43,8 +43,8 @@ def score_columns(survey: Survey, correction: str, bins: BinCount) -> dict[str, 
     """Each column of a scan that had a target."""
     level = FALSE_ALARMS / len(survey.profiles)
     profiles = list(survey.profiles.values())
-    # Small tables are mostly Python's work, which threads would only slow.
-    work = sum(len(p.exact.cells.x) - 200 if p.exact else 10**5 for p in profiles) * 30
+    cells = sum(len(profile.exact.cells.x) if profile.exact else 10**5 for profile in profiles)
+    work = columns_work(3 * cells // len(profiles), len(profiles))
 
     def score(profile: Profile) -> Scored:
         if is_identifier(profile, survey.rows):

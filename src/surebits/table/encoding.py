@@ -1,5 +1,6 @@
 """A column becomes whole-number codes and the value of each."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,8 @@ import pyarrow as pa
 
 from surebits._kernels import counting
 from surebits._kernels.compiler import readonly
-from surebits.counts import Codes, count_cells, narrowed, narrowest, one_state, recode
+from surebits._kernels.quantiles import float_keys
+from surebits.counts import Codes, count_cells, narrowed, narrowest, one_state, rank_keys, recode
 from surebits.support.threads import spans, thread_map
 from surebits.table.arrow import to_numpy, valid_rows
 from surebits.table.columns import Column, holds_text, plain_values
@@ -16,6 +18,7 @@ from surebits.table.values import Values, concatenate, kind_of, order_of, pick, 
 
 # Whole numbers are their own codes while their range is within this many times the rows.
 RANGE_PER_ROW = 2
+SAMPLE_ROWS = 2048
 
 
 class Encoded(NamedTuple):
@@ -129,13 +132,13 @@ def _encode_plain(data: np.ndarray, limit: float) -> Encoded:
     if kind == "b":
         return Encoded(Codes(data.view(np.uint8), 2), np.array([False, True]))
     if kind == "f":
-        return _encode_hashed(data.astype(np.float64, copy=False), limit)
+        return _encode_spread(data.astype(np.float64, copy=False), limit)
     if kind == "u" and data.itemsize == 8 and (data := widest(data)).dtype == np.uint64:
-        return _encode_hashed(data, limit)
+        return _encode_spread(data, limit)
     numbers = np.ascontiguousarray(data.view(np.int64) if kind in "Mm" else data)
     low, high = whole_range(numbers)
     if high - low >= min(max(RANGE_PER_ROW * len(data), 256), 2**31 - 2):
-        return _encode_hashed(widest(data), limit)
+        return _encode_spread(widest(data), limit)
     values = np.arange(high - low + 1)
     values += low
     return Encoded(
@@ -143,26 +146,43 @@ def _encode_plain(data: np.ndarray, limit: float) -> Encoded:
     )
 
 
-def _encode_hashed(data: np.ndarray, limit: float) -> Encoded:
-    # NaN and 0 each have more than one bit pattern, which the sorted values join again.
-    found = index_words(data, limit + 64)
-    if found is None:
-        raise TooManyValuesError
-    codes, firsts = found
-    order = order_of(seen := data.take(firsts))
-    ordered = seen.take(order)
-    present = len(ordered) - int(np.isnan(ordered).sum())
-    new = np.ones(len(ordered), np.bool_)
-    np.not_equal(ordered[1:], ordered[:-1], out=new[1:])
-    new[present + 1 :] = False
-    lookup = np.empty(len(ordered), np.int32)
-    lookup[order] = np.cumsum(new, dtype=np.int32) - 1
-    values = ordered[:present][new[:present]]
-    size = len(values) + (present < len(ordered))
-    return Encoded(
-        recode(Codes(codes, len(lookup)), lookup, size),
-        widest(values + 0 if data.dtype.kind == "f" else values),
-    )
+def _encode_spread(data: np.ndarray, limit: float) -> Encoded:
+    """Encode 8-byte values by sorting; if they repeat much, hash them and sort one of each."""
+    if len(data) <= SAMPLE_ROWS or _repeat_little(data):
+        head = data[: int(limit * 1.25)] if len(data) > 2 * limit else data[:0]
+        if len(head) and _count_distinct(head) > limit + 1:
+            raise TooManyValuesError
+        codes, positions = rank_keys(_sort_keys(data))
+        values = data.take(positions)
+    else:
+        found = index_words(data, limit + 64)  # NaN and 0 each have more than one bit pattern
+        if found is None:
+            raise TooManyValuesError
+        seen = data.take(found[1])
+        ranks, positions = rank_keys(_sort_keys(seen))
+        codes = recode(Codes(found[0], len(seen)), ranks.array, ranks.size)
+        values = seen.take(positions)
+    if data.dtype.kind == "f":
+        values = values[: len(values) - math.isnan(values[-1])] + 0.0  # which turns -0.0 into 0.0
+    return Encoded(codes, widest(values))
+
+
+def _repeat_little(data: np.ndarray) -> bool:
+    """Whether a sample's repeats point to more distinct values than suit a hash table."""
+    sample = data[:: len(data) // SAMPLE_ROWS][:SAMPLE_ROWS]
+    repeats = int(np.count_nonzero(sample == sample)) - _count_distinct(sample)
+    return repeats * min(len(data) // 4, 2**17) < SAMPLE_ROWS**2 // 2
+
+
+def _count_distinct(data: np.ndarray) -> int:
+    ordered = np.sort(data)
+    return 1 + int(np.count_nonzero(ordered[1:] > ordered[:-1]))
+
+
+def _sort_keys(data: np.ndarray) -> np.ndarray:
+    if data.dtype.kind == "f":
+        return float_keys(readonly(data))
+    return (data ^ np.uint64(2**63) if data.dtype.kind == "u" else data).view(np.int64)
 
 
 def _encode_text(column: pa.ChunkedArray) -> Encoded:

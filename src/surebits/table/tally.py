@@ -58,7 +58,7 @@ def tally_whole_numbers(
     )
     if not size:
         return None
-    counted = Tally(values, classes.values, Cells(xs, ys, totals, (len(values), width)))
+    counted = Tally(values, classes.values, Cells(xs, ys, totals[None], (len(values), width)))
     if not keep_codes:
         return counted, None
     codes = Codes(narrow, size) if size < 256 else Codes(numbers, size, low)

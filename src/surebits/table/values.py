@@ -7,7 +7,6 @@ import pyarrow as pa
 
 from surebits._kernels.compiler import readonly
 from surebits._kernels.quantiles import all_whole
-from surebits.counts import sort_order
 from surebits.table.arrow import from_numpy, to_numpy
 
 # Text is an Arrow large_string array. All else is NumPy: int64 where every number is whole
@@ -43,10 +42,6 @@ def order_of(values: Values) -> np.ndarray:
         from pyarrow.compute import array_sort_indices
 
         return to_numpy(array_sort_indices(values)).view(np.int64)
-    if values.dtype == np.int64 and len(values) > 1000:
-        low, high = int(values.min()), int(values.max())
-        if high - low < 2**62:
-            return sort_order(values - low, high - low + 1)
     return values.argsort()
 
 
