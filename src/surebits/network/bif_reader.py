@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 
@@ -30,12 +30,18 @@ def parse_bif(text: str) -> dict[str, Node]:
     return _Parser(text).nodes()
 
 
+class _Variable(NamedTuple):
+    name: str
+    states: tuple[State, ...]
+    edges: np.ndarray | None = None
+
+
 class _Parser:
     def __init__(self, text: str) -> None:
         self.text = _COMMENT.sub(lambda found: found[1] or " " + "\n" * found[0].count("\n"), text)
         self.position = 0
         self.states: dict[str, dict[str, int]] = {}
-        self.originals: dict[str, tuple[str, tuple[State, ...]]] = {}
+        self.originals: dict[str, _Variable] = {}
         self.declared_at: dict[str, int] = {}
         self.families: dict[str, tuple[int, list[str], list[re.Match[str]]]] = {}
 
@@ -50,14 +56,15 @@ class _Parser:
         shapes = self._shapes()
         check_sizes(shapes)
         nodes = {}
-        for name, (original, states) in self.originals.items():
+        for name, (original, states, edges) in self.originals.items():
             if original in nodes:
                 self._refuse(self.declared_at[name], f"{original!r} is declared twice")
             parents = self.families[name][1]
             # The writer pads a node of one state with a second, which goes again here.
-            kept = tuple(slice(len(self.originals[axis][1])) for axis in [*parents, name])
+            kept = tuple(slice(len(self.originals[axis].states)) for axis in [*parents, name])
             table = self._table(name, shapes[name])[kept]
-            nodes[original] = Node(states, tuple(self.originals[p][0] for p in parents), table)
+            given = tuple(self.originals[parent].name for parent in parents)
+            nodes[original] = Node(states, given, table, edges)
         return nodes
 
     def _variable(self, block: re.Match[str]) -> None:
@@ -71,24 +78,12 @@ class _Parser:
             self._refuse(declared.start(), f"{name!r} must list {size} different states")
         self.states[name] = {state: i for i, state in enumerate(states)}
         self.declared_at[name] = block.start()
-        self.originals[name] = name, tuple(states)
+        self.originals[name] = _Variable(name, tuple(states))
         for comment in self._repeated(_ORIGINAL):
-            self.originals[name] = self._original(comment, size)
-
-    def _original(self, comment: re.Match[str], size: int) -> tuple[str, tuple[State, ...]]:
-        try:
-            original = json.loads(comment[1])
-        except ValueError:
-            original = None
-        match original:
-            case {"name": str(name), "states": list(states)} if (
-                all(isinstance(state, str | None) for state in states)
-                and len(set(states)) == len(states) > 0
-                and size in (len(states), max(len(states), 2))
-            ):
-                return name, tuple(states)
-            case _:
-                self._refuse(comment.start(), "this comment does not fit its variable; delete it")
+            try:
+                self.originals[name] = _restored(comment[1], size)
+            except (ValueError, TypeError, KeyError, OverflowError):
+                self._refuse(comment.start(), f"this comment does not fit {name!r}; delete it")
 
     def _family(self, block: re.Match[str]) -> None:
         if not (header := _FAMILY.fullmatch(block[2])) or not _split(header[1], single=False):
@@ -185,3 +180,14 @@ def _split(text: str, single: bool) -> list[str]:
     if single or "," in text:
         return [name.strip() for name in text.split(",") if name.strip()]
     return text.split()
+
+
+def _restored(comment: str, size: int) -> _Variable:
+    """What our writer's comment says of a variable with this many states."""
+    original = json.loads(comment)
+    name, states, edges = str(original["name"]), tuple(original["states"]), original.get("edges")
+    if edges is not None:
+        edges = np.array(edges, original["type"]).reshape(len(states) - (None in states) - 1)
+    if not 0 < len(states) == len(set(states)) or size != max(len(states), 2):
+        raise ValueError
+    return _Variable(name, states, edges)

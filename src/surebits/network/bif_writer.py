@@ -12,6 +12,7 @@ from itertools import chain, count, product
 
 import numpy as np
 
+from surebits.network.states import label
 from surebits.network.tables import Node, State
 
 ORIGINAL = "// original:"
@@ -48,13 +49,21 @@ def bif_lines(nodes: Mapping[str, Node]) -> Iterator[str]:
         yield f"variable {plain} {{\n"
         yield f"  type discrete [ {len(states)} ] {{ {', '.join(states)} }};\n"
         if (plain, tuple(states)) != (name, nodes[name].states):
-            yield f"  {ORIGINAL} {json.dumps({'name': name, 'states': nodes[name].states})}\n"
+            yield f"  {ORIGINAL} {_original(name, nodes[name])}\n"
         yield "}\n"
     for name, node in nodes.items():
         given = ", ".join(spelled[parent][0] for parent in node.parents)
         yield f"probability ( {spelled[name][0]}{' | ' if given else ''}{given} ) {{\n"
         yield from _rows(node.table, [spelled[parent][1] for parent in node.parents])
         yield "}\n"
+
+
+def _original(name: str, node: Node) -> str:
+    original: dict[str, object] = {"name": name, "states": node.states}
+    if (edges := node.edges) is not None:
+        numbers = edges.view(np.int64) if edges.dtype.kind in "Mm" else edges
+        original |= {"edges": numbers.tolist(), "type": edges.dtype.name}
+    return json.dumps(original)
 
 
 def _padded(states: Sequence[State]) -> Sequence[State]:
@@ -77,7 +86,9 @@ def _distinct(names: Sequence[State], legal: re.Pattern[str]) -> list[str]:
     stems = [_plain(name, legal) for name in names]
     chosen, taken = list(stems), set()
     numbers = count(2)
-    for i in sorted(range(len(names)), key=lambda i: stems[i] != names[i]):  # legal ones first
+    for i in sorted(
+        range(len(names)), key=lambda i: stems[i] != label(names[i])
+    ):  # legal ones first
         numbered = (f"{_plain(stems[i], _NAME)}_{number}" for number in numbers)
         chosen[i] = next(name for name in chain([stems[i]], numbered) if fold(name) not in taken)
         taken.add(fold(chosen[i]))
@@ -85,7 +96,7 @@ def _distinct(names: Sequence[State], legal: re.Pattern[str]) -> list[str]:
 
 
 def _plain(name: State, legal: re.Pattern[str]) -> str:
-    text = "missing" if name is None else name
+    text = "missing" if name is None else label(name)
     if not legal.fullmatch(text):
         text = re.sub("|".join(_SIGNS), lambda sign: _SIGNS[sign[0]], text)
         text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))  # accents

@@ -8,15 +8,12 @@ from typing import Any
 import numpy as np
 
 from surebits.network.constraints import Constraints
+from surebits.network.data import Data
 from surebits.network.graph import Graph
 from surebits.network.structure import Pair, both_ways, parents_of
 from surebits.support.messages import check_whole
 from surebits.support.progress import progress
 from surebits.support.threads import thread_map
-
-# Of `data` this needs: names, left_out, notes, resample(random) and
-# log_likelihoods([(child, parents), ...]) in bits a row, with columns given by position.
-Data = Any
 
 
 def learned_graph(
@@ -37,7 +34,7 @@ def learned_graph(
         strength=strengths(data, graph.to_dag().arcs),
         frequency={pair: linked[pair] / bootstrap for pair in pairs},
         direction_frequency={pair: directed[pair] / bootstrap for pair in pairs},
-        left_out=tuple(data.left_out),
+        left_out=data.left_out,
         constraints=constraints,
         settings={**settings, "bootstrap": bootstrap, "seed": seed},
         notes=(*data.notes, *graph.notes),

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -77,6 +78,13 @@ def read_pairs(what: str, pairs: Iterable[Any], names: Collection[str]) -> list[
             raise ValueError(f"{what} links {first!r} to itself; a link needs two columns.")
         found.append((first, second))
     return found
+
+
+def check_amount(what: str, value: Any) -> float:
+    """Refuse anything but a finite number from 0 up."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) < np.inf:
+        raise ValueError(f"{what} must be a finite number from 0, not {value!r}.")
+    return float(value)
 
 
 def _as_list(names: Any) -> list[Any]:

@@ -4,7 +4,9 @@ import gzip
 import zlib
 from collections.abc import Mapping
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
+from typing import Any, Unpack
 
 import numpy as np
 import pyarrow as pa
@@ -14,8 +16,11 @@ from surebits._kernels.sampling import draw_states
 from surebits.network.bif_reader import parse_bif
 from surebits.network.bif_writer import bif_lines, plain_names
 from surebits.network.graph import Graph
+from surebits.network.states import decoded, encoded, open_nodes, row_masses
 from surebits.network.structure import parents_first
-from surebits.network.tables import Node, State
+from surebits.network.tables import Node, State, table_rows
+from surebits.sources.gather import encode_rows
+from surebits.sources.options import ReadOptions
 from surebits.support.messages import check_whole, plural
 from surebits.support.output import PathLike, whole_file
 
@@ -24,7 +29,7 @@ class Network:
     """What `fit` and `read` return.
 
     - `graph`: its `Graph`, whose `nodes` and `arcs` are here too.
-    - `states[node]`: the node's states as text, with `None` for missing.
+    - `states[node]`: the node's values, or the labels of its bins, with `None` for missing.
     - `parents[node]`: its parents, in the order of its table's axes.
     - `tables[node]`: P(state | parents), with an axis for each parent and a last for the state.
     """
@@ -51,10 +56,35 @@ class Network:
         for name in parents_first(self.nodes, self.arcs):
             size = len(self.states[name])
             cumulative = self.tables[name].reshape(-1, size).cumsum(axis=1)
-            rows = self._configurations(name, codes, n)
+            rows = table_rows(self.parents[name], self.states, codes, n)
             drawn = draw_states(cumulative, rows, random.random(n))
             codes[name] = drawn.astype(np.min_scalar_type(-size))
-        return pa.table({name: _decoded(codes[name], self.states[name]) for name in self.nodes})
+        return pa.table({name: decoded(codes[name], self.states[name]) for name in self.nodes})
+
+    def log_likelihood(
+        self, data: Any, *, counts: Any = None, weights: Any = None, **options: Unpack[ReadOptions]
+    ) -> float:
+        """Σ log₂ P(row) over the rows of `data`, in bits for the whole sample.
+
+        Numbers fall into the bins that were fitted, and other columns of `data` are ignored.
+        A value that is not one of its node's states is refused.
+        """
+        dataset = open_nodes(data, self.nodes, counts=counts, weights=weights, **options)
+        columns = dict(zip(self.nodes, dataset.columns, strict=True))
+        encoders = {
+            columns[name]: partial(encoded, name, node.states, node.edges)
+            for name, node in self._nodes.items()
+        }
+        by_column, loads = encode_rows(dataset, encoders)
+        codes = {name: by_column[column] for name, column in columns.items()}
+        bits = np.zeros(len(codes[self.nodes[0]]))
+        if not len(bits):
+            raise ValueError("There are no rows to count.")
+        for name, table in self.tables.items():
+            cells = table_rows([*self.parents[name], name], self.states, codes, len(bits))
+            with np.errstate(divide="ignore"):  # a probability of 0 rightly gives −∞
+                bits += np.log2(table).take(cells)
+        return float((bits if loads is None else bits * row_masses(loads)).sum())
 
     def bif_names(self) -> dict[str, tuple[str, dict[State, str]]]:
         """For each node, its name in a BIF file and the name there of each of its states."""
@@ -77,14 +107,6 @@ class Network:
         ):
             out.writelines(line.encode() for line in bif_lines(self._nodes))
 
-    def _configurations(self, name: str, codes: Mapping[str, np.ndarray], n: int) -> np.ndarray:
-        """Which row of the node's table each row of data falls in."""
-        rows = np.zeros(n, np.int32)
-        for parent in self.parents[name]:
-            rows *= len(self.states[parent])
-            rows += codes[parent]
-        return rows
-
 
 def read(path: PathLike) -> Network:
     """Read a network from a BIF file, which is taken as gzip if its name ends in `.gz`."""
@@ -94,11 +116,3 @@ def read(path: PathLike) -> Network:
             return Network(parse_bif(file.read()))
     except (ValueError, EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise ValueError(f"Cannot read {str(path)!r} as BIF: {error}") from None
-
-
-def _decoded(codes: np.ndarray, states: tuple[State, ...]) -> pa.DictionaryArray:
-    present = pa.array([state for state in states if state is not None], pa.string())
-    if None not in states:
-        return pa.DictionaryArray.from_arrays(codes, present)
-    gap = states.index(None)
-    return pa.DictionaryArray.from_arrays(codes - (codes > gap), present, mask=codes == gap)

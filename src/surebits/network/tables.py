@@ -11,7 +11,7 @@ from surebits.support.messages import plural
 MAX_CELLS = 50_000_000  # in all of a network's tables, at 8 bytes each
 MAX_PARENTS = 62  # a NumPy array has at most 64 axes
 
-State = str | None  # None is the missing value
+State = str | int | float | None  # None is the missing value
 
 
 class Node(NamedTuple):
@@ -20,6 +20,21 @@ class Node(NamedTuple):
     states: tuple[State, ...]
     parents: tuple[str, ...]
     table: np.ndarray  # float64, an axis for each parent and then one for the node's own states
+    edges: np.ndarray | None = None  # where numbers or dates were cut, if the states are bins
+
+
+def table_rows(
+    axes: Sequence[str],
+    states: Mapping[str, Sequence[State]],
+    codes: Mapping[str, np.ndarray],
+    length: int,
+) -> np.ndarray:
+    """Where each row of data falls in a table with these axes, once it is flattened."""
+    places = np.zeros(length, np.int32)
+    for axis in axes:
+        places *= len(states[axis])
+        places += codes[axis]
+    return places
 
 
 def check_sizes(shapes: Mapping[str, Sequence[int]]) -> None:

@@ -1,0 +1,183 @@
+"""Learn a graph by peeling off indirect information (Verny et al. 2017)."""
+
+import math
+from collections.abc import Callable, Iterable
+from typing import Any, Unpack
+
+import numpy as np
+
+from surebits._kernels.families import Kind, new_scoring, new_scratch, score_additions
+from surebits._kernels.miic import (
+    CANDIDATES,
+    MAX_GIVEN,
+    Evidence,
+    Room,
+    Skeleton,
+    add_contributors,
+    weigh_triples,
+)
+from surebits.binning import BinCount
+from surebits.network.bootstrap import learned_graph
+from surebits.network.constraints import Constraints, check_amount, read_constraints
+from surebits.network.data import Data, read_data
+from surebits.network.graph import Graph
+from surebits.network.orientation import Junction, orient
+from surebits.sources.options import ReadOptions
+from surebits.support.messages import check_choice
+from surebits.support.progress import progress
+from surebits.support.threads import thread_map
+
+_SCORES = {"nml": Kind.FNML, "bic": Kind.BIC}
+
+TIE = 1e-11  # bits a row
+ROWS_A_TASK = 500_000  # pairs × rows, which takes well under a second
+
+
+def miic(
+    data: Any,
+    *,
+    correction: str = "nml",
+    required: Iterable[Any] = (),
+    forbidden: Iterable[Any] = (),
+    tiers: Iterable[Any] | None = None,
+    max_parents: int | None = None,
+    arc_penalty: float | None = None,
+    bootstrap: int = 0,
+    seed: int = 0,
+    bins: BinCount = "auto",
+    categorical: Any = (),
+    counts: Any = None,
+    weights: Any = None,
+    **options: Unpack[ReadOptions],
+) -> Graph:
+    """Learn which columns are directly linked, and the directions that the data shows.
+
+    Columns x and y stay linked while N·I(x;y|U) − k − `arc_penalty` > 0 bits, as U takes in
+    the columns that most probably carry information between them. The cost k is that of
+    `correction`, `"nml"` or `"bic"`. The penalty pays for trying many pairs: it is
+    ½ log₂(columns − 1) by default, and 0 in the published method.
+
+    The graph has `edges` where no direction shows, and `confounded` pairs where both ends
+    look like effects. `required` and `forbidden` are (parent, child) pairs, and `tiers` are
+    lists of columns, earliest first. `max_parents` holds for `to_dag()`, and is met by
+    dropping the weakest links. `bootstrap` resamples, drawn from `seed`, add frequencies.
+
+    >>> table = {"a": [0, 0, 1, 1], "b": [0, 1, 0, 1], "total": [0, 1, 1, 2]}
+    >>> miic(table, counts=[50, 50, 50, 50]).arcs
+    (('a', 'total'), ('b', 'total'))
+    """
+    check_choice("correction", correction, _SCORES)
+    table = read_data(
+        data, bins=bins, categorical=categorical, counts=counts, weights=weights, **options
+    )
+    constraints = read_constraints(
+        table.names,
+        required=required,
+        forbidden=forbidden,
+        tiers=tiers,
+        max_parents=max_parents,
+        left_out=table.left_out,
+    )
+    if arc_penalty is None:
+        arc_penalty = math.log2(max(len(table.names) - 1, 1)) / 2
+    charge = check_amount("arc_penalty", arc_penalty)
+    settings = {
+        "learner": "miic",
+        "correction": correction,
+        "arc_penalty": charge,
+        "bins": bins,
+        "categorical": categorical,
+    }
+    return learned_graph(
+        table,
+        lambda sample: _learn(sample, _SCORES[correction], charge, constraints),
+        constraints,
+        settings,
+        bootstrap,
+        seed,
+    )
+
+
+def _learn(data: Data, kind: Kind, charge: float, constraints: Constraints) -> Graph:
+    required, allowed = constraints.arrays(data.names)
+    with progress("Finding links") as advance:
+        evidence = _weigh_pairs(data, kind, charge)
+        skeleton = _peel(evidence, required | required.T, advance)
+        # A pair that may not be linked stays in the skeleton, where it shields its triples.
+        linked = skeleton.linked & (allowed | allowed.T)
+        junctions = _junctions(evidence, skeleton, linked)
+    links = {
+        (data.names[x], data.names[y]): skeleton.information[skeleton.pair_of[x, y]]
+        for x, y in np.argwhere(np.triu(linked)).tolist()
+    }
+    return orient(data.names, links, junctions, constraints)
+
+
+def _weigh_pairs(data: Data, kind: Kind, charge: float) -> Evidence:
+    rows, columns = data.rows, len(data.names)
+    scoring, paired = new_scoring(rows, kind), np.empty((columns, columns))
+
+    def score(child: int) -> float:
+        none = np.empty(0, np.int64)
+        return score_additions(rows, scoring, new_scratch(rows), child, none, paired[child])
+
+    alone = np.array(thread_map(score, range(columns), rows.codes.size * 8))
+    gains = paired - alone[:, None]
+    marginal = (gains + gains.T) / 2 - charge
+    return Evidence(rows, scoring, alone, paired, marginal, charge, TIE * scoring.total)
+
+
+def _peel(evidence: Evidence, kept: np.ndarray, advance: Callable[[float], None]) -> Skeleton:
+    """Give each pair one contributor a round, until it falls apart or finds none.
+
+    Links go only between rounds, so the order of the pairs and the threads change nothing.
+    """
+    linked = (evidence.marginal > evidence.tie) | kept
+    x, y = np.nonzero(np.triu(linked))
+    pair_of = np.full(linked.shape, -1, np.int32)
+    pair_of[x, y] = pair_of[y, x] = np.arange(len(x))
+    skeleton = Skeleton(
+        ends=np.column_stack([x, y]),
+        given=np.empty((len(x), MAX_GIVEN), np.int32),
+        sizes=np.zeros(len(x), np.int64),
+        information=evidence.marginal[x, y],
+        pair_of=pair_of,
+        linked=linked,
+    )
+
+    def work(pairs: np.ndarray) -> None:
+        add_contributors(evidence, _new_room(evidence), skeleton, pairs)
+        advance(len(pairs))
+
+    active, length = np.flatnonzero(~kept[x, y]), len(evidence.rows.loads)
+    for size in range(1, MAX_GIVEN + 1):
+        if not len(active):
+            break
+        share = max(1, min(ROWS_A_TASK // length, len(active) // 8))
+        tasks = [active[start : start + share] for start in range(0, len(active), share)]
+        thread_map(work, tasks, len(active) * length * size)
+        holds = skeleton.information[active] > evidence.tie
+        linked[x[active], y[active]] = linked[y[active], x[active]] = holds
+        active = active[holds & (skeleton.sizes[active] == size)]
+    return skeleton
+
+
+def _junctions(evidence: Evidence, skeleton: Skeleton, linked: np.ndarray) -> list[Junction]:
+    def weigh(z: int) -> Junction:
+        around = np.flatnonzero(linked[z])
+        shared, left = np.zeros((2, len(around), len(around)))
+        weigh_triples(evidence, _new_room(evidence), skeleton, z, around, shared, left)
+        return Junction(z, around, shared + shared.T, left > evidence.tie)
+
+    degrees = linked.sum(axis=1)
+    work = (degrees**2).sum() * len(evidence.rows.loads)
+    return thread_map(weigh, np.flatnonzero(degrees > 1).tolist(), work)
+
+
+def _new_room(evidence: Evidence) -> Room:
+    return Room(
+        scratch=new_scratch(evidence.rows),
+        given=np.empty(MAX_GIVEN + 2, np.int64),
+        candidates=np.empty(CANDIDATES + 1, np.int64),
+        closeness=np.empty(CANDIDATES + 1),
+    )
