@@ -37,6 +37,7 @@ class Breakdown(NamedTuple):
     states: list[str]
     classes: list[str]
     amounts: np.ndarray  # float64, [state, class]: rows, or their weight
+    binned: bool = False  # whether the classes are ranges of a quantity, in order
 
 
 @dataclass(frozen=True, repr=False)
@@ -98,7 +99,7 @@ def breakdown(column: Reading, target: Reading) -> Breakdown:
     )
     amounts = np.zeros(shown.shape)
     amounts[shown.x, shown.y] = shown.rows
-    return Breakdown(states, classes, amounts)
+    return Breakdown(states, classes, amounts, isinstance(target.coder, Bins))
 
 
 def _shown(reading: Reading, amounts: np.ndarray, most: int) -> tuple[list[str], np.ndarray]:
