@@ -15,7 +15,8 @@ from surebits._kernels.hypergeometric import LN2
 from surebits._kernels.lean import inline_step, lean, step
 from surebits._kernels.regret import log2_regret
 
-MAX_REMEMBERED = 1 << 16  # terms of larger counts are rare, and computed each time
+MAX_TABULATED = 4096  # a larger count is rare, and its term cheap beside counting it
+MAX_REMEMBERED = 1 << 16
 
 
 class Kind(IntEnum):
@@ -29,14 +30,14 @@ class Kind(IntEnum):
 
 
 class Scoring(NamedTuple):
-    """A score and the values that it remembers. Threads share them, as all write the same."""
+    """A score with its tables. Threads share `regrets`, since all would write the same."""
 
     kind: int
     total: float  # the sum of the loads
     prior: float  # BDeu's equivalent sample size
     arc_penalty: float  # bits a parent
     slots: np.ndarray  # int64[column], its line of `terms`; line 0 is for cells
-    terms: np.ndarray  # float64[slot, count], NaN until needed; empty unless counts are whole
+    terms: np.ndarray  # float64[slot, count], empty unless counts are whole
     regrets: np.ndarray  # float64[states], log2_regret(states, total), NaN until needed
     margins: np.ndarray  # float64[mark], the load in each marked state
     sizes: np.ndarray  # float64[mark], how many states its column has
@@ -54,10 +55,12 @@ class Scratch(NamedTuple):
 
 def new_scoring(rows: Rows, kind: Kind, prior: float = 1.0, arc_penalty: float = 0.0) -> Scoring:
     total = float(rows.loads.sum())
-    sizes, slots = np.unique(np.append(1, rows.sizes), return_inverse=True)
+    states = rows.sizes if kind in (Kind.FNML, Kind.K2) else np.ones_like(rows.sizes)
+    states, slots = np.unique(np.append(1, states), return_inverse=True)
     # BDeu's terms also depend on the parents' sizes, so they seldom recur.
-    remembers = kind != Kind.BDEU and bool((rows.loads % 1 == 0).all())
-    terms = np.full((len(sizes), int(min(total + 1, MAX_REMEMBERED)) * remembers), np.nan)
+    tabulated = kind != Kind.BDEU and bool((rows.loads == rows.loads.round()).all())
+    terms = np.empty((len(states), int(min(total + 1, MAX_TABULATED)) * tabulated))
+    _tabulate(int(kind), states, terms)
     marked = np.diff(rows.offsets)
     margins = np.zeros(rows.offsets[-1])
     _count_margins(rows, np.arange(len(rows.loads), dtype=np.uint32), np.empty(64, "u1"), margins)
@@ -76,6 +79,13 @@ def new_scoring(rows: Rows, kind: Kind, prior: float = 1.0, arc_penalty: float =
 
 def new_scratch(rows: Rows) -> Scratch:
     return Scratch(new_grouping(rows), *np.zeros((4, rows.offsets[-1])))
+
+
+@lean
+def _tabulate(kind: int, states: np.ndarray, terms: np.ndarray) -> None:
+    for slot in range(len(states)):
+        for count in range(terms.shape[1]):
+            terms[slot, count] = _term(kind, float(count), states[slot], 0.0)
 
 
 @lean
@@ -186,6 +196,7 @@ def _sum_terms(
     states, prior = rows.sizes[child], scoring.prior / configurations
     for mark in range(len(sums)):
         sums[mark], rest[mark] = 0.0, scoring.margins[mark]
+    mass = 0.0
     for cell in range(count):
         if cell + 1 < count:
             members = cells.order[cells.bounds[cell] : cells.bounds[cell + 1]]
@@ -193,40 +204,44 @@ def _sum_terms(
         else:  # what is left; often most rows, as each column's commonest state is its last
             for mark in range(len(sums)):
                 counts[mark] = rest[mark]
+        _add_terms(scoring, 0, counts, cells.mass[cell], 1, prior / states, 1.0, sums)
+        mass += cells.mass[cell]
         for mark in range(len(sums)):
-            rest[mark] -= counts[mark]
             joint[mark] += counts[mark]
-        _move_terms(scoring, 0, counts, 1, prior / states, 1.0, sums)
+            rest[mark] -= counts[mark]
+            counts[mark] = 0.0
         if cells.closes[cell]:
-            _move_terms(scoring, scoring.slots[child], joint, states, prior, -1.0, sums)
+            _add_terms(scoring, scoring.slots[child], joint, mass, states, prior, -1.0, sums)
+            mass = 0.0
+            for mark in range(len(sums)):
+                joint[mark] = 0.0
 
 
 @inline_step
-def _move_terms(
+def _add_terms(
     scoring: Scoring,
     slot: int,
     counts: np.ndarray,
+    mass: float,
     states: int,
     prior: float,
     sign: float,
     sums: np.ndarray,
 ) -> None:
-    """Add each count's term to its sum, and clear the count."""
+    """Add each count's term to its sum. No count is above `mass`."""
     known = scoring.terms[slot]
+    if len(known) and mass < len(known):
+        for mark in range(len(sums)):
+            sums[mark] += sign * known[np.uint32(np.int32(counts[mark]))]
+        return
     for mark in range(len(sums)):
         share = prior / scoring.sizes[mark]
         sums[mark] += sign * _recall_term(known, scoring.kind, counts[mark], states, share)
-        counts[mark] = 0.0
 
 
 @inline_step
 def _recall_term(known: np.ndarray, kind: int, count: float, states: int, prior: float) -> float:
-    if not len(known) or count >= len(known):
-        return _term(kind, count, states, prior)
-    place = np.uint64(np.int64(count))
-    if math.isnan(known[place]):
-        known[place] = _term(kind, count, states, prior)
-    return known[place]
+    return known[int(count)] if 0 <= count < len(known) else _term(kind, count, states, prior)
 
 
 @step

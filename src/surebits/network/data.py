@@ -10,6 +10,7 @@ import numpy as np
 from surebits._kernels.bitsets import word_count
 from surebits._kernels.families import Kind, Scoring, new_scoring, new_scratch, score_families
 from surebits._kernels.grouping import MAX_STATES, Rows, set_marks
+from surebits.sources.gather import gather
 from surebits.support.messages import find_name, listed
 from surebits.support.threads import spans, thread_map
 
@@ -58,8 +59,6 @@ def read_data(data: Any, *, nodes: Collection[str] | None = None, **options: Any
 
     With `nodes`, just those columns take part, whatever they hold.
     """
-    from surebits.sources.gather import gather
-
     table = gather(data, **options)
     columns = {column.name: column for column in table.columns}
     if nodes is None:
@@ -70,9 +69,9 @@ def read_data(data: Any, *, nodes: Collection[str] | None = None, **options: Any
     if not names:
         raise ValueError(f"No column is left to link; {listed(left_out)} are identifiers or text.")
     for name in names:
-        if len(columns[name].labels) > MAX_STATES:
+        if columns[name].states > MAX_STATES:
             raise ValueError(
-                f"Column {name!r} has {len(columns[name].labels):,} states, and a network takes "
+                f"Column {name!r} has {columns[name].states:,} states, and a network takes "
                 f"at most {MAX_STATES:,}; group its values, or leave it out with ignore."
             )
     notes = [f"Left out as identifiers or free text: {listed(left_out)}."] if left_out else []
