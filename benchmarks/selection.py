@@ -1,0 +1,120 @@
+"""The dependence matrix and column selection, beside NumPy loops that correct nothing.
+
+python -m benchmarks.selection [matrix] [select] [shapes] [bins]
+"""
+
+import sys
+
+import numpy as np
+
+import surebits as sb
+from benchmarks.recipes import plain_information
+from benchmarks.timing import race
+
+LOOP = "`bincount` loop"
+
+
+def noisy_copies(columns, rows, states=10, seed=0):
+    """Noisy copies of 25 factors, and a label that five of the factors make."""
+    rng = np.random.default_rng(seed)
+    factors = rng.integers(0, states, (25, rows), np.int32)
+    data = {
+        f"c{i:03}": np.where(
+            rng.random(rows) < 0.7, factors[i % 25], rng.integers(0, states, rows, np.int32)
+        )
+        for i in range(columns)
+    }
+    return data, (2 * factors[:5].sum(axis=0) > 5 * (states - 1)).astype(np.int32)
+
+
+def loop_matrix(data, states, weights=None):
+    columns = list(data.values())
+    matrix = np.zeros((len(columns), len(columns)))
+    for i, first in enumerate(columns):
+        scaled = first * states
+        for j in range(i):
+            table = np.bincount(scaled + columns[j], weights, states**2)
+            matrix[i, j] = plain_information(table.reshape(states, states))
+    return matrix
+
+
+def loop_jmi(data, label, k, states):
+    classes = label.max() + 1
+
+    def told(key, size, column):
+        table = np.bincount(key + column, minlength=size * classes)
+        return plain_information(table.reshape(classes, size))
+
+    left, key = dict(data), label * states
+    picks = [max(left, key=lambda name: told(key, states, left[name]))]
+    sums = dict.fromkeys(left, 0.0)
+    while len(picks) < k:
+        key = (label * states + left.pop(picks[-1])) * states
+        for name, column in left.items():
+            sums[name] += told(key, states**2, column)
+        picks.append(max(left, key=sums.get))
+    return picks
+
+
+def race_matrix(columns, rows, states, weighted=False):
+    data, _ = noisy_copies(columns, rows, states)
+    weights = np.random.default_rng(1).lognormal(size=rows) if weighted else None
+    race(
+        f"All pairs of {columns:,} columns × {rows:,} rows, {states} states"
+        + ", weighted" * weighted,
+        lambda: sb.dependence_matrix(data, categorical=states > 32, weights=weights),
+        LOOP,
+        lambda: loop_matrix(data, states, weights),
+    )
+
+
+def race_selection(k, columns, rows, states, methods):
+    data, label = noisy_copies(columns, rows, states)
+    for name in methods:
+        race(
+            f"{name}, {k} of {columns:,} columns × {rows:,} rows, {states} states",
+            lambda name=name: sb.select_columns(data, label, k=k, method=name.lower()),
+            f"JMI by {LOOP}",
+            lambda: loop_jmi(data, label, k, states),
+            budget=3.0,
+        )
+
+
+def matrix():
+    race_matrix(200, 100_000, 10)
+
+
+def select():
+    race_selection(20, 500, 100_000, 10, ["CMIM", "JMI", "mRMR"])
+
+
+def shapes():
+    """Tall, wide, binary, many-valued and weighted tables."""
+    race_matrix(20, 2_000_000, 10)
+    race_matrix(400, 500, 3)
+    race_matrix(100, 100_000, 2)
+    race_matrix(100, 100_000, 32)
+    race_matrix(16, 100_000, 1000)
+    race_matrix(60, 100_000, 10, weighted=True)
+    race_selection(10, 5000, 300, 3, ["CMIM", "JMI"])
+    race_selection(10, 30, 2_000_000, 10, ["CMIM", "JMI"])
+
+
+def bins():
+    from sklearn.tree import DecisionTreeClassifier
+
+    rng = np.random.default_rng(0)
+    for rows in (1000, 1_000_000):
+        x = rng.normal(size=rows)
+        y = rng.random(rows) < np.where(np.abs(x) < 0.7, 0.2, 0.6)
+        race(
+            f"Bins from labels, {rows:,} rows",
+            lambda x=x, y=y: sb.fit_bins(x, labels=y),
+            "scikit-learn's tree, 3 leaves",
+            lambda x=x, y=y: DecisionTreeClassifier(max_leaf_nodes=3).fit(x[:, None], y),
+        )
+
+
+if __name__ == "__main__":
+    for which in sys.argv[1:] or ["matrix", "select", "shapes", "bins"]:
+        {"matrix": matrix, "select": select, "shapes": shapes, "bins": bins}[which]()

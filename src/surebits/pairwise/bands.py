@@ -1,0 +1,122 @@
+"""Columns side by side in bands, so that one pass over the rows counts many tables."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from surebits._kernels import crossing, tiles
+from surebits._kernels.compiler import readonly
+from surebits._kernels.lanes import BITS, new_lanes
+from surebits.counts import Codes, narrowest
+from surebits.measures import check_correction
+from surebits.support.threads import spans, thread_map
+
+FEWEST_MARKED = 6  # columns; fewer are counted sooner one by one
+MAX_GROUPED_STATES = 4096
+
+
+class Band(NamedTuple):
+    """Columns with at most 256 states in all, or one column that has more."""
+
+    codes: np.ndarray  # [column, row]
+    offsets: np.ndarray  # int64[column + 1], where each column's states start
+    groups: crossing.Groups | None = None
+    lanes: np.ndarray | None = None
+
+    @property
+    def states(self) -> int:
+        """How many states the columns have together."""
+        return int(self.offsets[-1])
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether its tables are held as the cells that occur."""
+        return self.states > BITS
+
+    def column(self, i: int) -> Codes:
+        """One column for the counting functions."""
+        return Codes(self.codes[i], int(self.offsets[i + 1] - self.offsets[i]))
+
+    def suits_lanes(self, loads: np.ndarray | None) -> bool:
+        """Whether marking this band is quicker than counting its tables one by one."""
+        return loads is None and len(self.codes) >= FEWEST_MARKED
+
+    def grouped(self) -> "Band":
+        """The band, ready to be crossed with marked ones."""
+        blocks = -(-self.codes.shape[1] // crossing.BLOCK)
+        order, sizes = np.empty(self.codes.shape, np.uint16), np.empty((blocks, self.states), int)
+
+        def group(span: slice) -> None:
+            groups = crossing.Groups(order[span], sizes)
+            crossing.group_rows(self.codes[span], self.offsets[span.start :], groups)
+
+        thread_map(group, spans(len(order), order.size))
+        return self._replace(groups=crossing.Groups(order, sizes))
+
+    def marked(self) -> "Band":
+        """The band, with each row's states as the bits of a lane."""
+        lanes = new_lanes(self.codes.shape[1])
+        crossing.mark_rows(self.codes, self.offsets, lanes)
+        return self._replace(lanes=lanes)
+
+
+def band_spans(states: Sequence[int]) -> list[slice]:
+    """Which consecutive columns, with so many states each, share a band."""
+    starts, used = [], BITS
+    for column, size in enumerate(states):
+        if used + size > BITS:
+            starts.append(column)
+            used = 0
+        used += size
+    return list(map(slice, starts, [*starts[1:], len(states)]))
+
+
+def as_band(columns: Sequence[np.ndarray], states: Sequence[int]) -> Band:
+    """Copy columns of codes into a band."""
+    codes = np.array(columns, narrowest(max(states)))
+    return Band(readonly(codes), np.cumsum([0, *states]))
+
+
+def cross(x: Band, y: Band, pairs: np.ndarray, loads: np.ndarray | None) -> np.ndarray:
+    """float64[layer, state of x, state of y], with at least the tables of these pairs of columns.
+
+    It is quickest with ``x`` grouped and ``y`` marked.
+    """
+    if x.groups is not None and (lanes := y.lanes) is not None:
+        (order, sizes), counts = x.groups, np.zeros((1, x.states, y.states), np.uint32)
+
+        def add(span: slice) -> None:
+            groups, offsets = crossing.Groups(order[span], sizes), x.offsets[span.start :]
+            crossing.cross_lanes(groups, offsets, lanes, crossing.new_adder(), counts[0])
+
+        thread_map(add, spans(len(order), order.size))
+        return counts.astype(np.float64)
+    layers = [None] if loads is None else list(readonly(loads))
+    joint = np.zeros((len(layers), x.states, y.states))
+
+    def count(span: slice) -> None:
+        for load, layer in zip(layers, joint, strict=True):
+            tiles.count_pairs(x.codes, x.offsets, y.codes, y.offsets, pairs[span], load, layer)
+
+    thread_map(count, spans(len(pairs), len(pairs) * x.codes.shape[1]))
+    return joint
+
+
+def assess_tile(
+    joint: np.ndarray,
+    x_offsets: np.ndarray,
+    y_offsets: np.ndarray,
+    pairs: np.ndarray,
+    correction: str,
+) -> np.ndarray:
+    """float64[pair, field of `Information`], from ``joint[layer, stratum, x, y]``."""
+    found, weighted = np.empty((len(pairs), tiles.FIELDS)), joint[1:] if len(joint) > 1 else None
+    settings = check_correction(correction), True
+
+    def assess(span: slice) -> None:
+        sides = x_offsets, y_offsets
+        tiles.assess_pairs(joint[0], weighted, *sides, pairs[span], *settings, found[span])
+
+    thread_map(assess, spans(len(pairs), 16 * joint.size))
+    return found

@@ -1,0 +1,97 @@
+"""The dependence matrix that users get."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from surebits.results import Result
+from surebits.support.messages import check_choice, find_name, plural
+
+MOST_FINELY_ORDERED = 500  # columns; turning the tree's branches takes cubic time
+
+
+class Pair(NamedTuple):
+    """What two columns tell of each other, in bits a row."""
+
+    first: str  # the earlier of the two names
+    second: str
+    score: float  # information − chance
+    information: float  # plain mutual information
+    chance: float  # what the correction takes off
+    share: float  # score, over the lesser of the two entropies
+    p_value: float  # for this pair alone
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class DependenceMatrix(Result):
+    """Pairs of columns, best first. Iterate over it, or index it by position or by two names."""
+
+    names: list[str]  # in the data's order
+    entropies: np.ndarray  # of each column as it was read, in bits a row
+    readings: tuple[str, ...]  # how each column was read
+    correction: str
+    row_count: float
+    notes: tuple[str, ...]
+    _pairs: np.ndarray  # int32[2, pair], places in names
+    _measures: np.ndarray  # float64[field of Pair after the names, pair]
+
+    @property
+    def title(self) -> str:
+        return (
+            "What each pair of columns tells about each other, in bits a row "
+            f"({plural(len(self.names), 'column')}, {plural(self.row_count, 'row')})"
+        )
+
+    def to_dict(self) -> dict[str, np.ndarray]:
+        names = np.array(self.names, object)[self._pairs]
+        return dict(zip(Pair._fields, [*names, *self._measures], strict=True))
+
+    def to_numpy(
+        self, unit: Literal["bits", "share"] = "bits", *, ordered: bool = False
+    ) -> np.ndarray:
+        """The symmetric matrix of scores or of shares, in the order of ``names`` or of ``order``.
+
+        The diagonal holds each column's entropy, or a share of 1 (0 for a constant).
+        """
+        check_choice("unit", unit, ("bits", "share"))
+        matrix = np.diag(self.entropies if unit == "bits" else np.sign(self.entropies))
+        first, second = self._pairs
+        values = self._measures[Pair._fields.index("score" if unit == "bits" else "share") - 2]
+        matrix[first, second] = matrix[second, first] = values
+        return matrix[np.ix_(self._leaves, self._leaves)] if ordered else matrix
+
+    @property
+    def order(self) -> list[str]:
+        """The names, with related columns together: by average linkage on 1 − share."""
+        return [self.names[i] for i in self._leaves]
+
+    @cached_property
+    def _leaves(self) -> np.ndarray:
+        by_name = np.array(sorted(range(len(self.names)), key=self.names.__getitem__))
+        if len(by_name) < 3:
+            return by_name
+        from scipy.cluster.hierarchy import leaves_list, linkage
+        from scipy.spatial.distance import squareform
+
+        shares = squareform(self.to_numpy("share")[np.ix_(by_name, by_name)], checks=False)
+        distances = 1 - shares.clip(0, 1).round(9)  # so that rounding breaks no tie
+        tree = linkage(distances, "average", optimal_ordering=len(by_name) <= MOST_FINELY_ORDERED)
+        return by_name[leaves_list(tree)]
+
+    def __len__(self) -> int:
+        return self._pairs.shape[1]
+
+    def __iter__(self) -> Iterator[Pair]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __getitem__(self, key: int | tuple[str, str]) -> Pair:
+        if isinstance(key, tuple):
+            a, b = map(self.names.index, sorted(find_name(name, self.names) for name in key))
+            if a == b:
+                raise ValueError(f"A pair is two different columns, not {self.names[a]!r} twice.")
+            key = int(np.argmax((self._pairs[0] == a) & (self._pairs[1] == b)))
+        first, second = self._pairs[:, key]
+        return Pair(self.names[first], self.names[second], *self._measures[:, key].tolist())

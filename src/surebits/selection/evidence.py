@@ -1,0 +1,122 @@
+"""What each candidate adds to each pick, worked out only when it is needed."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from surebits._kernels.tiles import FIELDS, P_VALUE, SCORE
+from surebits.counts import Codes, count_cells, joint_codes
+from surebits.measures.corrections import TIE
+from surebits.pairwise.bands import Band, as_band, band_spans
+from surebits.selection.conditions import Condition
+from surebits.support.threads import thread_map
+
+MAX_MARKED_ROWS = 2**24  # over all bands; each takes 32 bytes
+
+
+class Extreme:
+    """For each candidate, the test given a single pick in which one field is least."""
+
+    def __init__(self, count: int, field: int) -> None:
+        self.field = field
+        self.found = np.full((count, FIELDS), np.inf)
+        self.given = np.full(count, -1)
+
+    def update(self, columns: np.ndarray, found: np.ndarray, given: int) -> None:
+        """Take in the tests of these candidates. Of equal ones, the earlier stays."""
+        least = self.found[columns, self.field]
+        lower = found[:, self.field] < (least - TIE if self.field == SCORE else least * (1 - 1e-9))
+        self.found[columns[lower]], self.given[columns[lower]] = found[lower], given
+
+
+class Evidence:
+    """Candidates are numbered best first, so that those worth testing share a few bands."""
+
+    def __init__(
+        self,
+        columns: Sequence[Codes],
+        alone: np.ndarray,
+        target: Codes,
+        loads: np.ndarray | None,
+        overlap: bool,
+    ) -> None:
+        count = len(columns)
+        self.columns, self.target, self.loads = list(columns), target, loads
+        self.alone = alone  # float64[candidate, field], given nothing
+        self.picks: list[int] = []
+        self.open = np.ones(count, bool)  # neither picked nor the duplicate of a pick
+        self.weakest, self.surest = Extreme(count, SCORE), Extreme(count, P_VALUE)
+        self.highest_p = alone[:, P_VALUE].copy()  # given nothing or any one pick
+        self.gains = np.zeros(count)  # Σ I(candidate; target | pick)
+        self.overlaps = np.zeros(count)  # Σ I(candidate; pick), if asked for
+        self._overlap = overlap
+        self._spans = band_spans([column.size for column in columns])
+        self._band_of = np.repeat(range(len(self._spans)), [s.stop - s.start for s in self._spans])
+        self._bands: dict[int, Band] = {}
+        self._conditions: dict[int, Condition] = {}
+        self._tested = np.zeros(len(self._spans), int)  # against how many picks
+
+    @property
+    def stale(self) -> np.ndarray:
+        """Which candidates have yet to be tested against some pick."""
+        return self._tested[self._band_of] < len(self.picks)
+
+    def pick(self, picked: int) -> None:
+        """Add a pick, and close the columns that only rename its states."""
+        self.picks.append(picked)
+        self.open[picked], column = False, self.columns[picked]
+        alike = np.abs(self.alone[:, SCORE] - self.alone[picked, SCORE]) <= TIE
+        for other in np.flatnonzero(alike & self.open):
+            if self.columns[other].size == column.size:
+                self.open[other] = len(count_cells(column, self.columns[other]).x) > column.size
+
+    def refresh(self, candidates: np.ndarray, most_bands: int | None = None) -> None:
+        """Test candidates and their bands against the picks so far, from the first one on."""
+        bands = list(dict.fromkeys(self._band_of[candidates].tolist()))[:most_bands]
+        tasks = [(band, pick) for band in bands for pick in self.picks[self._tested[band] :]]
+        for pick in {pick for _, pick in tasks} - self._conditions.keys():
+            self._conditions[pick] = self.condition([pick]).grouped()
+        results = self._measure([(band, self._conditions[pick]) for band, pick in tasks])
+        for (_, pick), (columns, found, overlaps) in zip(tasks, results, strict=True):
+            self.weakest.update(columns, found, pick)
+            self.surest.update(columns, found, pick)
+            self.highest_p[columns] = np.maximum(self.highest_p[columns], found[:, P_VALUE])
+            self.gains[columns] += found[:, SCORE]
+            self.overlaps[columns] += overlaps
+        self._tested[bands] = len(self.picks)
+
+    def condition(self, picks: Sequence[int]) -> Condition:
+        """The rows split by these picks together."""
+        return Condition(joint_codes([self.columns[i] for i in picks]), self.target, self.loads)
+
+    def given(self, condition: Condition, candidate: int) -> np.ndarray:
+        """One candidate's test, as float64[field]."""
+        array, states, _ = self.columns[candidate]
+        return condition.measure(as_band([array], [states]), np.zeros(1, int))[0][0]
+
+    def all_given(self, condition: Condition) -> tuple[np.ndarray, np.ndarray]:
+        """The open candidates, of which there must be one, and their tests."""
+        bands = np.unique(self._band_of[self.open]).tolist()
+        columns, found, _ = zip(*self._measure([(b, condition) for b in bands]), strict=True)
+        return np.concatenate(columns), np.concatenate(found)
+
+    def _measure(self, tasks: Sequence[tuple[int, Condition]]) -> list[tuple[np.ndarray, ...]]:
+        def measure(task: tuple[int, Condition]) -> tuple[np.ndarray, ...]:
+            (band, condition), span = task, self._spans[task[0]]
+            places = np.flatnonzero(self.open[span])
+            return span.start + places, *condition.measure(self._band(band), places, self._overlap)
+
+        cells = 32 * len(self.target.array)
+        new = list({band for band, _ in tasks} - self._bands.keys())
+        thread_map(self._band, new, cells * len(new))
+        return thread_map(measure, tasks, (cells + 100_000) * len(tasks))
+
+    def _band(self, number: int) -> Band:
+        if number not in self._bands:
+            span = self._spans[number]
+            arrays, states, _ = zip(*self.columns[span], strict=True)
+            band = as_band(arrays, states)
+            self.columns[span] = map(band.column, range(len(states)))  # one copy is enough
+            room = (number + 1) * len(self.target.array) <= MAX_MARKED_ROWS
+            self._bands[number] = band.marked() if room and band.suits_lanes(self.loads) else band
+        return self._bands[number]
