@@ -15,6 +15,7 @@ from surebits.support.messages import check_choice, require
 from surebits.support.output import PathLike, whole_file
 
 PRINTED_ROWS = 40
+PICTURES = (".html", ".png", ".svg", ".pdf")  # the kinds of file that need the plot extra
 
 
 class Result(ABC):
@@ -57,12 +58,41 @@ class Result(ABC):
         """A JSON object with the ``title``, ``settings``, ``notes`` and ``rows``."""
         return json_text(self.title, self._settings(), self.notes, self.to_dict())
 
+    def to_html(self) -> str:
+        """A page with pictures and explanations that needs no other file, and no network."""
+        from surebits.report import page
+
+        return page(self)
+
+    def _repr_html_(self) -> str:
+        from surebits.report import notebook_view
+
+        return notebook_view(self)
+
+    def plot(self, ax: Any = None, *, top: int | None = None, of: Any = None) -> Any:
+        """Draw the result with matplotlib, in ``ax`` or in a new figure, and return the axes.
+
+        ``top`` is the most bars, columns or links to draw. ``of`` names a leading column or token,
+        to draw instead how the target varies across its values.
+        """
+        from surebits.report import plot
+
+        return plot(self, ax, top, of)
+
     def write(self, path: PathLike) -> None:
-        """Save as ``.csv`` or ``.json``. The file appears whole or not at all."""
-        writers = {".csv": self.to_csv, ".json": self.to_json}
-        check_choice("file extension", suffix := Path(path).suffix.lower(), writers)
+        """Save the table (``.csv``, ``.json``), the page (``.html``) or the plot (``.png``,
+        ``.svg``, ``.pdf``). The file appears whole or not at all.
+        """
+        texts = {".csv": self.to_csv, ".json": self.to_json, ".html": self.to_html}
+        suffix = Path(path).suffix.lower()
+        check_choice("file extension", suffix, sorted({*texts, *PICTURES}))
         with whole_file(path) as stream:
-            stream.write(writers[suffix]().encode(errors="backslashreplace"))
+            if suffix in texts:
+                stream.write(texts[suffix]().encode(errors="backslashreplace"))
+            else:
+                from surebits.report import save_plot
+
+                save_plot(self, stream, suffix.removeprefix("."))
 
     def _settings(self) -> dict[str, Any]:
         """The public fields that hold a single value, and what a ``settings`` field holds."""

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from surebits.results.text import Table, first_rows
+from surebits.results.text import Table, as_text, first_rows
 
 # Text that already has the guarding apostrophe gains another, so that the guard can be undone.
 _FORMULA = re.compile(r"['\s]*[=+\-@]|'*[\t\r]")
@@ -25,7 +25,8 @@ def csv_text(table: Table) -> str:
 def _field(value: Any) -> str:
     if value is None or isinstance(value, int | float):
         return "" if value is None or value != value else str(value)
-    text = f"'{value}" if _FORMULA.match(str(value)) else str(value)
+    text = as_text(value)
+    text = f"'{text}" if _FORMULA.match(text) else text
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
@@ -42,6 +43,8 @@ def json_text(title: str, settings: Mapping[str, Any], notes: Sequence[str], tab
 
 def _plain(value: Any) -> Any:
     value = value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
     if isinstance(value, float):
         return value if math.isfinite(value) else None
-    return value if value is None or isinstance(value, int) else str(value)
+    return value if value is None or isinstance(value, int) else as_text(value)

@@ -12,14 +12,17 @@ from surebits.support.messages import plural
 
 Table = Mapping[str, Sequence[Any] | np.ndarray]
 
-WIDEST_NAME, NARROWEST_NAME = 40, 12  # terminal cells
+WIDEST_NAME, NARROWEST_NAME = 48, 12  # terminal cells
 BAR_WIDTH = 12
 PROSE_WIDTH = 100
 GAP = "  "
 
-MEASURES = ("score", "gain", "strength", "bits")  # the first that a table has gets the bars
+MEASURES = ("score", "gain", "strength", "bits")
+_NAMES = ("name", "points_to")  # shown as they are, even if they are numbers
+_COUNTS = ("states", "count")
 _SHARES = ("share", "frequency")  # how the names of columns of proportions end
-_EXPENDABLE = ("states", "information", "chance", "reading", "p_value")  # on a narrow terminal
+# These go first on a narrow terminal.
+_EXPENDABLE = ("states", "meaning", "information", "chance", "reading", "alone", "given", "p_value")
 
 
 def first_rows(table: Table, rows: int | None = None) -> dict[str, list[Any]]:
@@ -35,12 +38,30 @@ def row_count(table: Table) -> int:
     return max(map(len, table.values()), default=0)
 
 
+def measure_of(table: Table) -> str | None:
+    """The column that gets the bars, if there are rows to compare."""
+    return next((name for name in MEASURES if name in table and len(table[name]) > 1), None)
+
+
+def bar_lengths(values: Sequence[float], longest: int) -> list[int]:
+    """In proportion to the values. What is above 0 only by rounding has no length."""
+    largest = max(values, default=0)
+    return [round(longest * value / largest) if value > 1e-9 else 0 for value in values]
+
+
+def as_text(value: Any) -> str:
+    """A name or token of any type as a string."""
+    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
+
+
 def printable(text: str) -> str:
     r"""The text with control characters, and others that cannot be seen, spelled out.
 
     >>> print(printable("größe\x1b[2J\n"))
     größe\x1b[2J\n
     """
+    if text.isprintable():
+        return text
     joiners = "\u200c\u200d"  # part of the spelling in Persian, Indic scripts and emoji
     return "".join(c if c.isprintable() or c in joiners else ascii(c)[1:-1] for c in text)
 
@@ -66,29 +87,35 @@ def is_numeric(values: Sequence[Any]) -> bool:
     )
 
 
-def formatted(name: str, values: Sequence[Any]) -> list[str]:
-    """A column's values as people read them.
+def formatted(table: Mapping[str, Sequence[Any]]) -> dict[str, list[str]]:
+    """The values as people read them. All the columns of bits have the same decimals.
 
-    >>> formatted("score", [0.25, -1e-9]), formatted("p_value", [0.0312, 1e-40])
-    (['0.2500', '0.0000'], ['0.031', '1e-40'])
+    >>> formatted({"score": [0.25, -1e-9], "p_value": [0.0312, 1e-40]})
+    {'score': ['0.2500', '0.0000'], 'p_value': ['0.031', '1e-40']}
     """
-    if not is_numeric(values):
-        return [_word(value) for value in values]
+    largest = max(map(abs, table.get(measure_of(table) or "", ())), default=0)
+    decimals = 1 if largest >= 100 else 6 if 1e-6 < largest < 1e-3 else 4
+    return {name: _formatted(name, values, decimals) for name, values in table.items()}
+
+
+def _formatted(name: str, values: Sequence[Any], decimals: int) -> list[str]:
+    if name == "decided":
+        return ["yes" if value else "no" for value in values]
+    if name == "given":  # a list of names, which may be empty
+        return list(map(printable, values))
+    if not is_numeric(values) or name in _NAMES:
+        return ["" if value is None else label(value) for value in values]
     if name == "p_value":
         return ["<1e-99" if p < 1e-99 else f"{p:.2g}" if p >= 1e-3 else f"{p:.0e}" for p in values]
     if name.endswith(_SHARES):
         return [f"{value:z.1%}" for value in values]
-    largest = max(map(abs, filter(math.isfinite, values)), default=0)
-    if name not in (*MEASURES, "information", "chance") and all(v % 1 == 0 for v in values):
-        return [f"{value:,.0f}" for value in values]
-    decimals = 1 if largest >= 100 else 6 if 1e-6 < largest < 1e-3 else 4
-    return [f"{value:z,.{decimals}f}" for value in values]
+    whole = name in _COUNTS and all(value % 1 == 0 for value in values)
+    return [f"{value:z,.{0 if whole else decimals}f}" for value in values]
 
 
-def _word(value: Any) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    return "" if value is None else printable(str(value)) or '""'
+def label(value: Any) -> str:
+    """A name, token or class as people read it; an empty one can be seen too."""
+    return printable(as_text(value)) if as_text(value).strip(" ") else f'"{as_text(value)}"'
 
 
 def table_text(
@@ -123,12 +150,11 @@ def _grid(table: dict[str, list[Any]], width: float, encoding: str) -> tuple[lis
     if not row_count(table):
         return [], []
     unicode = _encodable("▏…", encoding) == "▏…"
-    measure = next((name for name in MEASURES if name in table), None)
     cells: dict[str, list[str]] = {}
-    for name, values in table.items():
-        cells[name] = [_encodable(c, encoding) for c in [printable(name), *formatted(name, values)]]
-        if name == measure:
-            cells[""] = ["", *_bars(values, unicode)]
+    for name, texts in formatted(table).items():
+        cells[name] = [_encodable(text, encoding) for text in [name, *texts]]
+        if name == measure_of(table):
+            cells[""] = ["", *_bars(table[name], unicode)]
     numeric = {name for name, values in table.items() if is_numeric(values)}
     widths = {name: min(max(map(cell_len, cells[name])), WIDEST_NAME) for name in cells}
     hidden = _squeeze(widths, numeric, width)
@@ -158,8 +184,6 @@ def _squeeze(widths: dict[str, int], numeric: set[str], room: float) -> list[str
 
 
 def _bars(values: Sequence[float], unicode: bool) -> list[str]:
-    longest = max(values)
-    eighths = [round(8 * BAR_WIDTH * v / longest) if v > 1e-9 else 0 for v in values]
-    if unicode:
-        return ["█" * (n // 8) + " ▏▎▍▌▋▊▉"[n % 8].strip() for n in eighths]
-    return ["#" * round(n / 8) for n in eighths]
+    if not unicode:
+        return ["#" * length for length in bar_lengths(values, BAR_WIDTH)]
+    return ["█" * (n // 8) + " ▏▎▍▌▋▊▉"[n % 8].strip() for n in bar_lengths(values, 8 * BAR_WIDTH)]

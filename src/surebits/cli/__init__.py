@@ -1,0 +1,68 @@
+"""The ``surebits`` command: how it starts, and how it ends when something goes wrong."""
+
+import _thread
+import gc
+import os
+import sys
+from collections.abc import Sequence
+from threading import Timer
+from typing import Any
+
+FAILED, MISUSED, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141  # exit statuses, as shells have them
+FULL_COLLECTION_OBJECTS = 500_000
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, by default the process's own, and return its exit status."""
+    if arguments is not None:
+        return _run(arguments)
+    # Imports make objects by the hundred thousand and free none. The collector would go over
+    # them again and again, and once more at exit, for a fifth of a small job's time.
+    gc.set_threshold(FULL_COLLECTION_OBJECTS)
+    sys.unraisablehook = _interrupt_again
+    status = _run(sys.argv[1:])
+    gc.freeze()
+    return status
+
+
+def _run(arguments: Sequence[str]) -> int:
+    try:
+        return _dispatch(arguments)
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes at exit
+        return PIPE_CLOSED
+    except MemoryError:
+        return _fail("There is not enough memory for this job; try fewer columns (--ignore).")
+    except (ValueError, OSError, ImportError) as error:
+        return _fail(str(error))
+
+
+def _dispatch(arguments: Sequence[str]) -> int:
+    from cyclopts import CycloptsError
+
+    from surebits.cli.commands import app
+
+    try:
+        command, given, _ = app.parse_args(arguments, print_error=False, exit_on_error=False)
+    except CycloptsError as error:
+        return _fail(f"{error} See --help.", MISUSED)
+    command(*given.args, **given.kwargs)
+    sys.stdout.flush()
+    return 0
+
+
+def _fail(message: str, status: int = FAILED) -> int:
+    from surebits.cli.terminal import say
+
+    say("error: " + " ".join(message.splitlines()))
+    return status
+
+
+def _interrupt_again(unraisable: Any) -> None:
+    """Python drops a Ctrl-C that lands in a finalizer, or in one of the compiler's callbacks."""
+    if unraisable.exc_type is KeyboardInterrupt:
+        Timer(0.01, _thread.interrupt_main).start()
+    else:
+        sys.__unraisablehook__(unraisable)

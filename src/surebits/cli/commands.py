@@ -1,0 +1,222 @@
+"""The commands. Each calls the library, and its docstring is its help."""
+
+import csv
+from functools import cache, partial
+from typing import Annotated, Any, Literal
+
+from cyclopts import App, Group, Parameter
+
+import surebits as sb
+from surebits import example as synthetic
+from surebits.cli.options import (
+    PLAIN_OUTPUT,
+    PLAIN_READING,
+    Bins,
+    Correction,
+    Count,
+    Files,
+    Output,
+    Reading,
+    Target,
+)
+from surebits.cli.running import check_destinations, run
+from surebits.support.output import whole_file
+
+app = App(
+    "surebits",
+    sb.__doc__,
+    version=lambda: sb.__version__,
+    help_format="plaintext",
+    default_parameter=Parameter(negative=(), json_list=False, json_dict=False),
+    group_parameters=Group("Options", sort_key=0),
+    group_arguments=Group("Arguments", sort_key=-1),
+)
+
+
+@app.command(sort_key=1)
+def rank(
+    files: Files,
+    /,
+    *,
+    target: Target,
+    correction: Correction = "chance",
+    bins: Bins = None,
+    reading: Reading = PLAIN_READING,
+    output: Output = PLAIN_OUTPUT,
+) -> None:
+    """Rank columns by what they tell about a target, beyond chance."""
+    options = reading.keywords(correction=correction, bins=bins)
+    run(lambda: sb.rank_columns(files, target, **options), files, output)
+
+
+@app.command(sort_key=2)
+def select(
+    files: Files,
+    /,
+    *,
+    target: Target,
+    k: Annotated[Count, Parameter(alias="-k")] = None,
+    method: Literal["cmim", "jmi", "mrmr"] = "cmim",
+    bins: Bins = None,
+    reading: Reading = PLAIN_READING,
+    output: Output = PLAIN_OUTPUT,
+) -> None:
+    """Pick the few columns that together tell the most about a target.
+
+    Args:
+        k: How many to pick; by default, all that add more than chance.
+        method: How a column is weighed against the earlier picks.
+    """
+    options = reading.keywords(k=k, method=method, bins=bins)
+    run(lambda: sb.select_columns(files, target, **options), files, output)
+
+
+@app.command(sort_key=3)
+def tokens(
+    files: Files,
+    /,
+    *,
+    text: Annotated[str, Parameter(metavar="COLUMN")],
+    target: Target,
+    top_k: Count = None,
+    min_count: Count = None,
+    correction: Correction = "chance",
+    bins: Bins = None,
+    reading: Reading = PLAIN_READING,
+    output: Output = PLAIN_OUTPUT,
+) -> None:
+    """Rank the words of a text column by what they tell about a target.
+
+    Args:
+        text: The column that holds the documents.
+        top_k: Keep only so many of the best.
+        min_count: Leave out words that are in fewer documents than this.
+    """
+    options = reading.keywords(top_k=top_k, min_count=min_count, correction=correction, bins=bins)
+    options["categorical"] = target.casefold() in map(str.casefold, reading.categorical)
+    run(lambda: sb.rank_tokens(files, target, text=text, **options), files, output)
+
+
+@app.command(sort_key=4)
+def matrix(
+    files: Files,
+    /,
+    *,
+    correction: Correction = "chance",
+    bins: Bins = None,
+    reading: Reading = PLAIN_READING,
+    output: Output = PLAIN_OUTPUT,
+) -> None:
+    """Measure what every two columns tell about each other."""
+    options = reading.keywords(correction=correction, bins=bins)
+    run(lambda: sb.dependence_matrix(files, **options), files, output)
+
+
+_Arcs = Annotated[list[tuple[str, str]] | None, Parameter(metavar="FROM TO")]
+
+
+@app.command(sort_key=5)
+def network(
+    files: Files,
+    /,
+    *,
+    learner: Literal["search", "miic"] = "search",
+    require: _Arcs = None,
+    forbid: _Arcs = None,
+    tier: Annotated[list[str] | None, Parameter(metavar="A,B,...")] = None,
+    max_parents: Count = None,
+    bootstrap: Count = None,
+    seed: Count = None,
+    arc_penalty: Annotated[float | None, Parameter(metavar="BITS")] = None,
+    score: Annotated[str | None, Parameter(metavar="NAME")] = None,
+    effort: Annotated[float | None, Parameter(metavar="N")] = None,
+    time_limit: Annotated[float | None, Parameter(metavar="SECONDS")] = None,
+    correction: Literal["nml", "bic"] | None = None,
+    bins: Bins = None,
+    reading: Reading = PLAIN_READING,
+    output: Output = PLAIN_OUTPUT,
+) -> None:
+    """Learn how all the columns depend on each other, as a Bayesian network.
+
+    Here --output also takes .dot, for Graphviz, and .bif, for the network with its probabilities.
+
+    Args:
+        learner: A search for the best score, or MIIC, which also looks for hidden causes.
+        require: An arc that must be there. Repeatable.
+        forbid: An arc that must not. Repeatable.
+        tier: Columns with commas between. Repeat it, earliest first; no arc points backward.
+        max_parents: The most arcs into one column.
+        bootstrap: Learn again from so many resamples, and say how often each link recurs.
+        seed: For the search and the resamples.
+        arc_penalty: A further cost for each link.
+        score: For search: fnml, qnml, bic, aic, bdeu, k2 or loglik.
+        effort: For search: 0 is a single descent, and more tries harder.
+        time_limit: For search: stop then, with the best graph so far.
+        correction: For miic; by default nml.
+    """
+    own: dict[str, dict[str, Any]] = {
+        "search": {"score": score, "effort": effort, "time_limit": time_limit},
+        "miic": {"correction": correction},
+    }
+    for other in own.keys() - {learner}:
+        if strays := [name for name, value in own[other].items() if value is not None]:
+            raise ValueError(f"--{strays[0].replace('_', '-')} is only for --learner {other}.")
+    options = reading.keywords(
+        required=require,
+        forbidden=forbid,
+        tiers=tier and [next(csv.reader([names], skipinitialspace=True), []) for names in tier],
+        max_parents=max_parents,
+        bootstrap=bootstrap,
+        seed=seed,
+        arc_penalty=arc_penalty,
+        bins=bins,
+        **own[learner],
+    )
+    data = cache(partial(reading.open, files))  # BIF needs the rows again, and a pipe has them once
+
+    def save_bif(graph: Any, path: str) -> None:
+        sb.network.fit(graph, data(), **reading.keywords()).write(path)
+
+    savers = dict.fromkeys((".dot", ".gv"), lambda graph, path: graph.write(path))
+    savers |= dict.fromkeys((".bif", ".bif.gz"), save_bif)
+    run(lambda: getattr(sb.network, learner)(data(), **options), files, output, savers)
+
+
+@app.command(sort_key=6)
+def compare(
+    files: Files,
+    a: str,
+    b: str,
+    /,
+    *,
+    reading: Reading = PLAIN_READING,
+    output: Output = PLAIN_OUTPUT,
+) -> None:
+    """Score how well two columns of labels agree: AMI, NMI and mutual information.
+
+    Args:
+        a: One column, such as the true classes.
+        b: The other, such as the clusters.
+    """
+    from surebits.cli.comparison import compare_columns
+
+    run(lambda: compare_columns(files, a, b, **reading.keywords()), files, output)
+
+
+@app.command(sort_key=7)
+def example(
+    *,
+    save: Annotated[str | None, Parameter(metavar="PATH")] = None,
+    output: Output = PLAIN_OUTPUT,
+) -> None:
+    """Rank the columns of a small synthetic table that comes with surebits.
+
+    Args:
+        save: Also save the table, as CSV, to try the other commands on.
+    """
+    files = [str(synthetic.path())]
+    check_destinations([save, output.output, output.report], files)
+    rank(files, target=synthetic.TARGET, output=output)
+    if save is not None:
+        with whole_file(save) as stream:
+            stream.write(synthetic.path().read_bytes())

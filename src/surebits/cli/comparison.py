@@ -1,0 +1,78 @@
+"""How well two columns of labels agree."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import surebits as sb
+from surebits.counts import count_cells
+from surebits.ranking import Breakdown, breakdown
+from surebits.results import Result
+from surebits.sources.dataset import open_dataset
+from surebits.sources.gather import coded_table, plain_coders
+from surebits.sources.scan import scan
+from surebits.support.messages import find_name, plural
+from surebits.table.readings import Reading
+
+_MEANINGS = {
+    "ami": "adjusted for chance: 1 if alike, 0 if unrelated",
+    "nmi": "normalized, with nothing taken off",
+    "mi": "mutual information, in bits a row",
+    "chance": "the part of it that shuffles give",
+    "entropy_a": "bits a row in the first column",
+    "entropy_b": "bits a row in the second column",
+    "p_value": "how often unrelated labels agree as well",
+}
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison(Result):
+    """AMI and NMI divide by the mean of the two entropies, as scikit-learn's do."""
+
+    column: str
+    target: str
+    row_count: float
+    notes: tuple[str, ...]
+    _values: tuple[float, ...]
+    _breakdown: Breakdown
+
+    @property
+    def title(self) -> str:
+        return (
+            f"How well {self.column!r} and {self.target!r} agree ({plural(self.row_count, 'row')})"
+        )
+
+    def to_dict(self) -> dict[str, list[Any]]:
+        return {"name": [*_MEANINGS], "value": [*self._values], "meaning": [*_MEANINGS.values()]}
+
+    def breakdowns(self) -> dict[str, Breakdown]:
+        """How the second column varies across the values of the first."""
+        return {self.column: self._breakdown}
+
+
+def compare_columns(data: Any, first: str, second: str, **options: Any) -> Comparison:
+    """Each value is a label, and so is missing."""
+    dataset = open_dataset(data, **options | {"categorical": True})
+    names = [find_name(name, dataset.columns) for name in (first, second)]
+    dataset = replace(dataset, columns=list(dict.fromkeys(names)))
+    survey = scan(dataset, keep_codes=True)
+    table = coded_table(dataset, survey, plain_coders(survey, "auto"))
+    a, b = ({column.name: column for column in table.columns}[name] for name in names)
+    counts = None if table.loads is None else table.loads[0]
+    mass = counts if table.loads is None or len(table.loads) == 1 else table.loads[1]
+    weights = None if mass is counts else mass / counts  # type: ignore[operator]
+
+    test = sb.independence_test(a.codes, b.codes, counts=counts, weights=weights)
+    entropies = [sb.entropy(column.codes, counts=mass) for column in (a, b)]
+    nmi = sb.clustering.normalized_mutual_info_score(a.codes, b.codes, sample_weight=mass)
+    if weights is None or nmi in (0, 1):
+        ami = sb.clustering.adjusted_mutual_info_score(a.codes, b.codes, sample_weight=counts)
+    else:
+        ami = test.score / (sum(entropies) / 2 - test.chance)
+    cells = count_cells(a.as_codes(), b.as_codes(), table.loads)
+    return Comparison(
+        *names,
+        table.rows,
+        (*table.notes, *test.notes),
+        (ami, nmi, test.bits, test.chance, *entropies, test.p_value),
+        breakdown(Reading(a.coder, cells), Reading(b.coder, cells)),
+    )

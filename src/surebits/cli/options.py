@@ -1,0 +1,94 @@
+"""The options that commands share. Their docstrings are the help."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Annotated, Any, Literal
+
+from cyclopts import Group, Parameter
+
+Files = Annotated[
+    list[str],
+    Parameter(
+        name="FILE",
+        help="CSV, Parquet, JSON Lines or a workbook; several, a folder, or - for standard input.",
+    ),
+]
+Target = Annotated[str, Parameter(alias="-t", metavar="COLUMN", help="The column to explain.")]
+Correction = Annotated[
+    Literal["chance", "nml", "bic", "none"], Parameter(help="What to take off each score.")
+]
+Count = Annotated[int | None, Parameter(metavar="N")]
+Bins = Annotated[Count, Parameter(help="Bins for numbers and dates; by default about n^(1/3).")]
+_Columns = Annotated[list[str], Parameter(metavar="COLUMN", show_default=False)]
+_Flag = Annotated[bool, Parameter(show_default=False)]
+_Column = Annotated[str | None, Parameter(metavar="COLUMN")]
+
+
+@Parameter(name="*", group=Group("Reading the table", sort_key=2))
+@dataclass(frozen=True)
+class Reading:
+    """How to read the table."""
+
+    ignore: _Columns = field(default_factory=list)
+    """Leave this column out. Repeat the option for more."""
+    categorical: _Columns = field(default_factory=list)
+    """This column's numbers are codes, never to be binned. Repeatable."""
+    as_text: _Columns = field(default_factory=list)
+    """Keep this column as it is written. Repeatable."""
+    missing: Annotated[
+        list[str], Parameter(metavar="VALUE", show_default=False, allow_leading_hyphen=True)
+    ] = field(default_factory=list)
+    """A further value that means a gap, such as -999. Repeatable."""
+    counts: _Flag = Annotated[bool, Parameter(show_default=False)]
+_Column = None
+    """The column that says how many times each row occurs."""
+    weights: _Flag = Annotated[bool, Parameter(show_default=False)]
+_Column = None
+    """The column of sampling weights."""
+    no_header: _Flag = False
+    """The first row is data. Columns are called column_1, column_2 and so on."""
+    no_quoting: _Flag = False
+    """Double quotes are ordinary characters."""
+    delimiter: Annotated[str | None, Parameter(metavar="CHARACTER")] = None
+    """What stands between fields, or 'tab'; by default it is found from the file."""
+    encoding: Annotated[str | None, Parameter(metavar="NAME")] = None
+    """Such as cp1252 or utf-16; by default UTF-8."""
+    sheet: Annotated[str | None, Parameter(metavar="NAME")] = None
+    """A workbook's sheet, by name or by position from 1."""
+    skip_rows: Count = None
+    """How many lines lie above the header; by default a title is skipped."""
+    decimal: Annotated[Literal[".", ","] | None, Parameter(metavar="MARK", show_choices=False)] = None
+    """'.' or ',', where 1,234 could be read in two ways."""
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    """The order of day, month and year, where 01/02/03 could be any."""
+
+    def keywords(self, **more: Any) -> dict[str, Any]:
+        """Those of these options and of ``more`` that were given, as the library names them."""
+        given = {k: value for k, value in (asdict(self) | more).items() if value not in (None, [])}
+        return given | {name: not given.pop(f"no_{name}") for name in ("header", "quoting")}
+
+    def open(self, files: list[str]) -> Any:
+        """The table, for a command that hands it to more than one function."""
+        from surebits.sources import ReadOptions, open_source
+
+        given = self.keywords()
+        return open_source(files, **{k: given[k] for k in ReadOptions.__annotations__ if k in given})
+
+
+@Parameter(name="*", group=Group("Output", sort_key=1))
+@dataclass(frozen=True)
+class Output:
+    """Where the result goes, and how the job runs."""
+
+    format: Literal["table", "csv", "json"] | None = None
+    """By default a table, or what the extension of --output says."""
+    output: Annotated[str | None, Parameter(alias="-o", metavar="PATH")] = None
+    """Save the result here instead of printing it."""
+    report: Annotated[str | None, Parameter(metavar="PAGE.html")] = None
+    """Also write one page with pictures and explanations. Needs the plot extra."""
+    threads: Count = None
+    """By default one for each core."""
+    quiet: Annotated[_Flag, Parameter(alias="-q")] = False
+    """Write nothing but errors to standard error."""
+
+
+PLAIN_READING, PLAIN_OUTPUT = Reading(), Output()

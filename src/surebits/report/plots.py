@@ -1,0 +1,160 @@
+"""The figures in matplotlib."""
+
+from collections.abc import Sequence
+from functools import singledispatch
+from textwrap import fill
+from typing import Any
+
+import numpy as np
+from matplotlib import font_manager, rcParams
+from matplotlib.colors import ListedColormap, PowerNorm
+from matplotlib.patches import FancyBboxPatch, Patch, PathPatch, Polygon
+from matplotlib.path import Path
+from matplotlib.text import Text
+from matplotlib.ticker import PercentFormatter
+
+from surebits.report import colors
+from surebits.report.figures import Bars, HeatMap, Split
+from surebits.report.layout import FONT_SIZE, Drawing
+from surebits.results.text import printable, shortened
+
+NAME_CELLS = 32
+MOST_NAMES = 120  # on a heat map's axis
+WIDEST_INCHES = 60
+
+Size = tuple[float, float]  # inches
+
+
+def draw(figure: Bars | Split | HeatMap | Drawing, ax: Any, *, own_figure: bool) -> Any:
+    """Fill the axes, and size the canvas to suit unless it is the caller's."""
+    size = _draw(figure, ax, own_figure)
+    if own_figure:
+        ax.figure.set_size_inches(size)
+        ax.figure.set_layout_engine("constrained")
+    texts = ax.findobj(Text)
+    families = _fonts_for("".join(text.get_text() for text in texts))
+    for text in texts:  # dollar signs in a name start no formula
+        text.set(parse_math=False, usetex=False, fontfamily=families)
+    return ax
+
+
+def _fonts_for(text: str) -> list[str]:
+    """The usual font, then installed ones that have the characters that it lacks."""
+
+    def lacks(path: str, characters: set[str]) -> set[str]:
+        font = font_manager.get_font(path)
+        return {c for c in characters if not font.get_char_index(ord(c))}
+
+    families = list(rcParams["font.family"])
+    missing = lacks(font_manager.findfont(font_manager.FontProperties()), set(text) - {"\n"})
+    installed = font_manager.fontManager.ttflist
+    for font in sorted(installed, key=lambda font: ("Sans" not in font.name, font.name)):
+        usable = font.size == "scalable" and "Last Resort" not in font.name
+        if missing and usable and (rest := lacks(font.fname, missing)) != missing:
+            families, missing = [*families, font.name], rest
+    return families
+
+
+def _title(ax: Any, text: str) -> None:
+    ax.set_title(fill(printable(text), 70, max_lines=3, placeholder=" …"), loc="left", size=11)
+
+
+def _short(names: Sequence[str]) -> list[str]:
+    return [shortened(name, NAME_CELLS) for name in names]
+
+
+def _name_rows(ax: Any, names: Sequence[str]) -> None:
+    ax.set_yticks(range(len(names)), _short(names))
+    ax.set_ylim(max(len(names), 1) - 0.4, -0.6)
+    ax.tick_params(axis="y", length=0)
+    ax.spines[["top", "right", "left"]].set_visible(False)
+
+
+def _legend(ax: Any, keys: Sequence[tuple[str, str]]) -> None:
+    """Under the axes, at a distance that does not depend on their height."""
+    handles = [Patch(color=color) for _, color in keys]
+    place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "borderaxespad": 2.4}
+    ax.legend(handles, [name for name, _ in keys], ncols=3, frameon=False, fontsize=9, **place)
+
+
+@singledispatch
+def _draw(figure: Bars, ax: Any, own_figure: bool) -> Size:
+    bars, places = figure.bars, range(len(figure.bars))
+    real = [bar.real for bar in bars]
+    ax.barh(places, real, 0.7, color=[colors.REAL if bar.sure else colors.UNSURE for bar in bars])
+    ax.barh(places, [bar.chance for bar in bars], 0.7, left=real, color=colors.CHANCE)
+    ax.set_xlim(0, figure.limit)
+    for place, bar in enumerate(bars):
+        if (whole := bar.real + bar.chance) > figure.limit * 1.001:
+            ax.text(figure.limit, place, f"to {whole:.2g} › ", ha="right", va="center", size=8)
+    _name_rows(ax, [bar.name for bar in bars])
+    first = f": the first {len(bars)} of {figure.total:,}" if len(bars) < figure.total else ""
+    _title(ax, figure.title + first)
+    if figure.taken_off:
+        unsure = [("may be luck", colors.UNSURE)] * any(bar.real and not bar.sure for bar in bars)
+        _legend(ax, [("real", colors.REAL), *unsure, (figure.taken_off, colors.CHANCE)])
+    return 8, 1.6 + 0.27 * len(bars)
+
+
+@_draw.register
+def _draw_split(figure: Split, ax: Any, own_figure: bool) -> Size:
+    starts = figure.shares.cumsum(axis=1) - figure.shares
+    for shares, left, color in zip(figure.shares.T, starts.T, figure.colors, strict=True):
+        ax.barh(range(len(shares)), shares, 0.75, left=left, color=color)
+    ax.set_xlim(0, 1)
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    _name_rows(ax, figure.states)
+    _title(ax, f"How the target varies with {figure.name}")
+    _legend(ax, list(zip(_short(figure.classes), figure.colors, strict=True)))
+    return 8, 1.8 + 0.3 * len(figure.states)
+
+
+@_draw.register
+def _draw_heat_map(figure: HeatMap, ax: Any, own_figure: bool) -> Size:
+    count = len(figure.names)
+    palette = ListedColormap(colors.shades(np.linspace(0, 1, 256)) / 255, "shares")
+    image = ax.imshow(
+        figure.shares,
+        palette.with_extremes(bad=colors.CHANCE),
+        PowerNorm(0.5, 0, figure.limit),
+        interpolation="nearest",
+    )
+    names = _short(figure.names) if count <= MOST_NAMES else []
+    ax.set_xticks(range(len(names)), names, rotation=90, size=9)
+    ax.set_yticks(range(len(names)), names, size=9)
+    ax.tick_params(length=0)
+    ax.spines[:].set_visible(False)
+    ax.figure.colorbar(image, ax=ax, shrink=0.6, format=PercentFormatter(1)).outline.set_visible(0)
+    which = f"\n(the {count} most related of {figure.total:,})" if count < figure.total else ""
+    ax.set_title(f"Share of the simpler column that the other tells{which}", loc="left", size=11)
+    side = max(3.5, 0.18 * len(names) or 8) + 0.08 * max(map(len, names), default=0)
+    return side + 1.8, side + 0.9
+
+
+@_draw.register
+def _draw_network(figure: Drawing, ax: Any, own_figure: bool) -> Size:
+    width, height = max(figure.width, 216), max(figure.height, 72)
+    if own_figure:
+        scale = min(1, WIDEST_INCHES * 72 / max(width, height))
+    else:
+        room = ax.get_window_extent().size * 72 / ax.figure.dpi
+        scale = min(room / (width, height))
+    for line in figure.lines:
+        path = Path(line.curve, [Path.MOVETO, *[Path.CURVE4] * (len(line.curve) - 1)])
+        style = {"color": colors.LINK, "linewidth": line.width * scale}
+        dashes = "--" if line.link["kind"] == "confounded" else "-"
+        ax.add_artist(PathPatch(path, fill=False, linestyle=dashes, **style))
+        for head in line.heads:
+            ax.add_artist(Polygon(head, **style))
+    for box in figure.boxes:
+        corner = box.x - box.width / 2, box.y - box.height / 2
+        shape = FancyBboxPatch(corner, box.width, box.height, "round,pad=0,rounding_size=6")
+        shape.set(facecolor=colors.NODE if box.linked else "white", edgecolor=colors.OUTLINE)
+        ax.add_artist(shape).set_linewidth(scale)
+        size = FONT_SIZE * scale * 0.9  # matplotlib's usual font is a broad one
+        ax.text(box.x, box.y, "\n".join(box.lines), size=size, ha="center", va="center")
+    spare = (width - figure.width) / 2
+    ax.set(xlim=(-spare, width - spare), ylim=(height, 0), aspect="equal")
+    ax.set_axis_off()
+    _title(ax, figure.caption)
+    return width * scale / 72 + 0.1, height * scale / 72 + 0.1 + 0.3 * bool(figure.caption)
