@@ -122,8 +122,8 @@ def _codes(labels: Any, name: str) -> Codes:
     codes, values = encode(as_column(labels, name))
     if len(values) and kind_of(values) == "number" and (values != np.floor(values)).any():
         warnings.warn(
-            f"Clustering metrics expects discrete values but received continuous values for {name}. "
-            "Each distinct number is taken as a label; surebits.fit_bins cuts numbers into bins.",
+            f"Clustering metrics expects discrete values but received continuous values for "
+            f"{name}. Each distinct number is a label; surebits.fit_bins cuts numbers into bins.",
             stacklevel=4,
         )
     return codes

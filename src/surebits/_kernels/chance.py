@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surebits._kernels.compiler import inline, kernel
-from surebits._kernels.hypergeometric import cell_moments
+from surebits._kernels.compiler import kernel
+from surebits._kernels.hypergeometric import row_moments
+from surebits._kernels.lean import inline_step, step
 
 _SCATTER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -48,22 +49,25 @@ def chance_cumulants(xs: Margin, ys: Margin, n: float, spread: bool) -> tuple[fl
 
     Each cell's information is a line in its count plus a rest. The lines add up to Hoeffding's
     permutation statistic, with known cumulants. The rests of two cells are correlated at most as
-    their squares are, and are as skewed as χ². Both margins need two states or more.
+    their squares are, and are as skewed as χ². Both margins need two states or more, and may
+    be put in order.
     """
-    if len(xs.sizes) < len(ys.sizes):
+    if len(xs.sizes) > len(ys.sizes):
         xs, ys = ys, xs
+    _sort(ys)
     width = len(ys.sizes)
-    work = np.zeros((7, width))
-    slopes, rests, links, above, powers = work[0], work[1], work[2], work[3], work[4:]
+    moments, work = np.empty((5, width)), np.zeros((5, width))
+    means, slopes, rests = moments[0], moments[1], moments[2]
+    links, above, powers = work[0], work[1], work[2:]
     for j in range(width):
         links[j] = _link(ys.sizes[j], n)
     mean = rest_variance = 0.0
     for i in range(len(xs.sizes)):
         x, repeats = xs.sizes[i], xs.repeats[i]
+        row_moments(n, x, ys.sizes, moments)
         row_mean = row_slope = 0.0
         for j in range(width):
-            cell_mean, slopes[j], rests[j] = cell_moments(n, x, ys.sizes[j])
-            row_mean += ys.repeats[j] * cell_mean
+            row_mean += ys.repeats[j] * means[j]
             row_slope += ys.repeats[j] * ys.sizes[j] / n * slopes[j]
         mean += repeats * row_mean
         if not spread:
@@ -92,9 +96,24 @@ def chance_cumulants(xs: Margin, ys: Margin, n: float, spread: bool) -> tuple[fl
     return mean, variance, 2 * variance + max(0.0, line_skew)
 
 
-@inline
+@inline_step
 def _link(size: float, n: float) -> float:
     """The squared counts of two states correlate as the product of their links."""
     if size <= 1 or n - size <= 1:
         return 0.0
     return np.sqrt(size * (size - 1) / ((n - size) * (n - size - 1)))
+
+
+@step
+def _sort(margin: Margin) -> None:
+    """Shell's sort by size, in place. NumPy's would take seconds to compile."""
+    sizes, repeats = margin
+    gap = len(sizes)
+    while gap > 1:
+        gap = gap * 2 // 5 | 1
+        for i in range(gap, len(sizes)):
+            size, count, at = sizes[i], repeats[i], i
+            while at >= gap and sizes[at - gap] > size:
+                sizes[at], repeats[at] = sizes[at - gap], repeats[at - gap]
+                at -= gap
+            sizes[at], repeats[at] = size, count

@@ -9,14 +9,19 @@ from typing import NamedTuple
 import numpy as np
 
 from surebits._kernels.chance import Margin, chance_cumulants, fold_sizes
-from surebits._kernels.compiler import inline, kernel
+from surebits._kernels.compiler import kernel
 from surebits._kernels.counting import sum_by_state
 from surebits._kernels.hypergeometric import LN2
+from surebits._kernels.lean import inline_step, step
 from surebits._kernels.regret import log2_regret
 from surebits._kernels.tails import Null, is_rough, smooth_tail, tail
 from surebits._kernels.weighting import ROUNDING, Weighted, all_equal, kish_rows, weighted_chance
 
 NONE, CHANCE, NML, BIC = range(4)
+
+# So many cells share few counts, and hold enough information for it to survive the subtraction of
+# entropies, which spares a logarithm for each.
+MANY_CELLS = 500
 
 
 class Information(NamedTuple):
@@ -49,7 +54,8 @@ def assess_table(
     """Assess dense counts ``rows[stratum, x, y]`` of any type, in which states may go unused.
 
     ``weighted`` is None, or ``float64[2, stratum, x, y]`` of Σw and Σw². ``correction`` is from
-    `surebits.measures.check_correction`. ``test`` asks for the p-value.
+    `surebits.measures.check_correction`. ``test`` asks for the p-value. Pass neither as a
+    literal, for which Numba compiles everything again.
     """
     strata, height, width = rows.shape
     x, y = np.empty(rows.size, np.int32), np.empty(rows.size, np.int32)
@@ -67,7 +73,7 @@ def assess_table(
                         totals[2, found] = weighted[1, z, i, j]
                     seen[i] = seen[height + j] = 1
                     found += 1
-    x_states = y_states = 0
+    x_states = y_states = np.int64(0)
     for state in range(height + width):
         x_states += seen[state] * (state < height)
         y_states += seen[state] * (state >= height)
@@ -115,9 +121,8 @@ def assess_weights(
         return assess_counts(x, y, cells.rows, bounds, states, correction, test)
     no, none = np.bool_(False), np.int64(NONE)  # Numba would compile again for literals
     effective, unit, heaviest = kish_rows(cells)
-    sums = _add_up(
-        x, y, effective, bounds, states, none if correction == CHANCE else correction, no
-    )
+    by_size = none if correction == CHANCE else correction
+    sums = _add_up(x, y, effective, bounds, states, by_size, no)
     if not test and correction != CHANCE:
         return _in_bits(sums, sums.penalty, math.nan, no)
     # The column of lower entropy serves as the classes. Where they tie, order must not matter.
@@ -167,7 +172,12 @@ def _add_up(
             penalty += (x_states - 1) * (y_states - 1)
         if x_count < 2 or y_count < 2:
             continue
-        raw += _nats(x, y, counts, x_sizes, y_sizes, n, bounds[z, 2], bounds[z + 1, 2])
+        start, stop = bounds[z, 2], bounds[z + 1, 2]
+        if x_whole and y_whole and stop - start > MANY_CELLS + n / MANY_CELLS**2:
+            joint_nats = _describe(fold_sizes(counts[start:stop], None))[3]
+            raw += max(x_nats, y_nats) - joint_nats + min(x_nats, y_nats)
+        else:
+            raw += _nats(x, y, counts, x_sizes, y_sizes, n, start, stop)
         if test or correction == CHANCE:
             found = chance_cumulants(xs, ys, n, test)
             mean, variance, skew = mean + found[0], variance + found[1], skew + found[2]
@@ -180,19 +190,19 @@ def _add_up(
     return _Sums(rows, raw, mean if correction == CHANCE else penalty, x_entropy, y_entropy, null)
 
 
-@inline
+@inline_step
 def _in_bits(sums: _Sums, chance: float, p_value: float, rough: bool) -> Information:
     unit = sums.rows * LN2 if sums.rows > 0 else 1.0
     x_entropy, y_entropy, chance = sums.x_entropy / unit, sums.y_entropy / unit, chance / unit
     raw = min(max(sums.raw / unit, 0.0), min(x_entropy, y_entropy))
-    if abs(raw - chance) <= 1e-13 * raw:  # two routes to one number, as for an identifier
+    if abs(raw - chance) <= 1e-11 * raw:  # two routes to one number, as for an identifier
         chance = raw
     return Information(raw, chance, raw - chance, x_entropy, y_entropy, p_value, rough)
 
 
-@kernel
+@step
 def _describe(margin: Margin) -> tuple[float, float, float, float, bool]:
-    """Its rows, its states, the least size, the entropy in nats, and whether all sizes are whole."""
+    """Its rows, states, least size and entropy in nats, and whether all sizes are whole."""
     rows = states = nats = 0.0
     least, whole = math.inf, True
     for i in range(len(margin.sizes)):
@@ -204,7 +214,7 @@ def _describe(margin: Margin) -> tuple[float, float, float, float, bool]:
     return rows, states, least, nats, whole
 
 
-@inline
+@step
 def _nats(
     x: np.ndarray,
     y: np.ndarray,
@@ -226,7 +236,7 @@ def _nats(
     return total
 
 
-@kernel
+@step
 def _regret_of_split(margin: Margin, r: float, n: float) -> float:
     """The bits that it costs to model r states apart in each part of n rows, not once for all."""
     bits = -log2_regret(r, n)

@@ -6,6 +6,7 @@ import numpy as np
 
 from surebits._kernels.compiler import inline, kernel
 from surebits._kernels.hypergeometric import LN2, NEGLIGIBLE
+from surebits._kernels.lean import inline_step, step
 
 MANY_ROWS = 1000  # from here Ramanujan's expansion of C(n, 2) is exact to rounding
 FEW_STATES = 32  # up to here the recurrence in r is quick, and cannot overflow below 2**53 rows
@@ -49,7 +50,7 @@ def regret_table(max_r: int, max_n: int) -> np.ndarray:
     return table
 
 
-@inline
+@inline_step
 def _finite_sum(r: float, n: float) -> float:
     """The n + 1 terms of Mononen and Myllymäki, which rise and then fall."""
     term, total, bits = 1.0, 1.0, 0.0
@@ -64,7 +65,7 @@ def _finite_sum(r: float, n: float) -> float:
     return bits + math.log2(total)
 
 
-@inline
+@inline_step
 def _recurrence(r: float, n: float) -> float:
     """Ramanujan's C(n, 2), then C(n, r) = C(n, r − 1) + n C(n, r − 2) / (r − 2)."""
     z = 1 / n
@@ -76,15 +77,15 @@ def _recurrence(r: float, n: float) -> float:
     return math.log2(value)
 
 
-@kernel
+@step
 def _integral(r: float, n: float) -> float:
     """C = 1/Γ(r) ∫ tʳ e⁻ᵗ (1 + t/n)ⁿ t/(n + t) d ln t, by the trapezoid rule around its peak."""
     peak = (r + math.sqrt(r) * math.sqrt(r + 4 * n)) / 2
     share = peak / (n + peak)
     # Under the bump's width, and under a sixth of the strip in which the integrand is analytic.
-    step = 1 / math.sqrt(2.2 * r * (2 - share) + 50)
+    pitch = 1 / math.sqrt(2.2 * r * (2 - share) + 50)
     area = share
-    for direction in (step, -step):
+    for direction in (pitch, -pitch):
         term, v = share, 0.0
         while term > NEGLIGIBLE * area:
             v += direction
@@ -98,11 +99,11 @@ def _integral(r: float, n: float) -> float:
     else:
         height = n * (math.log(n + peak) - math.log(n)) - r * _log_gap(n / peak)
     return (
-        height - _stirling_error(r) + math.log(area * step * math.sqrt(r / (2 * math.pi)))
+        height - _stirling_error(r) + math.log(area * pitch * math.sqrt(r / (2 * math.pi)))
     ) / LN2
 
 
-@kernel
+@step
 def _log_gap(z: float) -> float:
     """z − ln(1 + z), to full precision near 0."""
     if abs(z) > 0.1:
@@ -114,7 +115,7 @@ def _log_gap(z: float) -> float:
     )
 
 
-@inline
+@inline_step
 def _stirling_error(r: float) -> float:
     """ln Γ(r) less Stirling's formula."""
     if r < 30:

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surebits._kernels.compiler import inline, kernel
+from surebits._kernels.compiler import kernel
 from surebits._kernels.hypergeometric import NEGLIGIBLE, odds_of_next, support
+from surebits._kernels.lean import inline_step, step
 
 # Tables this close in information, in nats for the whole sample, tie with the one observed.
 TIE = 1e-7
@@ -31,7 +32,7 @@ class Null(NamedTuple):
     corner: tuple[float, float, float]  # n, x and y of a 2 × 2 table's emptiest cell
 
 
-@kernel
+@step
 def tail(nats: float, null: Null) -> float:
     """The p-value: exact for one 2 × 2 table, unless it is so full that the smooth law serves."""
     if null.whole and null.freedom == 1 and null.emptiest < EXACT_BELOW:
@@ -40,14 +41,14 @@ def tail(nats: float, null: Null) -> float:
     return smooth_tail(nats, null)
 
 
-@inline
+@inline_step
 def is_rough(null: Null) -> bool:
     """Whether `tail` is a smooth law's answer for a sum of a few jumps."""
     few = 4 * null.variance**3 < SMOOTH_SHAPE * null.skew**2
     return few and null.whole and null.freedom > 1 and null.emptiest < SPARSE_BELOW
 
 
-@kernel
+@step
 def smooth_tail(nats: float, null: Null) -> float:
     """The tail of the shifted gamma law that has the same three cumulants."""
     mean, variance, skew = null.mean, null.variance, null.skew
@@ -92,26 +93,26 @@ def gamma_tail(shape: float, x: float) -> float:
     return front * fraction
 
 
-@kernel
+@step
 def exact_tail(n: float, x: float, y: float, observed: float) -> float:
     """The chance that a 2 × 2 table holds the observed nats or more. Time follows its spread."""
     least, mode, most = support(n, x, y)
     total = both = 0.0
-    for step in (1.0, -1.0):
+    for move in (1.0, -1.0):
         k, p, side, beyond = mode, 1.0, 0.0, False
         while least <= k <= most and p > max(NEGLIGIBLE * side, 1e-307):
-            if step > 0 or k < mode:
+            if move > 0 or k < mode:
                 total += p
                 # Information is convex in k, so past the mode it stays high once it gets there.
                 if beyond or _four_cells(k, n, x, y) >= observed - TIE:
                     side, beyond = side + p, k != mode
-            p *= odds_of_next(k, step, n, x, y)
-            k += step
+            p *= odds_of_next(k, move, n, x, y)
+            k += move
         both += side
     return min(1.0, both / total)
 
 
-@inline
+@inline_step
 def _four_cells(k: float, n: float, x: float, y: float) -> float:
     """The nats in the 2 × 2 table whose first cell is k."""
     neither = (n - x) - (y - k)
@@ -165,6 +166,6 @@ def add_drawn_tables(xs: np.ndarray, ys: np.ndarray, sums: np.ndarray, seed: np.
     seed[0] = state
 
 
-@inline
+@inline_step
 def _k_log_k(k: int) -> float:
     return _K_LOG_K[k] if k < len(_K_LOG_K) else k * math.log(k)

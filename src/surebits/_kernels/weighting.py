@@ -14,6 +14,7 @@ from surebits._kernels.chance import fold_sizes
 from surebits._kernels.compiler import inline, kernel
 from surebits._kernels.counting import sum_by_state
 from surebits._kernels.hypergeometric import cell_moments
+from surebits._kernels.lean import inline_step, step
 
 # Sums of weights that differ by less than this share differ only by rounding.
 ROUNDING = 1e-9
@@ -28,6 +29,15 @@ class Weighted(NamedTuple):
     rows: np.ndarray
     mass: np.ndarray  # Σw
     squares: np.ndarray  # Σw²
+
+
+class _Grid(NamedTuple):
+    """A stratum's states, folded onto whole numbers of effective rows."""
+
+    rows: float  # effective rows in all
+    sizes: np.ndarray
+    amounts: np.ndarray  # the weight at each size
+    lost: np.ndarray  # that weight times the share of its rows that uneven weights lose
 
 
 @kernel
@@ -69,58 +79,49 @@ def weighted_chance(
     typical = sum_by_state(classes, cells.squares, class_bounds[-1])
     for j in range(len(typical)):  # squares too small to hold are taken as a single row's
         typical[j] = typical[j] / class_mass[j] if typical[j] > 0 else class_mass[j]
-    sums = np.zeros((state_bounds[-1], 4))
+    mass = sum_by_state(states, cells.mass, state_bounds[-1])
+    rows = sum_by_state(states, cells.rows, len(mass))
+    worth, squares = np.zeros(len(mass)), np.zeros(len(mass))
     for cell in range(len(states)):
-        i, weight = states[cell], typical[classes[cell]]
-        sums[i, 0] += cells.mass[cell]
-        sums[i, 1] += cells.rows[cell]
-        sums[i, 2] += cells.mass[cell] / weight
-        sums[i, 3] += cells.squares[cell] / weight / weight
-    for i in range(len(sums)):
-        sums[i, 2] = max(1.0, sums[i, 2] ** 2 / sums[i, 3]) if sums[i, 3] > 0 else 1.0
+        weight = typical[classes[cell]]
+        worth[states[cell]] += cells.mass[cell] / weight
+        squares[states[cell]] += cells.squares[cell] / weight / weight
+    for i in range(len(mass)):
+        worth[i] = max(1.0, worth[i] ** 2 / squares[i]) if squares[i] > 0 else min(1.0, rows[i])
     total = 0.0
     for z in range(len(state_bounds) - 1):
+        own = slice(state_bounds[z], state_bounds[z + 1])
+        grid = _fold_states(mass[own], rows[own], worth[own])
         own = slice(class_bounds[z], class_bounds[z + 1])
-        rows, sizes, amounts, lost = _fold_states(sums[state_bounds[z] : state_bounds[z + 1]])
-        total += _over_classes(rows, sizes, amounts, lost, class_mass[own], typical[own])
+        total += _over_classes(grid, class_mass[own], typical[own])
     return total
 
 
 @inline
-def _fold_states(states: np.ndarray) -> tuple[float, np.ndarray, np.ndarray, np.ndarray]:
-    """Share each state's (weight, rows, effective rows) between the whole sizes around it.
-
-    Gives the effective rows in all and, for each size, its weight, and that weight times the
-    share of rows that uneven weights lose.
-    """
-    mass = rows = 0.0
-    for i in range(len(states)):
-        mass, rows = mass + states[i, 0], rows + states[i, 2] * (states[i, 0] > 0)
-    parts = np.zeros((3, 2 * len(states)))
-    for i in range(len(states)):
-        amount, size = states[i, 0], states[i, 2]
-        if 0 < amount < mass and size < rows:
+def _fold_states(mass: np.ndarray, rows: np.ndarray, worth: np.ndarray) -> _Grid:
+    """Share each state's weight between the whole sizes around its effective rows."""
+    all_mass = all_worth = 0.0
+    for i in range(len(mass)):
+        all_mass, all_worth = all_mass + mass[i], all_worth + worth[i]
+    parts = np.zeros((3, 2 * len(mass)))
+    sizes, amounts, lost = parts[0], parts[1], parts[2]
+    for i in range(len(mass)):
+        if 0 < mass[i] < all_mass and 1 <= worth[i] < all_worth:
             # A state is compared with all the rest: by their share of the weight, not of the rows.
-            amount *= ((1 - amount / mass) / (1 - size / rows)) ** (1 - 1 / size)
-            lost = max(0.0, 1 - size / states[i, 1])
-            below, rise = _between(size)
+            rest = (1 - mass[i] / all_mass) / (1 - worth[i] / all_worth)
+            amount = mass[i] * rest ** (1 - 1 / worth[i])
+            below, rise = _between(worth[i])
             for at, part in enumerate((amount * (1 - rise), amount * rise)):
-                parts[0, 2 * i + at] = below + at
-                parts[1, 2 * i + at], parts[2, 2 * i + at] = part, part * lost
-    sizes, amounts = fold_sizes(parts[0], parts[1])
-    return rows, sizes, amounts, fold_sizes(parts[0], parts[2])[1]
+                sizes[2 * i + at], amounts[2 * i + at] = below + at, part
+                lost[2 * i + at] = part * max(0.0, 1 - worth[i] / rows[i])
+    distinct, folded = fold_sizes(sizes, amounts)
+    return _Grid(all_worth, distinct, folded, fold_sizes(sizes, lost)[1])
 
 
-@inline
-def _over_classes(
-    rows: float,
-    sizes: np.ndarray,
-    amounts: np.ndarray,
-    lost: np.ndarray,
-    class_mass: np.ndarray,
-    typical: np.ndarray,
-) -> float:
+@step
+def _over_classes(grid: _Grid, class_mass: np.ndarray, typical: np.ndarray) -> float:
     """Add up each class's cells, shrunk by the class's design effect."""
+    rows, sizes, amounts, lost = grid
     mass = class_rows = squares = total = 0.0
     for j in range(len(class_mass)):
         if class_mass[j] > 0:
@@ -133,6 +134,7 @@ def _over_classes(
             continue
         others = max(0.0, squares - class_mass[j] * typical[j]) / (mass - class_mass[j])
         design_effect = ((1 - share) * typical[j] + share * others) * class_rows / mass
+        # A population in which the rarer side has a whole number of members.
         rarer = min(share, 1 - share)
         members = max(1.0, np.ceil(rarer * (1 + (rows - 1) / design_effect) - ROUNDING))
         n = members / rarer
@@ -148,7 +150,7 @@ def _over_classes(
     return total
 
 
-@inline
+@inline_step
 def _between(size: float) -> tuple[float, float]:
     """The whole number below a size, and how far the size lies towards the next, in logarithms."""
     below = np.floor(size)

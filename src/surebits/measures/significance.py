@@ -13,10 +13,9 @@ from surebits.measures.strata import Strata, one_stratum
 from surebits.support.progress import progress
 from surebits.support.threads import thread_map
 
-# Rough p-values are refined in this range. Draws say nothing of smaller ones.
-IN_DOUBT = (1e-5, 0.2)
+LEAST_REFINED = 1e-5  # so few draws say nothing of smaller p-values
 ROUNDS = (256, 768, 3072)  # of draws, until enough of them reach the information observed
-ENOUGH_HITS = 30
+ENOUGH_HITS = 100
 MAX_ROWS_DRAWN = 1000  # in each table, which holds a refinement to some 10 ms
 MAX_URN = 10**6
 MAX_ROWS_SHUFFLED = 10**8
@@ -34,7 +33,7 @@ def p_value(
     ``below`` some level spares the draws for those far above it.
     """
     approximate = information.p_value
-    if not information.rough or not IN_DOUBT[0] < approximate < min(IN_DOUBT[1], 10 * below):
+    if not information.rough or not LEAST_REFINED < approximate < min(1, 10 * below):
         return approximate
     margins, observed = _margins(cells, strata)
     if sum(xs[:-1].sum() for xs, _ in margins) > MAX_ROWS_DRAWN or cells.rows.sum() > MAX_URN:

@@ -93,7 +93,7 @@ class RegretTable:
             "/* log2_regret[r][n]: the parametric complexity, in bits, of n rows in r states. */\n"
             "#ifndef LOG2_REGRET_H\n#define LOG2_REGRET_H\n\n"
             f"#define LOG2_REGRET_MAX_R {self.max_r}\n#define LOG2_REGRET_MAX_N {self.max_n}\n\n"
-            "static const double log2_regret[LOG2_REGRET_MAX_R + 1][LOG2_REGRET_MAX_N + 1] = {\n".encode()
+            f"static const double log2_regret[{self.max_r + 1}][{self.max_n + 1}] = {{\n".encode()
         )
         for row in self.values:
             numbers = list(map(repr, row.tolist()))
