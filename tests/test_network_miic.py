@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import surebits as sb
 from surebits._kernels.families import Kind
+from surebits._kernels.miic import FINALISTS
 from surebits.network import Graph, miic
 from surebits.network.data import read_data
 from surebits.network.miic import _junctions, _peel, _weigh_pairs
@@ -71,7 +72,7 @@ def naive_skeleton(information, count):
     for size in range(count):
         linked = {frozenset(pair) for pair, u in given.items() if information(*pair, u) > 0}
         for (x, y), u in given.items():
-            now, best = information(x, y, u), 0
+            now, best, likely = information(x, y, u), 0, 0
             if now <= 0 or len(u) < size:
                 continue
             near = [z for z in range(count) if z not in (x, y, *u)]
@@ -79,10 +80,11 @@ def naive_skeleton(information, count):
             for z in sorted(near, key=lambda z: -min(information(x, z), information(y, z))):
                 left = information(x, y, (*u, z))
                 against = 2 ** (now - information(x, z, u)) + 2 ** (now - information(y, z, u))
+                likely += -math.log2(against) > best and now > left
                 if (odds := min(now - left, -math.log2(against))) > best:
                     best, given[x, y] = odds, (*u, z)
-                    if left <= 0:
-                        break
+                if likely == FINALISTS or information(x, y, given[x, y]) <= 0:
+                    break
     return given
 
 
@@ -97,7 +99,7 @@ def test_the_kernels_agree_with_the_definition(seed, correction):
         return naive_information(columns, x, y, given, correction) - 0.5
 
     evidence = _weigh_pairs(read_data(table), correction, 0.5)
-    skeleton = _peel(evidence, np.zeros((8, 8), bool), lambda done: None)
+    skeleton = _peel(evidence, np.zeros((8, 8), bool))
     given = naive_skeleton(information, 8)
     for (x, y), u in given.items():
         assert skeleton.linked[x, y] == (information(x, y, u) > 0)

@@ -13,7 +13,10 @@ from surebits._kernels.grouping import Rows
 from surebits._kernels.lean import inline_step, lean, step
 
 MAX_GIVEN = 16  # contributors to one pair
-CANDIDATES = 12  # tried for each contributor; more changed no result on the benchmark networks
+# Trying more of either than this made no fewer errors on the benchmark networks.
+CANDIDATES = 12  # columns considered for each contributor
+FINALISTS = 3  # of those, how many likely ones are compared
+REMEMBERED = 2048  # family scores a task; a newer one takes the slot of an older
 TIE_WON = 2.0  # bits; two of these make even odds favour the contributor
 
 
@@ -23,6 +26,7 @@ class Evidence(NamedTuple):
     alone: np.ndarray  # float64[child], its score with no parent
     paired: np.ndarray  # float64[child, parent], its score with one
     marginal: np.ndarray  # float64[x, y], I′(x;y)
+    keys: np.ndarray  # int64[2, column], random words that hash a child and its parents
     charge: float  # taken off every I′
     tie: float  # differences this small are rounding
 
@@ -39,12 +43,14 @@ class Skeleton(NamedTuple):
 
 
 class Room(NamedTuple):
-    """One thread's working room."""
+    """One task's working room."""
 
     scratch: Scratch
     given: np.ndarray  # int64[MAX_GIVEN + 2], U and then the columns on trial
     candidates: np.ndarray  # int64[CANDIDATES + 1]
     closeness: np.ndarray  # float64[CANDIDATES + 1]
+    keys: np.ndarray  # int64[REMEMBERED]
+    scores: np.ndarray  # float64[REMEMBERED]
 
 
 @lean
@@ -53,7 +59,7 @@ def add_contributors(evidence: Evidence, room: Room, skeleton: Skeleton, pairs: 
     for pair in pairs:
         x, y, size = skeleton.ends[pair, 0], skeleton.ends[pair, 1], skeleton.sizes[pair]
         _load_given(room, skeleton, pair, -1)
-        now, best = skeleton.information[pair], evidence.tie
+        now, best, likely = skeleton.information[pair], evidence.tie, 0
         for z in room.candidates[: _find_candidates(evidence, room, skeleton, pair)]:
             lead_x = _lead(evidence, _information(evidence, room, x, z, size) - now, z < y)
             if lead_x <= best:
@@ -69,8 +75,9 @@ def add_contributors(evidence: Evidence, room: Room, skeleton: Skeleton, pairs: 
                 best = odds + evidence.tie
                 skeleton.given[pair, size], skeleton.sizes[pair] = z, size + 1
                 skeleton.information[pair] = left
-                if left <= evidence.tie:
-                    break
+            likely += odds > evidence.tie
+            if likely == FINALISTS or skeleton.information[pair] <= evidence.tie:
+                break
 
 
 @lean
@@ -161,6 +168,15 @@ def _information(evidence: Evidence, room: Room, x: int, y: int, size: int) -> f
 
 @step
 def _score(evidence: Evidence, room: Room, child: int, size: int) -> float:
-    if size > 1:
-        return local_score(evidence.rows, evidence.scoring, room.scratch, child, room.given[:size])
-    return evidence.paired[child, room.given[0]] if size else evidence.alone[child]
+    if size < 2:
+        return evidence.paired[child, room.given[0]] if size else evidence.alone[child]
+    parents, key = room.given[:size], evidence.keys[0, child]
+    for parent in parents:
+        key ^= evidence.keys[1, parent]
+    slot = key % REMEMBERED
+    if room.keys[slot] != key:
+        room.keys[slot] = key
+        room.scores[slot] = local_score(
+            evidence.rows, evidence.scoring, room.scratch, child, parents
+        )
+    return room.scores[slot]

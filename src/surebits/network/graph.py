@@ -1,7 +1,7 @@
 """The graph that both learners return."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -45,10 +45,10 @@ class Graph(Result):
     2
     """
 
-    nodes: Collection[str]
-    arcs: Collection[Pair] = ()
-    edges: Collection[Pair] = ()
-    confounded: Collection[Pair] = ()
+    nodes: Sequence[str]
+    arcs: Sequence[Pair] = ()
+    edges: Sequence[Pair] = ()
+    confounded: Sequence[Pair] = ()
     _: KW_ONLY
     strength: Mapping[Pair, float] = field(default_factory=dict, compare=False)
     frequency: Mapping[Pair, float] = field(default_factory=dict, compare=False)
@@ -182,4 +182,5 @@ class Graph(Result):
 
     def _equivalence_class(self, constraints: Constraints) -> "Graph":
         decided, hidden = self._decided(constraints), set(both_ways(self.confounded))
-        return replace(self, arcs=decided - hidden, edges=set(self._dag) - decided - hidden)
+        arcs, edges = decided - hidden, set(self._dag) - decided - hidden
+        return replace(self, arcs=list(arcs), edges=list(edges))

@@ -1,7 +1,7 @@
 """Learn a graph by peeling off indirect information (Verny et al. 2017)."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Unpack
 
 import numpy as np
@@ -10,6 +10,7 @@ from surebits._kernels.families import Kind, new_scoring, new_scratch, score_add
 from surebits._kernels.miic import (
     CANDIDATES,
     MAX_GIVEN,
+    REMEMBERED,
     Evidence,
     Room,
     Skeleton,
@@ -30,7 +31,7 @@ from surebits.support.threads import thread_map
 _SCORES = {"nml": Kind.FNML, "bic": Kind.BIC}
 
 TIE = 1e-11  # bits a row
-ROWS_A_TASK = 500_000  # pairs × rows, which takes well under a second
+ROWS_A_TASK = 2_000_000  # pairs × rows, which takes well under a second
 
 
 def miic(
@@ -100,17 +101,15 @@ def miic(
 
 def _learn(data: Data, kind: Kind, charge: float, constraints: Constraints) -> Graph:
     required, allowed = constraints.arrays(data.names)
-    with progress("Finding links") as advance:
-        evidence = _weigh_pairs(data, kind, charge)
-        skeleton = _peel(evidence, required | required.T, advance)
-        # A pair that may not be linked stays in the skeleton, where it shields its triples.
-        linked = skeleton.linked & (allowed | allowed.T)
-        junctions = _junctions(evidence, skeleton, linked)
+    evidence = _weigh_pairs(data, kind, charge)
+    skeleton = _peel(evidence, required | required.T)
+    # A pair that may not be linked stays in the skeleton, where it shields its triples.
+    linked = skeleton.linked & (allowed | allowed.T)
     links = {
         (data.names[x], data.names[y]): skeleton.information[skeleton.pair_of[x, y]]
         for x, y in np.argwhere(np.triu(linked)).tolist()
     }
-    return orient(data.names, links, junctions, constraints)
+    return orient(data.names, links, _junctions(evidence, skeleton, linked), constraints)
 
 
 def _weigh_pairs(data: Data, kind: Kind, charge: float) -> Evidence:
@@ -121,13 +120,14 @@ def _weigh_pairs(data: Data, kind: Kind, charge: float) -> Evidence:
         none = np.empty(0, np.int64)
         return score_additions(rows, scoring, new_scratch(rows), child, none, paired[child])
 
-    alone = np.array(thread_map(score, range(columns), rows.codes.size * 8))
+    alone = np.array(_in_threads("Comparing columns", score, range(columns), rows.codes.size * 8))
     gains = paired - alone[:, None]
     marginal = (gains + gains.T) / 2 - charge
-    return Evidence(rows, scoring, alone, paired, marginal, charge, TIE * scoring.total)
+    keys = np.random.default_rng(0).integers(1, 2**63, (2, columns))
+    return Evidence(rows, scoring, alone, paired, marginal, keys, charge, TIE * scoring.total)
 
 
-def _peel(evidence: Evidence, kept: np.ndarray, advance: Callable[[float], None]) -> Skeleton:
+def _peel(evidence: Evidence, kept: np.ndarray) -> Skeleton:
     """Give each pair one contributor a round, until it falls apart or finds none.
 
     Links go only between rounds, so the order of the pairs and the threads change nothing.
@@ -147,18 +147,17 @@ def _peel(evidence: Evidence, kept: np.ndarray, advance: Callable[[float], None]
 
     def work(pairs: np.ndarray) -> None:
         add_contributors(evidence, _new_room(evidence), skeleton, pairs)
-        advance(len(pairs))
 
     active, length = np.flatnonzero(~kept[x, y]), len(evidence.rows.loads)
     for size in range(1, MAX_GIVEN + 1):
-        if not len(active):
-            break
         share = max(1, min(ROWS_A_TASK // length, len(active) // 8))
         tasks = [active[start : start + share] for start in range(0, len(active), share)]
-        thread_map(work, tasks, len(active) * length * size)
+        _in_threads(f"Peeling links, round {size}", work, tasks, len(active) * length * size)
         holds = skeleton.information[active] > evidence.tie
         linked[x[active], y[active]] = linked[y[active], x[active]] = holds
         active = active[holds & (skeleton.sizes[active] == size)]
+        if not len(active):
+            break
     return skeleton
 
 
@@ -171,7 +170,20 @@ def _junctions(evidence: Evidence, skeleton: Skeleton, linked: np.ndarray) -> li
 
     degrees = linked.sum(axis=1)
     work = (degrees**2).sum() * len(evidence.rows.loads)
-    return thread_map(weigh, np.flatnonzero(degrees > 1).tolist(), work)
+    return _in_threads("Finding directions", weigh, np.flatnonzero(degrees > 1).tolist(), work)
+
+
+def _in_threads(
+    label: str, function: Callable[[Any], Any], tasks: Sequence[Any], work: float
+) -> list[Any]:
+    with progress(label, len(tasks)) as advance:
+
+        def run(task: Any) -> Any:
+            result = function(task)
+            advance(1)
+            return result
+
+        return thread_map(run, tasks, work)
 
 
 def _new_room(evidence: Evidence) -> Room:
@@ -180,4 +192,6 @@ def _new_room(evidence: Evidence) -> Room:
         given=np.empty(MAX_GIVEN + 2, np.int64),
         candidates=np.empty(CANDIDATES + 1, np.int64),
         closeness=np.empty(CANDIDATES + 1),
+        keys=np.zeros(REMEMBERED, np.int64),
+        scores=np.empty(REMEMBERED),
     )

@@ -40,7 +40,7 @@ class Network:
         self.parents = {name: node.parents for name, node in nodes.items()}
         self.tables = {name: readonly(node.table) for name, node in nodes.items()}
         arcs = [(parent, name) for name, node in nodes.items() for parent in node.parents]
-        self.graph = graph or Graph(nodes, arcs)
+        self.graph = graph or Graph(list(nodes), arcs)
         self.nodes, self.arcs = self.graph.nodes, self.graph.arcs
 
     def __repr__(self) -> str:
@@ -77,7 +77,7 @@ class Network:
         }
         by_column, loads = encode_rows(dataset, encoders)
         codes = {name: by_column[column] for name, column in columns.items()}
-        bits = np.zeros(len(codes[self.nodes[0]]))
+        bits = np.zeros(len(by_column[dataset.columns[0]]))
         if not len(bits):
             raise ValueError("There are no rows to count.")
         for name, table in self.tables.items():

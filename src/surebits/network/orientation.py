@@ -106,7 +106,7 @@ class _Orientation:
         }
         edges = self.links.difference(both_ways(self.sureness))
         arcs = self.sureness.keys() - hidden
-        return Graph(names, arcs, edges, hidden, constraints=self.constraints).cpdag()
+        return Graph(names, [*arcs], [*edges], [*hidden], constraints=self.constraints).cpdag()
 
     def _force(self, a: str, b: str) -> None:
         if self._can_point(a, b):

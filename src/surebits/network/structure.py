@@ -53,7 +53,8 @@ def extension(arcs: Collection[Pair], edges: Collection[Pair]) -> list[Pair]:
     rank = {node: -i for i, node in enumerate(sorted(linked))}  # ties point to the later name
 
     def entry(node: str) -> tuple[int, int, str]:
-        colliders = sum(len(linked[node] - linked[other]) - 1 for other in loose[node])
+        around = linked[node]
+        colliders = sum(len(around) - 1 - len(around & linked[other]) for other in loose[node])
         return colliders, rank[node], node
 
     queue = [entry(node) for node in rank if not children[node]]
