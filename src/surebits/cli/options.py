@@ -38,11 +38,9 @@ class Reading:
         list[str], Parameter(metavar="VALUE", show_default=False, allow_leading_hyphen=True)
     ] = field(default_factory=list)
     """A further value that means a gap, such as -999. Repeatable."""
-    counts: _Flag = Annotated[bool, Parameter(show_default=False)]
-_Column = None
+    counts: _Column = None
     """The column that says how many times each row occurs."""
-    weights: _Flag = Annotated[bool, Parameter(show_default=False)]
-_Column = None
+    weights: _Column = None
     """The column of sampling weights."""
     no_header: _Flag = False
     """The first row is data. Columns are called column_1, column_2 and so on."""
@@ -56,7 +54,9 @@ _Column = None
     """A workbook's sheet, by name or by position from 1."""
     skip_rows: Count = None
     """How many lines lie above the header; by default a title is skipped."""
-    decimal: Annotated[Literal[".", ","] | None, Parameter(metavar="MARK", show_choices=False)] = None
+    decimal: Annotated[Literal[".", ","] | None, Parameter(metavar="MARK", show_choices=False)] = (
+        None
+    )
     """'.' or ',', where 1,234 could be read in two ways."""
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     """The order of day, month and year, where 01/02/03 could be any."""
@@ -71,7 +71,9 @@ _Column = None
         from surebits.sources import ReadOptions, open_source
 
         given = self.keywords()
-        return open_source(files, **{k: given[k] for k in ReadOptions.__annotations__ if k in given})
+        return open_source(
+            files, **{k: given[k] for k in ReadOptions.__annotations__ if k in given}
+        )
 
 
 @Parameter(name="*", group=Group("Output", sort_key=1))

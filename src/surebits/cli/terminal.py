@@ -20,7 +20,7 @@ def say(message: str) -> None:
 
 
 def show(result: Result, kind: str) -> None:
-    """Print the result as a ``table``, ``csv`` or ``json``. Only a terminal's table is cut short."""
+    """Print a ``table``, ``csv`` or ``json``. Only a table on a terminal is cut short."""
     if kind == "table" and sys.stdout.isatty():
         _show_in_color(result)
     elif kind == "table":

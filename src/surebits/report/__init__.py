@@ -36,10 +36,11 @@ def notebook_view(result: Result) -> str:
 
         picture = render_picture(result)
     notes = "".join(f"<li>{escape(printable(note))}</li>" for note in result.notes)
+    title = f"<p><b>{escape(printable(result.title))}</b></p>"
     # These classes keep a notebook from reading dollar signs as formulas.
     return (
-        f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{escape(printable(result.title))}</b></p>'
-        f"{picture}{html_table(result.to_dict(), PRINTED_ROWS)}<ul>{notes}</ul></div>"
+        f'<div class="tex2jax_ignore mathjax_ignore">{title}{picture}'
+        f"{html_table(result.to_dict(), PRINTED_ROWS)}<ul>{notes}</ul></div>"
     )
 
 

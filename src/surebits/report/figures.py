@@ -18,6 +18,7 @@ from surebits.support.messages import find_name
 from surebits.tokens import TokenRanking
 
 BARS, LINKS, NAMED_COLUMNS, SPLIT_TOKENS = 25, 100, 40, 6  # the most that are drawn by default
+GAMMA = 0.7  # below 1, so that weak pairs stay visible beside a pair of duplicates
 LONGEST_CHANCE = 4  # times the best score; a longer bar is cut, so that the real ones can be seen
 
 
@@ -62,8 +63,8 @@ class HeatMap(NamedTuple):
 
     @property
     def levels(self) -> np.ndarray:
-        """From 0 to 1. The root keeps weak pairs visible beside a pair of duplicates."""
-        return np.sqrt(self.shares / self.limit)
+        """How dark each square is, from 0 to 1."""
+        return (self.shares / self.limit) ** GAMMA
 
 
 def main_figure(result: Result, top: int | None = None) -> Bars | HeatMap | Drawing:

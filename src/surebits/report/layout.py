@@ -15,7 +15,8 @@ from surebits.results.text import label, shortened
 
 FONT_SIZE, LINE_HEIGHT = 12, 14  # points, as are all lengths here
 LINE_CELLS, LABEL_CELLS = 20, 56
-PAGE_WIDTH = 1000  # a wider drawing is also tried from left to right
+PAGE_WIDTH = 1100
+ARRANGEMENTS = ("rankdir=TB", "pack=14", "rankdir=LR; pack=14", "rankdir=LR")  # until one fits
 MARGIN = 4
 DRAWN_LOOSE_NODES = 12  # more nodes without links than this are left to a list
 
@@ -64,21 +65,23 @@ def lay_out(graph: Graph, top: int) -> Drawing:
     nodes = [node for node in graph.nodes if whole or node in linked]
     if not nodes:
         return Drawing(1, 1, [], [], "No two columns are linked")
-    drawing = _drawing(nodes, links, "TB")
-    if drawing.width > PAGE_WIDTH:
-        drawing = min(drawing, _drawing(nodes, links, "LR"), key=lambda tried: tried.width)
+    drawings: list[Drawing] = []
+    for arrangement in ARRANGEMENTS:
+        if not drawings or drawings[-1].width > PAGE_WIDTH:
+            drawings.append(_drawing(nodes, links, arrangement))
+    drawing = min(drawings, key=lambda tried: tried.width)
     if len(links) < len(graph.links):
         which = "strongest" if graph.strength else "first"
         return drawing._replace(caption=f"The {which} {len(links)} of {len(graph.links):,} links")
     return drawing if whole else drawing._replace(caption="Only the columns that have a link")
 
 
-def _drawing(nodes: Sequence[str], links: Sequence[Mapping[str, Any]], direction: str) -> Drawing:
+def _drawing(nodes: Sequence[str], links: Sequence[Mapping[str, Any]], arrangement: str) -> Drawing:
     labels = [wrap(shortened(label(node), LABEL_CELLS), _line_length(node)) for node in nodes]
     number = {node: str(i) for i, node in enumerate(nodes)}
     numbered = {(number[link["source"]], number[link["target"]]): link for link in links}
     stand_ins = [{**link, "source": a, "target": b} for (a, b), link in numbered.items()]
-    settings = [f"rankdir={direction}; pack=14; nodesep=0.2; ranksep=0.5; nslimit=8;"]
+    settings = [f"{arrangement}; nodesep=0.2; ranksep=0.5; nslimit=8;"]
     for i, lines in enumerate(labels):
         width, height = max(map(_width, lines), default=0) + 16, len(lines) * LINE_HEIGHT + 11
         settings.append(f'"{i}" [label="", width={width / 72:.3f}, height={height / 72:.3f}];')

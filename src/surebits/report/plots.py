@@ -14,7 +14,7 @@ from matplotlib.text import Text
 from matplotlib.ticker import PercentFormatter
 
 from surebits.report import colors
-from surebits.report.figures import Bars, HeatMap, Split
+from surebits.report.figures import GAMMA, Bars, HeatMap, Split
 from surebits.report.layout import FONT_SIZE, Drawing
 from surebits.results.text import printable, shortened
 
@@ -116,7 +116,7 @@ def _draw_heat_map(figure: HeatMap, ax: Any, own_figure: bool) -> Size:
     image = ax.imshow(
         figure.shares,
         palette.with_extremes(bad=colors.CHANCE),
-        PowerNorm(0.5, 0, figure.limit),
+        PowerNorm(GAMMA, 0, figure.limit),
         interpolation="nearest",
     )
     names = _short(figure.names) if count <= MOST_NAMES else []
