@@ -56,6 +56,7 @@ def spark():
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        patch.setenv("SPARK_LOCAL_HOSTNAME", "127.0.0.1")
         patch.setenv("PYSPARK_PYTHON", sys.executable)
         settings = {
             "spark.driver.host": "127.0.0.1",
@@ -139,6 +140,6 @@ def test_dask_without_rows(client, frame):
 
 def test_spark(spark, frame):
     spread = spark.createDataFrame(pa.Table.from_pandas(frame))
-    assert_same_ranking(spread.repartition(10, "label"), frame)  # most partitions are empty
+    assert_same_ranking(spread.repartition(6, "label"), frame)  # half are empty
     assert_same_ranking(spread, frame, "size", weights="weight")
     assert_same_codes(spread, frame)

@@ -81,6 +81,7 @@ def zipped(data):
         CLEAN.replace("\n", ",\n", 1),
         CLEAN.replace("\n", ",\n").replace(",\n", "\n", 1),
         CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", "\xa0,"),
         CLEAN.replace(",", " | "),
         CLEAN.replace(",", ";").replace(".", ","),
         CLEAN.replace(",", " , ").replace("-2000.25", '"-2,000.25"'),

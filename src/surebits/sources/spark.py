@@ -2,43 +2,46 @@
 
 import pickle
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial, reduce
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
 
-from surebits.sources.base import C, Part, Source, merged
+from surebits.sources.base import Batch, C, Part, Source, merged
 from surebits.sources.files.streams import check_names
 from surebits.sources.lazy import LazyBatch
 from surebits.support.threads import threads
 
-FAN_IN = 8
+TREE_DEPTH = 3
 BATCH_CELLS = 2**23  # Spark's own batches are too small to count well
 
 
 class SparkSource(Source):
-    """Uses only data frame calls, with Arrow between the JVM and Python."""
+    """Rows reach Python as Arrow batches."""
 
     def __init__(self, frame: Any) -> None:
-        self._frame, self.names = frame, list(frame.columns)
+        self.names = list(frame.columns)
         check_names(self.names)
+        # Spark reads dots and backticks in a name as syntax, and ignores its letter case.
+        self._aliases = {name: f"c{at}" for at, name in enumerate(self.names)}
+        self._frame = frame.toDF(*self._aliases.values())
 
     def parts(self, columns: Sequence[str]) -> Iterator[Part]:
-        pieces = self._select(columns).mapInArrow(_pieces, "piece binary")
-        for (piece,) in pieces.toLocalIterator(prefetchPartitions=True):
-            yield Part(partial(LazyBatch, columns, pa.ipc.open_stream(piece).read_all().column), 0)
+        for (piece,) in self._map(columns, _pieces).toLocalIterator(prefetchPartitions=True):
+            yield Part(partial(_batch, columns, pa.ipc.open_stream(piece).read_all()), 0)
 
     def fold(self, columns: Sequence[str], start: Callable[[], C]) -> C:
-        selected = self._select(columns)
-        counts = selected.mapInArrow(partial(_count, start, list(columns)), "piece binary")
-        left = selected.rdd.getNumPartitions()
-        while left > FAN_IN:
-            left = -(-left // FAN_IN)
-            counts = counts.repartition(left).mapInArrow(partial(_merge, start), "piece binary")
-        return reduce(merged, (pickle.loads(piece) for (piece,) in counts.collect()), start())
+        counts = self._map(columns, partial(_count, start, columns)).rdd
+        counters = counts.map(lambda row: pickle.loads(row.piece))
+        return counters.treeAggregate(start(), _merge, _merge, TREE_DEPTH)
 
-    def _select(self, columns: Sequence[str]) -> Any:
-        return self._frame.select(*(f"`{name.replace('`', '``')}`" for name in columns))
+    def _map(self, columns: Sequence[str], function: Callable[..., Any]) -> Any:
+        selected = self._frame.select(*(self._aliases[name] for name in columns))
+        return selected.mapInArrow(function, "piece binary")
+
+
+def _batch(columns: Sequence[str], table: pa.Table) -> Batch:
+    return LazyBatch(columns, table.rename_columns(list(columns)).column)
 
 
 def _tables(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.Table]:
@@ -66,17 +69,15 @@ def _pieces(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
 
 
 def _count(
-    start: Callable[[], C], columns: list[str], batches: Iterator[pa.RecordBatch]
+    start: Callable[[], C], columns: Sequence[str], batches: Iterator[pa.RecordBatch]
 ) -> Iterator[pa.RecordBatch]:
     counter = start()
     with threads(1):  # Spark gives each core a task
         for table in _tables(batches):
-            counter.add(LazyBatch(columns, table.column))
+            counter.add(_batch(columns, table))
     yield _row(pickle.dumps(counter))
 
 
-def _merge(start: Callable[[], C], batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    counters = (pickle.loads(piece.as_py()) for batch in batches for piece in batch.column(0))
+def _merge(first: C, second: C) -> C:
     with threads(1):
-        counter = reduce(merged, counters, start())
-    yield _row(pickle.dumps(counter))
+        return merged(first, second)

@@ -68,6 +68,8 @@ def _open(file: File, kind: str, options: ReadOptions) -> Source:
 
 def _checked(options: ReadOptions) -> ReadOptions:
     options = options.copy()
+    if isinstance(as_text := options.get("as_text"), str):
+        options["as_text"] = [as_text]
     if options.get("delimiter") in ("\\t", "tab"):  # a tab is hard to type in a shell
         options["delimiter"] = "\t"
     if (delimiter := options.get("delimiter")) is not None and (

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from surebits._kernels.compiler import readonly
 from surebits._kernels.decimals import Plain, read_plain
@@ -16,6 +17,7 @@ from surebits.table.hashed import index_text
 
 SAMPLE = 2048  # cells that show whether values repeat enough to be read once each
 
+_NO_BREAK_SPACE = 0xA0  # its last byte
 _PLAIN_FORMS = {
     Plain.EMPTY: Form("empty"),
     Plain.WHOLE: Form("number"),
@@ -37,6 +39,9 @@ class TextColumn:
             self.codes, self.entries = codes, entries
         elif len(entries) < 0.75 * SAMPLE:
             self.codes, self.entries = index_text([texts])
+        offsets, data = text_buffers(self.entries)
+        if (data[offsets[0] : offsets[-1]] == _NO_BREAK_SPACE).any():
+            self.entries = pc.utf8_trim_whitespace(self.entries)
 
     def evidence(self, known: Evidence | None = None) -> Evidence:
         """The cells by form, with such examples as ``known`` lacks."""
@@ -73,8 +78,6 @@ class TextColumn:
 
     @cached_property
     def _named_missing(self) -> np.ndarray:
-        import pyarrow.compute as pc
-
         return to_numpy(pc.is_in(self.entries, strings(self.missing)))
 
     @cached_property

@@ -172,8 +172,9 @@ class DelimitedFile(Source):
         if len(ragged := ragged_rows(widths, width, top=position == self._start)):
             raise self._fault(
                 position + rows.position(ragged[0]),
-                f"has {plural(widths[ragged[0]], 'field')}, not {width:,}. Mend it, or set "
-                f"the delimiter (--delimiter, now {self.delimiter!r}) or skip_rows (--skip-rows).",
+                f"has {plural(widths[ragged[0]], 'field')}, not {width:,}, and starts "
+                f"{rows.cells(ragged[0])[0][:30]!r}. Mend it, or set the "
+                f"delimiter (--delimiter, now {self.delimiter!r}) or skip_rows (--skip-rows).",
             )
         self._check_quotes(rows, position)
         if short := int((widths < width).sum()):

@@ -92,7 +92,7 @@ class Evidence:
                 return Verdict([TEXT], why + fix if nearly else "")
             note = (
                 f"is read as {what}, with {plural(count, 'other cell')} as missing ({shown}); "
-                "categorical (--categorical) keeps it as it is written."
+                "as_text (--as-text) keeps it as it is written."
             )
         unclear = [form for form in fitting if sum(r.fits(form) for r in conversions) > 1]
         examples = self._examples([form for form in unclear if form.styles])
