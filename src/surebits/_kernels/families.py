@@ -27,6 +27,7 @@ class Kind(IntEnum):
     BDEU = 4
     K2 = 5
     LOGLIK = 6
+    NML = 7  # the mean of fNML and qNML
 
 
 class Scoring(NamedTuple):
@@ -55,7 +56,7 @@ class Scratch(NamedTuple):
 
 def new_scoring(rows: Rows, kind: Kind, prior: float = 1.0, arc_penalty: float = 0.0) -> Scoring:
     total = float(rows.loads.sum())
-    states = rows.sizes if kind in (Kind.FNML, Kind.K2) else np.ones_like(rows.sizes)
+    states = rows.sizes if kind in (Kind.FNML, Kind.NML, Kind.K2) else np.ones_like(rows.sizes)
     states, slots = np.unique(np.append(1, states), return_inverse=True)
     # BDeu's terms also depend on the parents' sizes, so they seldom recur.
     tabulated = kind != Kind.BDEU and bool((rows.loads == rows.loads.round()).all())
@@ -99,7 +100,7 @@ def local_score(
 ) -> float:
     """The score of one family. `parents` is an int64 array, whose order affects only rounding."""
     members = _set_family(scratch.cells.family, child, parents)
-    return _count_and_score(rows, scoring, scratch.cells, members, False)[0]
+    return _count_and_score(rows, scoring, scratch.cells, members, np.bool_(False))[0]
 
 
 @lean
@@ -133,7 +134,7 @@ def score_additions(
     """
     cells = scratch.cells
     members = _set_family(cells.family, child, parents)
-    score, count = _count_and_score(rows, scoring, cells, members, True)
+    score, count = _count_and_score(rows, scoring, cells, members, np.bool_(True))
     states, configurations = rows.sizes[child], _configurations(rows, parents)
     _sum_terms(rows, scoring, scratch, count, configurations)
     for column in range(len(scores)):
@@ -146,7 +147,7 @@ def score_additions(
         # No family's terms add up to more than 0, so its price alone may rule a column out.
         if rows.offsets[column] == rows.offsets[column + 1] and scores[column] > score:
             cells.family[members] = column
-            scores[column] = _count_and_score(rows, scoring, cells, members + 1, False)[0]
+            scores[column] = _count_and_score(rows, scoring, cells, members + 1, np.bool_(False))[0]
     return score
 
 
@@ -252,15 +253,23 @@ def _term(kind: int, count: float, states: int, prior: float) -> float:
     if kind in (Kind.BDEU, Kind.K2):
         prior = prior if kind == Kind.BDEU else states
         return (math.lgamma(count + prior) - math.lgamma(prior)) / LN2
-    regret = log2_regret(float(states), count) if kind == Kind.FNML and states > 1 else 0.0
-    return count * math.log2(count) + regret
+    fit = count * math.log2(count)
+    if kind in (Kind.FNML, Kind.NML):
+        return fit + log2_regret(float(states), count) * _share(kind)
+    return fit
 
 
 @inline_step
+def _share(kind: int) -> float:
+    return 0.5 if kind == Kind.NML else 1.0
+
+
+@step
 def _price(scoring: Scoring, states: int, configurations: float, parents: int) -> float:
     price = parents * scoring.arc_penalty
-    if scoring.kind == Kind.QNML:
-        return price + _regret(scoring, configurations * states) - _regret(scoring, configurations)
+    if scoring.kind in (Kind.QNML, Kind.NML):
+        quotient = _regret(scoring, configurations * states) - _regret(scoring, configurations)
+        return price + quotient * _share(scoring.kind)
     if scoring.kind == Kind.BIC:
         return price + configurations * (states - 1) * math.log2(scoring.total) / 2
     if scoring.kind == Kind.AIC:

@@ -4,5 +4,7 @@ from surebits.network.fit import fit
 from surebits.network.graph import Graph
 from surebits.network.miic import miic
 from surebits.network.model import Network, read
+from surebits.network.scores import score
+from surebits.network.search import search
 
-__all__ = ["Graph", "Network", "fit", "miic", "read"]
+__all__ = ["Graph", "Network", "fit", "miic", "read", "score", "search"]

@@ -1,0 +1,73 @@
+"""How well a graph fits a table."""
+
+import math
+from typing import Any, Unpack
+
+from surebits._kernels.families import Kind, new_scoring
+from surebits.binning import BinCount
+from surebits.network.constraints import check_amount
+from surebits.network.data import read_data
+from surebits.network.graph import Graph
+from surebits.network.structure import parents_of
+from surebits.sources.options import ReadOptions
+from surebits.support.messages import check_choice
+
+SCORES = {kind.name.lower(): kind for kind in Kind}
+
+
+def score(
+    graph: Graph,
+    data: Any,
+    *,
+    score: str = "fnml",
+    equivalent_sample_size: float = 1.0,
+    bins: BinCount | None = None,
+    categorical: Any = None,
+    counts: Any = None,
+    weights: Any = None,
+    **options: Unpack[ReadOptions],
+) -> float:
+    """The textbook score of a graph, in bits for the whole sample. Higher is better.
+
+    It is a sum over the nodes. Let a node have r states, and its parents q configurations with
+    Nⱼ of the N rows each. With LL its log-likelihood and L `special.log2_regret`:
+
+    - `"loglik"`: LL
+    - `"fnml"`: LL − Σⱼ L(r, Nⱼ)
+    - `"qnml"`: LL − L(qr, N) + L(q, N)
+    - `"nml"`: the mean of those two
+    - `"bic"`: LL − q(r − 1)·½ log₂ N
+    - `"aic"`: LL − q(r − 1)·log₂ e
+    - `"bdeu"`, `"k2"`: the log marginal likelihood, under a Dirichlet prior that gives each
+      cell `equivalent_sample_size` / qr, or 1
+
+    A graph with undirected links is scored as its `to_dag()`. Missing is a state. Columns are
+    read with the `bins` and `categorical` that the graph was learned with, unless given.
+
+    >>> coins = {"coin": ["heads", "tails"] * 4, "copy": ["heads", "tails"] * 4}
+    >>> score(Graph(["coin", "copy"], [("coin", "copy")]), coins, score="loglik")
+    -8.0
+    """
+    kind, prior = read_score(score, equivalent_sample_size)
+    table = read_data(
+        data,
+        nodes=graph.nodes,
+        bins=graph.settings.get("bins", "auto") if bins is None else bins,
+        categorical=graph.settings.get("categorical", ()) if categorical is None else categorical,
+        counts=counts,
+        weights=weights,
+        **options,
+    )
+    position = {node: i for i, node in enumerate(graph.nodes)}
+    parents = parents_of(graph.to_dag().arcs)
+    families = [(i, sorted(map(position.__getitem__, parents[node]))) for node, i in position.items()]
+    return math.fsum(table.scores(new_scoring(table.rows, kind, prior), families))
+
+
+def read_score(name: str, equivalent_sample_size: float) -> tuple[Kind, float]:
+    """Check the arguments that choose a score."""
+    name = name.lower() if isinstance(name, str) else name
+    check_choice("score", name, SCORES)
+    if not check_amount("equivalent_sample_size", equivalent_sample_size):
+        raise ValueError("equivalent_sample_size must be above 0.")
+    return SCORES[name], float(equivalent_sample_size)

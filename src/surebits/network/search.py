@@ -1,0 +1,175 @@
+"""Learn a network by searching for the graph that scores best."""
+
+import math
+from collections.abc import Callable, Iterable
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from contextvars import copy_context
+from dataclasses import dataclass
+from functools import cache
+from threading import TIMEOUT_MAX, Timer
+from typing import Any, Unpack
+
+import numpy as np
+
+from surebits._kernels.families import Kind, new_scoring
+from surebits._kernels.parents import Problem, new_cache
+from surebits.binning import BinCount
+from surebits.network.annealing import Dag, anneal
+from surebits.network.bootstrap import learned_graph
+from surebits.network.constraints import Constraints, check_amount, read_constraints
+from surebits.network.data import Data, fold_rows, read_data
+from surebits.network.graph import Graph
+from surebits.network.scores import read_score
+from surebits.sources.options import ReadOptions
+from surebits.support.messages import check_whole
+
+MAX_PARENTS = 32  # unless told otherwise; only a score that charges nothing comes near it
+TIE = 1e-11  # bits a row
+
+
+def search(
+    data: Any,
+    *,
+    score: str | None = None,
+    effort: float = 1,
+    arc_penalty: float | None = None,
+    equivalent_sample_size: float = 1.0,
+    required: Iterable[Any] = (),
+    forbidden: Iterable[Any] = (),
+    tiers: Iterable[Any] | None = None,
+    max_parents: int | None = None,
+    time_limit: float | None = None,
+    bootstrap: int = 0,
+    seed: int = 0,
+    bins: BinCount = "auto",
+    categorical: Any = (),
+    counts: Any = None,
+    weights: Any = None,
+    **options: Unpack[ReadOptions],
+) -> Graph:
+    """Search for the directed acyclic graph with the highest score, less `arc_penalty` bits an arc.
+
+    `score` is any that `network.score` takes, and then has no penalty unless one is given. By
+    default it is `"nml"`, with a penalty of ½ log₂(columns − 1) for having tried many arcs.
+
+    `effort=0` is a single descent. Above that, the rounds of perturbation grow in proportion to
+    `effort`. After `time_limit` seconds of searching, the best graph so far is returned, with a
+    note. Short of that, the graph depends only on the table's contents and on `seed`.
+
+    `required` and `forbidden` are (parent, child) pairs, and `tiers` are lists of columns,
+    earliest first. `bootstrap` resamples add frequencies, and share the time limit equally.
+    Numbers are binned and missing is a state. Identifiers and free text are `left_out`.
+
+    >>> table = {"a": [0, 0, 1, 1], "b": [0, 1, 0, 1], "total": [0, 1, 1, 2]}
+    >>> search(table, counts=[50, 50, 50, 50]).arcs
+    (('a', 'total'), ('b', 'total'))
+    """
+    kind, prior = read_score("nml" if score is None else score, equivalent_sample_size)
+    effort, searches = check_amount("effort", effort), 1 + check_whole("bootstrap", bootstrap, 0)
+    seconds = math.inf if time_limit is None else check_amount("time_limit", time_limit) / searches
+    table = read_data(
+        data, bins=bins, categorical=categorical, counts=counts, weights=weights, **options
+    )
+    constraints = read_constraints(
+        table.names,
+        required=required,
+        forbidden=forbidden,
+        tiers=tiers,
+        max_parents=max_parents,
+        left_out=table.left_out,
+    )
+    if arc_penalty is None:
+        arc_penalty = math.log2(max(len(table.names) - 1, 1)) / 2 if score is None else 0
+    charge, interrupted = check_amount("arc_penalty", arc_penalty), np.zeros(1, np.int64)
+    learner = _Learner(interrupted, kind, prior, charge, constraints, effort, seconds, seed)
+    settings = {
+        "learner": "search",
+        "score": kind.name.lower(),
+        **({"equivalent_sample_size": prior} if kind == Kind.BDEU else {}),
+        "arc_penalty": charge,
+        "effort": effort,
+        "time_limit": time_limit,
+        "bins": bins,
+        "categorical": categorical,
+    }
+    _compile()
+    return _interruptibly(
+        lambda: learned_graph(table, learner.learn, constraints, settings, bootstrap, seed),
+        interrupted,
+    )
+
+
+@dataclass(frozen=True)
+class _Learner:
+    interrupted: np.ndarray
+    kind: Kind = Kind.NML
+    prior: float = 1.0
+    arc_penalty: float = 0.0
+    constraints: Constraints = Constraints()  # noqa: RUF009 (it is frozen)
+    effort: float = 0.0
+    seconds: float = math.inf
+    seed: int = 0
+
+    def learn(self, data: Data) -> Graph:
+        problem = self._problem(data)
+        timer = Timer(self.seconds, problem.expired.fill, [1])
+        if self.seconds < TIMEOUT_MAX:
+            timer.start()
+        try:
+            start = _required_graph(data, problem)
+            dag = anneal(problem, start, _first_order(problem, start), self.effort, self.seed)
+        finally:
+            timer.cancel()
+        if self.interrupted[0]:
+            raise CancelledError
+        arcs = [(data.names[parent], data.names[child]) for parent, child in dag.arcs().tolist()]
+        note = "The search was stopped by its time limit, so another run may find another graph."
+        return Graph(data.names, arcs, notes=(note,) if problem.expired[0] else ())
+
+    def _problem(self, data: Data) -> Problem:
+        required, allowed = self.constraints.arrays(data.names)
+        most = self.constraints.max_parents
+        most = max(MAX_PARENTS, required.sum(axis=0).max()) if most is None else most
+        scoring = new_scoring(data.rows, self.kind, self.prior, self.arc_penalty)
+        return Problem(
+            rows=data.rows,
+            scoring=scoring,
+            cache=new_cache(len(data.names)),
+            required=required,
+            allowed=allowed,
+            max_parents=int(min(most, len(data.names) - 1)),
+            min_gain=TIE * scoring.total,
+            interrupted=self.interrupted,
+            expired=np.zeros(1, np.int64),
+        )
+
+
+def _required_graph(data: Data, problem: Problem) -> Dag:
+    families = [(child, np.flatnonzero(marks)) for child, marks in enumerate(problem.required.T)]
+    sets = np.zeros((len(families), problem.max_parents + 1), np.int64)
+    for child, parents in families:
+        sets[child, : len(parents) + 1] = len(parents), *parents
+    return Dag(sets, data.scores(problem.scoring, families))
+
+
+def _first_order(problem: Problem, start: Dag) -> np.ndarray:
+    """Nodes that may have few parents first, which follows the tiers; then those of low entropy."""
+    return np.lexsort([-np.round(start.scores / problem.min_gain / 100), problem.allowed.sum(axis=0)])
+
+
+@cache
+def _compile() -> None:
+    """Compile in the caller's thread, where Ctrl-C works and no time limit is running."""
+    _Learner(np.zeros(1, np.int64)).learn(Data(("",), fold_rows([np.zeros(1, np.uint8)], None)))
+
+
+def _interruptibly(job: Callable[[], Graph], interrupted: np.ndarray) -> Graph:
+    """Run `job` on another thread, since a thread that is inside a kernel cannot see Ctrl-C."""
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            future = pool.submit(copy_context().run, job)
+            while not wait([future], timeout=0.1).done:  # Windows cannot interrupt a plain wait
+                pass
+            return future.result()
+        finally:
+            interrupted[0] = 1
