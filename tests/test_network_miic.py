@@ -148,6 +148,23 @@ def test_nothing_is_learned_from_nothing(table):
     assert json.loads(graph.to_json())["rows"] == []
 
 
+@pytest.mark.parametrize("size", [100, 400, 1000])
+def test_columns_of_many_values_are_not_linked_by_chance(size):
+    random = np.random.default_rng(size)
+    table = {name: random.integers(0, size, 1500) for name in ("noise", "shop")}
+    table["region"] = table["shop"] % 10
+    table["tax"] = np.where(
+        random.random(1500) < 0.8, table["region"], random.integers(0, 10, 1500)
+    )
+    graph = miic(table, categorical=True, required=[("noise", "region")])
+    assert set(map(frozenset, graph.links)) == {
+        frozenset(["region", other]) for other in ("noise", "shop", "tax")
+    }
+    assert graph.strength["noise", "region"] < 0.05
+    del table["region"], table["tax"]
+    assert miic(table, categorical=True).links == ()
+
+
 def test_identifiers_are_named_and_left_out():
     graph = miic({**CHAIN, "id": [f"row {i}" for i in range(5000)]}, categorical={"a"})
     assert (graph.nodes, graph.left_out) == (("a", "b", "c", "lone"), ("id",))
@@ -157,7 +174,9 @@ def test_identifiers_are_named_and_left_out():
 
 def test_strength_is_the_information_given_the_other_parents():
     table = simulate({"a": "", "b": "", "c": "ab"})
-    expected = sb.mutual_information(table["a"], table["c"], given=[table["b"]])
+    expected = sb.mutual_information(
+        table["a"], table["c"], given=[table["b"]], correction="chance"
+    )
     strength = miic(table).strength
     assert strength["a", "c"] == strength["c", "a"] == pytest.approx(expected)
 

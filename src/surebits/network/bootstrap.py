@@ -1,7 +1,7 @@
 """Turn a learner's links into a finished graph, with strengths and bootstrap frequencies."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +10,8 @@ import numpy as np
 from surebits.network.constraints import Constraints
 from surebits.network.data import Data
 from surebits.network.graph import Graph
-from surebits.network.structure import Pair, both_ways, parents_of
+from surebits.network.strength import strengths
+from surebits.network.structure import Pair, both_ways
 from surebits.support.messages import check_whole
 from surebits.support.progress import progress
 from surebits.support.threads import thread_map
@@ -39,20 +40,6 @@ def learned_graph(
         settings={**settings, "bootstrap": bootstrap, "seed": seed},
         notes=(*data.notes, *graph.notes),
     )
-
-
-def strengths(data: Data, arcs: Collection[Pair]) -> dict[Pair, float]:
-    """I(parent; child | its other parents) in bits a row, under both orders of each arc's ends."""
-    position = {name: i for i, name in enumerate(data.names)}
-    parents = parents_of(arcs)
-    families = [
-        (position[child], sorted(position[other] for other in others))
-        for parent, child in arcs
-        for others in (parents[child], parents[child] - {parent})
-    ]
-    whole, without = np.reshape(data.log_likelihoods(families), (-1, 2)).T
-    lost = np.maximum(whole - without, 0)  # below 0 only by rounding
-    return dict(zip(both_ways(arcs), lost.repeat(2).tolist(), strict=True))
 
 
 def _recurrences(

@@ -33,8 +33,8 @@ class Graph(Result):
 
     A learned graph also has, for each link in either order of its ends:
 
-    - `strength[a, b]`: I(parent; child | the child's other parents) in bits a row, which is
-      what the log-likelihood of `to_dag()` loses without the link.
+    - `strength[a, b]`: I(parent; child | the child's other parents) in `to_dag()`, in bits a
+      row, less what chance gives and at least 0.
     - `frequency[a, b]`: the share of bootstrap samples that link the two.
     - `direction_frequency[a, b]`: the share that decide on a → b.
 

@@ -23,6 +23,7 @@ from surebits.network.constraints import Constraints, check_amount, read_constra
 from surebits.network.data import Data, read_data
 from surebits.network.graph import Graph
 from surebits.network.orientation import Junction, orient
+from surebits.network.strength import assess_link
 from surebits.sources.options import ReadOptions
 from surebits.support.messages import check_choice
 from surebits.support.progress import progress
@@ -31,6 +32,7 @@ from surebits.support.threads import thread_map
 _SCORES = {"nml": Kind.FNML, "bic": Kind.BIC}
 
 TIE = 1e-11  # bits a row
+LEVEL = 0.05  # the chance that a column of many values gets a link by chance
 ROWS_A_TASK = 2_000_000  # pairs × rows, which takes well under a second
 
 
@@ -149,16 +151,35 @@ def _peel(evidence: Evidence, kept: np.ndarray) -> Skeleton:
         add_contributors(evidence, _new_room(evidence), skeleton, pairs)
 
     active, length = np.flatnonzero(~kept[x, y]), len(evidence.rows.loads)
-    for size in range(1, MAX_GIVEN + 1):
-        share = max(1, min(ROWS_A_TASK // length, len(active) // 8))
-        tasks = [active[start : start + share] for start in range(0, len(active), share)]
-        _in_threads(f"Peeling links, round {size}", work, tasks, len(active) * length * size)
+    for size in range(MAX_GIVEN + 1):
+        if size:
+            share = max(1, min(ROWS_A_TASK // length, len(active) // 8))
+            tasks = [active[start : start + share] for start in range(0, len(active), share)]
+            _in_threads(f"Peeling links, round {size}", work, tasks, len(active) * length * size)
+            active = active[skeleton.sizes[active] == size]
+        _discount_chance(evidence, skeleton, active, size)
         holds = skeleton.information[active] > evidence.tie
         linked[x[active], y[active]] = linked[y[active], x[active]] = holds
-        active = active[holds & (skeleton.sizes[active] == size)]
-        if not len(active):
+        if not len(active := active[holds]):
             break
     return skeleton
+
+
+def _discount_chance(evidence: Evidence, skeleton: Skeleton, pairs: np.ndarray, size: int) -> None:
+    """Set I′ to 0 where it is owed to chance.
+
+    With more cells than rows, NML can charge less than chance gives, and would link any two
+    columns of a few hundred values. Such pairs must also pass a test of independence.
+    """
+    rows, pairs = evidence.rows, pairs[skeleton.information[pairs] > evidence.tie]
+    members = np.column_stack([skeleton.ends[pairs], skeleton.given[pairs, :size]])
+    sparse = rows.sizes[members].prod(axis=1, dtype=float) > evidence.scoring.total
+
+    def test(columns: list[int]) -> float:
+        return assess_link(rows, columns[0], columns[1], columns[2:], test=True).p_value
+
+    p_values = _in_threads("Testing links", test, members[sparse].tolist(), 4 * len(rows.loads))
+    skeleton.information[pairs[sparse][np.array(p_values) > LEVEL / len(rows.sizes)]] = 0
 
 
 def _junctions(evidence: Evidence, skeleton: Skeleton, linked: np.ndarray) -> list[Junction]:
