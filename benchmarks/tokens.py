@@ -62,6 +62,12 @@ def matrix():
     race_matrix("10⁵ documents × 5·10⁴ tokens, sparse", counts, labels)
     race_matrix("The same, with sorted names", counts, labels, feature_names=np.sort(names))
     race_matrix("The same, with names in no order", counts, labels, feature_names=names)
+    race(
+        "The same, and reading every p-value",
+        lambda: sb.rank_tokens(counts, labels).p_values,
+        "`chi2`",
+        lambda: chi2(counts, labels),
+    )
     weights = np.random.default_rng(1).lognormal(size=len(labels))
     race_matrix("The same, with weights (ours only)", counts, labels, weights=weights)
     for classes in (20, 200):

@@ -20,14 +20,15 @@ from surebits.support.output import PathLike, whole_file
 from surebits.table.encoding import factorize
 from surebits.table.lists import (
     Lists,
+    are_bytes,
     as_list,
     as_rows,
     encode_lists,
     encode_tokens,
     holds_lists,
-    token_kind,
     tokens_of,
 )
+from surebits.table.values import kind_of
 from surebits.table.weights import amounts
 
 __all__ = ["Vocabulary", "vocabulary"]
@@ -144,14 +145,16 @@ def vocabulary(
     if fingerprint_shuffle:
         kept.sort(key=lambda token: hashlib.sha1(lines[token], usedforsecurity=False).digest())
 
-    kind = token_kind(given[:1])
     names = [*reserved, *(given[token] for token in kept)]
     values = [RESERVED_SCORE] * len(reserved) + scores[kept].tolist()
     if not names:
-        names, values = [DUMMY_NUMBER if kind is int else DUMMY_TEXT], [DUMMY_SCORE]
+        names, values = (
+            [DUMMY_NUMBER if kind_of(lists.values) == "whole" else DUMMY_TEXT],
+            [DUMMY_SCORE],
+        )
     dropped = len(occurring) - len(writable)
     result = Vocabulary(
-        tuple(map(_bytes if kind is bytes else _text, names)),
+        tuple(map(_bytes if are_bytes(lists.values) else _text, names)),
         tuple(values),
         min_diff_from_avg,
         bool(store_frequency),

@@ -1,15 +1,31 @@
-"""Count the documents of each class that hold each token, and assess those counts."""
+"""Count the documents of each class that hold each token, and assess those counts.
 
-import math
+A token's table has a row for the documents with it, one for those without, and a column for each
+class. Only the cells of the first row that occur are held.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from surebits._kernels.compiler import kernel
-from surebits._kernels.information import assess_table
-from surebits._kernels.lean import inline_step, lean
+from surebits._kernels.hypergeometric import LN2, partial_information
+from surebits._kernels.information import Information, _add_up, _in_bits, _Sums, assess_table
+from surebits._kernels.lean import inline_step, lean, step
+from surebits._kernels.tails import tail
 
 # Sums of the same amounts in another order differ by less than this share.
 ROUNDING = 1e-11
+
+RUN = 2**16 - 1  # documents that are counted together, so that two counters fit in 32 bits
+
+
+class Tables(NamedTuple):
+    """Token ``i`` has ``cells[starts[i]:starts[i + 1]]``."""
+
+    starts: np.ndarray  # int64, [token + 1]
+    cells: np.ndarray  # float64, [cell, (class, documents)]; with weights also Σw and Σw²
+    sizes: np.ndarray  # float64, [layer, class]: the same totals over all documents
 
 
 @lean
@@ -23,34 +39,41 @@ def count_presence(
     y: np.ndarray,
     totals: np.ndarray,
 ) -> int:
-    """Write the cells of token ``x`` and class ``y``, and return how many there are.
+    """Write the cells of token ``x`` and class ``y``, and return how many. They may repeat.
 
     ``documents[(start, stop, class), document]`` is sorted by class, so one running count for
-    each token is enough however many classes there are. ``seen[token]`` holds the last document
-    with it, from 1, and that count; ``sums[token]`` takes its place where there are ``loads``.
-    Both start as zeros, and their last entry stands for any token out of range.
+    each token is enough however many classes there are. ``seen[token]`` packs the last document
+    with it above that count, and ``sums[token, 3]`` adds up any ``loads``. Both start as zeros.
+    A token out of range gives -1.
     """
-    size, spare = documents.shape[1], np.uint64(len(seen) - 1)
+    size = documents.shape[1]
     found = flushed = first = 0
     for document in range(size):
-        for at in range(documents[0, document], documents[1, document]):
-            token = min(np.uint64(tokens[np.uint64(at)]), spare)
-            last = seen[token, 0]
-            seen[token, 0] = document + 1
-            x[np.uint64(found)] = token  # stands only if new to this class
-            found += last <= first
-            if loads is None:
-                seen[token, 1] += last <= document
-            elif last <= document:
-                for layer in range(len(loads)):
-                    sums[token, layer] += loads[layer, document]
-        if document + 1 < size and documents[2, document + 1] == documents[2, document]:
+        mark = (document - first + 1) << 16
+        if loads is not None:
+            load = loads[0, document], loads[len(loads) // 2, document], loads[-1, document]
+        for at in range(np.uint64(documents[0, document]), np.uint64(documents[1, document])):
+            token = np.uint64(tokens[at])
+            if token >= np.uint64(len(seen)):
+                return -1
+            last = np.int64(seen[token])
+            if last >= mark:
+                continue
+            seen[token] = (mark + 1) + (last & RUN)
+            if last == 0:
+                x[found] = token
+                found += 1
+            if loads is not None:
+                for layer in range(3):
+                    sums[token, layer] += load[layer]
+        if document + 1 < min(size, first + RUN) and (
+            documents[2, document + 1] == documents[2, document]
+        ):
             continue
         for cell in range(flushed, found):
             token, y[cell] = np.uint64(x[cell]), documents[2, document]
-            if loads is None:
-                totals[0, cell], seen[token, 1] = seen[token, 1], 0
-            else:
+            totals[0, cell], seen[token] = seen[token] & RUN, 0
+            if loads is not None:
                 for layer in range(len(loads)):
                     totals[layer, cell], sums[token, layer] = sums[token, layer], 0.0
         flushed, first = found, document + 1
@@ -58,56 +81,104 @@ def count_presence(
 
 
 @kernel
-def assess_presence(
-    starts: np.ndarray,
-    cells: np.ndarray,
-    sizes: np.ndarray,
-    weighted: np.ndarray | None,
-    correction: int,
-    out: np.ndarray,
+def assess_counted(
+    tables: Tables, tokens: np.ndarray, correction: int, test: bool, out: np.ndarray
 ) -> None:
-    """Assess each token's table of presence against class.
+    """Write each token's score, information, chance part, p-value and class pointed to.
 
-    Its cells are ``cells[starts[i]:starts[i + 1]]``, each a class and then its totals, and
-    ``sizes[layer, class]`` holds those of all documents. ``weighted`` is None, or scratch in the
-    shape that `assess_table` takes. ``out[i]`` gets the score, the raw information, the chance
-    part, the p-value and the class pointed to.
+    The correction and the law of chance follow from the margins alone, so they are worked out
+    once for each run of ``tokens`` that are in equally many documents.
     """
-    rows, mass = np.empty((1, 2, sizes.shape[1])), sizes[len(sizes) // 2]
-    total = mass.sum()
-    for token in range(len(starts) - 1):
-        for j in range(sizes.shape[1]):
-            rows[0, 0, j], rows[0, 1, j] = 0.0, sizes[0, j]
-            if weighted is not None:
-                weighted[0, 0, 1, j], weighted[1, 0, 1, j] = sizes[1, j], sizes[2, j]
-        own = cells[starts[token] : starts[token + 1]]
-        for cell in range(len(own)):
-            j = int(own[cell, 0])
-            rest = sizes[0, j] - own[cell, 1]
-            rows[0, 0, j] = own[cell, 1]
-            rows[0, 1, j] = rest if rest > min(ROUNDING * sizes[0, j], 0.5) else 0.0
-            if weighted is not None:
-                weighted[0, 0, 0, j], weighted[1, 0, 0, j] = own[cell, 2], own[cell, 3]
-                # Subtraction may lose the lightest rows: keep their sums possible.
-                light = max(sizes[1, j] - own[cell, 2], 1e-16 * sizes[1, j])
-                least = light * light / max(rest, 1e-16)
-                weighted[0, 0, 1, j] = light
-                weighted[1, 0, 1, j] = max(sizes[2, j] - own[cell, 3], least)
-        found = assess_table(rows, weighted, correction, np.bool_(True))
-        out[token, 0], out[token, 1], out[token, 2] = found.score, found.raw, found.chance
-        out[token, 3], out[token, 4] = found.p_value, _pointed_to(own, mass, total)
+    sizes, classes = tables.sizes[0], tables.sizes.shape[1]
+    x, y = np.empty(2 * classes, np.int32), np.empty(2 * classes, np.int32)
+    rows, bounds = np.empty(2 * classes), np.zeros((2, 3), np.int64)
+    bounds[1, 0], bounds[1, 1], bounds[1, 2] = 2, classes, 2 * classes
+    for cell in range(2 * classes):
+        x[cell], y[cell] = cell // classes, cell % classes
+    n, last = _total(sizes), -1.0
+    for token in tokens:
+        cells = tables.cells[tables.starts[token] : tables.starts[token + 1]]
+        holders = _total(cells[:, 1])
+        if holders != last:
+            _spread(cells, sizes, 1, rows)
+            same, last = _add_up(x, y, rows, bounds, (0, 0), correction, test), holders
+        nats = LN2 * _bits(cells, sizes, holders, n)
+        sums = _Sums(same.rows, nats, same.penalty, same.x_entropy, same.y_entropy, same.null)
+        found = _in_bits(sums, same.penalty, tail(nats, same.null) if test else np.nan, test)
+        _record(found, _pointed_to(cells, 1, sizes, n), out[token])
+
+
+@kernel
+def assess_weighted(
+    tables: Tables, tokens: np.ndarray, correction: int, test: bool, out: np.ndarray
+) -> None:
+    """`assess_counted` for sampling weights, under which no two tokens share their margins."""
+    sizes, classes = tables.sizes, tables.sizes.shape[1]
+    flat, mass = np.empty((3, 2 * classes)), _total(sizes[1])
+    table = flat.reshape(3, 1, 2, classes)
+    for token in tokens:
+        cells = tables.cells[tables.starts[token] : tables.starts[token + 1]]
+        for layer in range(3):
+            _spread(cells, sizes[layer], layer + 1, flat[layer])
+        for cell in range(classes, 2 * classes):  # subtraction may lose the lightest documents
+            if flat[0, cell] > 0:
+                flat[1, cell] = max(flat[1, cell], 1e-16 * sizes[1, cell - classes])
+                flat[2, cell] = max(flat[2, cell], flat[1, cell] ** 2 / flat[0, cell])
+        found = assess_table(table[0], table[1:], correction, test)
+        _record(found, _pointed_to(cells, 2, sizes[1], mass), out[token])
 
 
 @inline_step
-def _pointed_to(cells: np.ndarray, mass: np.ndarray, total: float) -> float:
+def _total(amounts: np.ndarray) -> float:
+    total = 0.0
+    for i in range(len(amounts)):
+        total += amounts[i]
+    return total
+
+
+@inline_step
+def _rest(whole: float, part: float) -> float:
+    """What a part leaves of the whole; nothing, if that is only rounding."""
+    return whole - part if whole - part > min(ROUNDING * whole, 0.5) else 0.0
+
+
+@step
+def _spread(cells: np.ndarray, sizes: np.ndarray, column: int, table: np.ndarray) -> None:
+    """Write both rows of a token's table, end to end."""
+    for j in range(len(sizes)):
+        table[j], table[len(sizes) + j] = 0.0, sizes[j]
+    for cell in range(len(cells)):
+        j, amount = int(cells[cell, 0]), cells[cell, column]
+        table[j], table[len(sizes) + j] = amount, _rest(sizes[j], amount)
+
+
+@inline_step
+def _bits(cells: np.ndarray, sizes: np.ndarray, holders: float, n: float) -> float:
+    """The information in the whole table. Classes that lack the token can be taken as one."""
+    bits = covered = 0.0
+    others = _rest(n, holders)
+    for cell in range(len(cells)):
+        k, y = cells[cell, 1], sizes[int(cells[cell, 0])]
+        bits += partial_information(k, holders, y, n)
+        bits += partial_information(_rest(y, k), others, y, n)
+        covered += y
+    return bits + partial_information(_rest(n, covered), others, _rest(n, covered), n)
+
+
+@step
+def _pointed_to(cells: np.ndarray, column: int, sizes: np.ndarray, total: float) -> float:
     """The first class with the greatest k log(k/μ), or -1 if none holds more than its share."""
-    layer, holders = cells.shape[1] // 2, 0.0
+    best, most, share = -1.0, 0.0, _total(cells[:, column]) / total
     for cell in range(len(cells)):
-        holders += cells[cell, layer]
-    best, most = -1.0, 0.0
-    for cell in range(len(cells)):
-        k = cells[cell, layer]
-        log_lift = math.log((k / holders) / (mass[int(cells[cell, 0])] / total))
-        if k * (log_lift - ROUNDING) > most:
-            best, most = cells[cell, 0], k * log_lift
+        k, mean = cells[cell, column], share * sizes[int(cells[cell, 0])]
+        if k > mean:
+            log_lift = np.log(k / mean)
+            if k * (log_lift - ROUNDING) > most:
+                best, most = cells[cell, 0], k * log_lift
     return best
+
+
+@inline_step
+def _record(found: Information, pointed_to: float, out: np.ndarray) -> None:
+    out[0], out[1], out[2] = found.score, found.raw, found.chance
+    out[3], out[4] = found.p_value, pointed_to

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from itertools import chain, count
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -10,9 +11,10 @@ import numpy as np
 import pyarrow as pa
 
 from surebits._kernels.compiler import readonly
+from surebits.counts import sort_order
 from surebits.table.arrow import is_text, strings, text_array, to_numpy
 from surebits.table.encoding import encode
-from surebits.table.values import Values
+from surebits.table.values import Values, order_of, pick
 
 _BINARY = (pa.binary(), pa.large_binary(), pa.binary_view())
 _LISTS = (
@@ -45,11 +47,12 @@ def as_rows(rows: Any, what: str) -> list[Any] | pa.ChunkedArray:
     if type(rows).__module__.startswith("pandas"):
         in_arrow = getattr(rows.dtype, "storage", None) == "pyarrow"
         rows = pa.array(rows) if in_arrow else np.asarray(rows)
-    if isinstance(rows, pa.Array):
-        return pa.chunked_array([rows])
-    if hasattr(rows, "__arrow_c_stream__"):
-        return pa.chunked_array(rows)
-    return rows.tolist() if isinstance(rows, np.ndarray) else list(rows)
+    if not isinstance(rows, pa.Array) and not hasattr(rows, "__arrow_c_stream__"):
+        return rows.tolist() if isinstance(rows, np.ndarray) else list(rows)
+    column = pa.chunked_array([rows] if isinstance(rows, pa.Array) else rows)
+    if holds_lists(column) and column.type.value_type == pa.string_view():
+        return column.cast(pa.large_list(pa.large_string()))  # Arrow cannot pick rows of views
+    return column
 
 
 def as_list(rows: Any, what: str) -> list[Any]:
@@ -102,29 +105,36 @@ def encode_tokens(tokens: Any) -> tuple[np.ndarray, Values]:
         own = np.fromiter(map(numbers.__getitem__, tokens), np.int32)
     except TypeError as error:
         raise ValueError(f"Tokens must be strings or whole numbers: {error}.") from error
-    return own, _as_values(numbers)
+    return own, as_values(numbers)
 
 
-def token_kind(tokens: Collection[Any]) -> type:
-    """``str``, ``bytes`` or ``int``, which all the tokens must be."""
+def as_values(tokens: Collection[Any]) -> Values:
+    """Python tokens, which must all be strings, all bytes or all whole numbers."""
+    with suppress(TypeError):
+        texts = split_text("\0".join(tokens).encode(errors="surrogatepass") + b"\0", b"\0")
+        return texts if len(texts) == len(tokens) else strings(tokens)  # some hold a NUL
     kinds = set(map(type, tokens))
-    for common, family in ((str, str), (bytes, bytes), (int, Integral)):
-        if all(issubclass(kind, family) for kind in kinds):
-            return common
-    found = " and ".join(sorted(kind.__name__ for kind in kinds))
-    raise ValueError(f"Tokens must be all strings or all whole numbers, not {found}.")
-
-
-def _as_values(tokens: Collection[Any]) -> Values:
-    if (kind := token_kind(tokens)) is str:
-        return strings(tokens)
-    if kind is bytes:
+    if all(issubclass(kind, bytes) for kind in kinds):
         offsets = np.cumsum([0, *map(len, tokens)], dtype=np.int64)
         return text_array(offsets, b"".join(tokens)).view(pa.large_binary())
+    if not all(issubclass(kind, Integral) for kind in kinds):
+        found = " and ".join(sorted(kind.__name__ for kind in kinds))
+        raise ValueError(f"Tokens must be all strings or all whole numbers, not {found}.")
     try:
         return np.fromiter(map(int, tokens), np.int64, len(tokens))
     except OverflowError as error:
         raise ValueError("A token is too large for a 64-bit integer; pass strings.") from error
+
+
+def are_bytes(values: Values) -> bool:
+    """Whether tokens were given as bytes."""
+    return not isinstance(values, np.ndarray) and values.type == pa.large_binary()
+
+
+def refuse_bytes(values: Values) -> None:
+    """Results name their tokens, which bytes cannot do."""
+    if are_bytes(values):
+        raise ValueError("Tokens must be strings or whole numbers, not bytes; decode them.")
 
 
 def tokens_of(values: Values) -> np.ndarray:
@@ -143,3 +153,27 @@ def text_buffers(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     _, offsets, data = texts.buffers()
     bounds = np.frombuffer(offsets, np.int64, len(texts) + 1, 8 * texts.offset)
     return readonly(bounds), readonly(np.frombuffer(data or b"", np.uint8))
+
+
+def split_text(lines: bytes, end: bytes) -> pa.Array:
+    """The pieces of text that each end in the given byte, without it."""
+    data = np.frombuffer(lines, np.uint8)
+    ends = np.flatnonzero(data == end[0])
+    return text_array(np.append(0, ends - np.arange(len(ends))), lines.translate(None, end))
+
+
+def order_by_name(values: Values) -> np.ndarray:
+    """`order_of`, several times as fast for many words: their first bytes settle most places."""
+    if isinstance(values, np.ndarray) or len(values) < 1000:
+        return order_of(values)
+    offsets, data = text_buffers(values)
+    padded = np.concatenate([data, np.zeros(8, np.uint8)])
+    keys = np.ndarray(len(data) + 1, ">u8", padded, strides=(1,))[offsets[:-1]].astype(np.uint64)
+    # Each key leaves room for a position, so that `sort_order` needs only one sort.
+    spare = np.maximum(64 - 8 * np.diff(offsets), len(values).bit_length() + 1).view(np.uint64)
+    keys = (keys >> spare << spare >> np.uint64(len(values).bit_length() + 1)).view(np.int64)
+    order = sort_order(keys)
+    same = np.diff(keys.take(order)) == 0
+    tied = np.flatnonzero(np.append(same, False) | np.append(False, same))
+    order[tied] = order[tied].take(order_of(pick(values, order[tied])))
+    return order

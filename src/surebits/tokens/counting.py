@@ -4,16 +4,15 @@ from collections.abc import Iterator
 from functools import reduce
 
 import numpy as np
-import pyarrow as pa
 
 from surebits._kernels.compiler import readonly
-from surebits._kernels.presence import count_presence
+from surebits._kernels.presence import RUN, count_presence
 from surebits.counts import Codes, count_cells
 from surebits.sources.base import Batch, merged
 from surebits.sources.dataset import Roles, Rows
 from surebits.support.threads import share_out, spans, thread_count, thread_map
 from surebits.table.coders import Coder
-from surebits.table.lists import Lists
+from surebits.table.lists import Lists, refuse_bytes
 from surebits.table.tally import Tally, combine, compact, is_due
 from surebits.table.values import kind_of
 from surebits.tokens.documents import Block, Blocks
@@ -67,8 +66,7 @@ class TokenCounter:
 
 def count_lists(lists: Lists, classes: Codes, loads: np.ndarray | None) -> Tally:
     """Count each token once a row."""
-    if not isinstance(lists.values, np.ndarray) and lists.values.type == pa.large_binary():
-        raise ValueError("Tokens must be strings or whole numbers, not bytes; decode them.")
+    refuse_bytes(lists.values)
     order = classes.array.argsort(kind="stable")
     columns = lists.starts, lists.stops, classes.array
     size, codes, layers = (
@@ -80,12 +78,13 @@ def count_lists(lists: Lists, classes: Codes, loads: np.ndarray | None) -> Tally
     def count(span: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         documents = np.array([column.take(order[span]) for column in columns], np.int64)
         own = None if loads is None else loads.take(order[span], axis=1)
-        seen = np.zeros((size + 1, 2), np.int32)
-        sums = np.zeros((0 if loads is None else size + 1, layers))
-        room = min(int((documents[1] - documents[0]).sum()), (size + 1) * classes.size) + 1
+        seen = np.zeros(size, np.uint32)
+        sums = np.zeros((0 if loads is None else size, 3))
+        runs = classes.size + documents.shape[1] // RUN
+        room = min(int((documents[1] - documents[0]).sum()), size * runs)
         x, y, totals = np.empty(room, np.int32), np.empty(room, np.int32), np.empty((layers, room))
         found = count_presence(codes, documents, own, seen, sums, x, y, totals)
-        if seen[size, 0]:
+        if found < 0:
             raise ValueError("The sparse matrix has an entry outside its columns.")
         return x[:found], y[:found], totals[:, :found]
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from surebits.support.threads import thread_count
 from surebits.table.arrow import strings, to_numpy
-from surebits.table.columns import Column, holds_text, take_rows
+from surebits.table.columns import Column, as_column, holds_text, take_rows
 from surebits.table.encoding import present_rows
 from surebits.table.lists import Lists, as_rows, encode_lists, holds_lists, list_lengths
 from surebits.tokens.matrix import is_sparse, matrix_lists
@@ -63,9 +63,7 @@ def blocks_of(documents: list[Any] | Column, analyzer: Analyzer | None) -> list[
     if isinstance(documents, list):
         return _object_blocks(documents, analyzer)
     if isinstance(documents, np.ndarray) or not (holds_lists(documents) or holds_text(documents)):
-        if not pa.types.is_null(getattr(documents, "type", pa.int8())) and (
-            present_rows(documents).any()
-        ):
+        if present_rows(as_column(documents, "documents")).any():
             raise ValueError("The documents must be text or lists of tokens, not numbers or dates.")
         return []
     if holds_lists(documents):

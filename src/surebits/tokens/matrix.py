@@ -7,14 +7,16 @@ import numpy as np
 
 from surebits.support.messages import listed
 from surebits.table.encoding import factorize, whole_range
-from surebits.table.lists import Lists, as_list, token_kind
+from surebits.table.hashed import index_text
+from surebits.table.lists import Lists, as_list, as_values, refuse_bytes
+from surebits.table.values import Values
 
 
 class ColumnNames(NamedTuple):
     """The token that each column stands for."""
 
     names: np.ndarray
-    ranks: np.ndarray  # of each name, in their order
+    values: Values  # the same, to sort by
 
 
 def is_sparse(documents: Any) -> bool:
@@ -29,14 +31,15 @@ def column_names(given: Any, matrix: Any) -> ColumnNames:
     names, size = as_list(given, "feature_names"), matrix.shape[-1]
     if len(names) != size:
         raise ValueError(f"Unequal lengths: {size:,} columns but {len(names):,} feature_names.")
-    kind = token_kind(names)
-    array, ranks = np.fromiter(names, np.int64 if kind is int else object, size), np.arange(size)
-    if not (array[:-1] < array[1:]).all():  # scikit-learn's come sorted
-        if len(set(names)) < size:
-            repeated = [name for name, times in Counter(names).items() if times > 1]
-            raise ValueError(f"feature_names are repeated: {listed(repeated)}.")
-        ranks[sorted(range(size), key=names.__getitem__)] = np.arange(size)
-    return ColumnNames(array, ranks)
+    values = as_values(names)
+    refuse_bytes(values)
+    distinct = np.unique(values) if isinstance(values, np.ndarray) else index_text([values])[1]
+    if len(distinct) < size:
+        repeated = [name for name, times in Counter(names).items() if times > 1]
+        raise ValueError(f"feature_names are repeated: {listed(repeated)}.")
+    if isinstance(values, np.ndarray):
+        return ColumnNames(values, values)
+    return ColumnNames(np.fromiter(names, object, size), values)
 
 
 def matrix_lists(matrix: Any) -> Lists:

@@ -13,6 +13,7 @@ from surebits.binning import BinCount
 from surebits.measures import check_correction, margin_entropy
 from surebits.sources import is_path, open_source
 from surebits.sources.dataset import Dataset, open_dataset
+from surebits.sources.memory import MemorySource
 from surebits.sources.options import ReadOptions
 from surebits.sources.scan import Survey, scan
 from surebits.support.messages import check_whole, find_name
@@ -25,7 +26,7 @@ from surebits.tokens.counting import TokenCounter
 from surebits.tokens.documents import Analyzer, Blocks, blocks_of, held_documents
 from surebits.tokens.matrix import column_names, is_sparse
 from surebits.tokens.result import TokenRanking
-from surebits.tokens.scoring import assess_profiles, best_tokens, profiles_of
+from surebits.tokens.scoring import CHANCE, INFORMATION, POINTER, SCORE, best_tokens, profiles_of
 from surebits.tokens.words import tokenize
 
 Groups = Callable[[Any], Hashable] | Mapping[Any, Hashable]
@@ -74,8 +75,9 @@ def rank_tokens(
     >>> ranking["win"].information, ranking["win"].count, ranking["win"].points_to
     (1.0, 2, 'spam')
     """
-    correction_code = check_correction(correction)
+    check_correction(correction)
     _check_choices(top_k, min_count, groups, quota, analyzer)
+    analyzer = None if analyzer is tokenize else analyzer
     known = None if feature_names is None else column_names(feature_names, documents)
     data, column, blocks = _open(documents, labels, text, analyzer, options)
     dataset = open_dataset(
@@ -93,30 +95,29 @@ def rank_tokens(
         tally, frequencies = tally.only(common, missing=False), frequencies[common]
 
     sizes = np.array([target.cells.margin(0, layer) for layer in target.cells.totals])
-    profiles = profiles_of(tally.cells)
-    found = assess_profiles(profiles, sizes, correction_code)
+    profiles = profiles_of(tally.cells, sizes)
+    found = profiles.assess(correction, test=False)
 
     def names_of(tokens: np.ndarray) -> np.ndarray:
         values = pick(tally.values, tokens)
         return tokens_of(values) if known is None else known.names.take(values)
 
-    keys = tally.values if known is None else known.ranks.take(tally.values)
-    kept = best_tokens(found[:, 0], profiles, keys, top_k if groups is None else None)
+    keys = tally.values if known is None else pick(known.values, tally.values)
+    kept = best_tokens(found[:, SCORE], profiles, keys, top_k if groups is None else None)
     if groups is not None and quota is not None:
         kept = kept[_within_quota(names_of(kept), groups, quota, top_k or 0)]
-    scores, information, chance, p_values, pointers = found.T.take(profiles.of_token[kept], axis=1)
+    found = found.T.take(profiles.of_token[kept], axis=1)
     classes, frequencies = _class_names(target), frequencies[kept]
     notes = [*survey.notes, *_label_notes(target, survey.rows)]
     if not len(keys):
         notes.append(f"No token is in {min_count:g} or more documents.")
     return TokenRanking(
         names_of(kept),
-        scores,
-        information,
-        chance,
+        found[SCORE],
+        found[INFORMATION],
+        found[CHANCE],
         widest(frequencies),
-        np.array([*classes, None], object).take(pointers.astype(np.intp)),
-        p_values,
+        np.array([*classes, None], object).take(found[POINTER].astype(np.intp)),
         pick(tally.values, kept) if is_sparse(documents) else None,
         classes,
         str(dataset.roles.target),
@@ -126,8 +127,7 @@ def rank_tokens(
         survey.dropped,
         tuple(notes),
         analyzer or tokenize,
-        *profiles.cells(kept),
-        sizes,
+        profiles.only(kept),
     )
 
 
@@ -157,19 +157,26 @@ def _open(
     """A table, its column that stands for the documents, and how that becomes blocks."""
     if labels is None:
         raise ValueError("The labels must be a column's name or an array, not None.")
-    if text is not None:
+    if text is None:
+        one_path = not isinstance(documents, list | tuple) and is_path(documents)
+        is_table = one_path or isinstance(documents, Mapping) or hasattr(documents, "columns")
+        if is_table or isinstance(labels, str) or "missing" in options:
+            raise ValueError(
+                "Pass a list of documents and a list of labels; or a table, with text='column', "
+                "labels='column' and any options for reading it."
+            )
+        table, column = {"documents": documents}, "documents"
+    else:
         as_text = options.get("as_text", ())
-        kept = [str(text), *([as_text] if isinstance(as_text, str) else as_text)]
-        source = open_source(documents, **{**options, "as_text": kept})
-        return source, find_name(text, source.names), partial(blocks_of, analyzer=analyzer)
-    one_path = not isinstance(documents, list | tuple) and is_path(documents)
-    if one_path or isinstance(labels, str) or hasattr(documents, "columns"):
-        raise ValueError(
-            "Pass a list of documents and a list of labels, or a table with text='column' and "
-            "labels='column'."
-        )
-    size, blocks = held_documents(documents, analyzer)
-    return {"documents": np.arange(size)}, "documents", blocks
+        options["as_text"] = [str(text), *([as_text] if isinstance(as_text, str) else as_text)]
+        source = open_source(documents, **options)
+        column = find_name(text, source.names)
+        if not isinstance(source, MemorySource) or options.get("missing"):
+            return source, column, partial(blocks_of, analyzer=analyzer)
+        table = source._raw
+    # Documents in memory may be of any form, so the table holds only their positions.
+    size, blocks = held_documents(table[column], analyzer)
+    return table | {column: np.arange(size)}, column, blocks
 
 
 def _survey_labels(dataset: Dataset, categorical: bool) -> tuple[Survey, Reading]:

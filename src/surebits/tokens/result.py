@@ -9,10 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from surebits._kernels.compiler import readonly
 from surebits.results import Result
 from surebits.support.messages import plural
 from surebits.support.output import PathLike, whole_file
 from surebits.tokens.documents import Analyzer
+from surebits.tokens.scoring import P_VALUE, Profiles
 from surebits.tokens.words import tokenize
 
 # The file holds the fields of TokenRanking by name. Any change to them needs a new version, and
@@ -46,7 +48,6 @@ class TokenRanking(Result):
     chance: np.ndarray
     counts: np.ndarray
     points_to: np.ndarray
-    p_values: np.ndarray
     columns: np.ndarray | None  # each token's column, if the documents were a sparse matrix
     classes: tuple[Any, ...]
     target: str
@@ -56,9 +57,7 @@ class TokenRanking(Result):
     dropped_rows: float  # for want of a label
     notes: tuple[str, ...]
     analyzer: Analyzer  # finds the same tokens in a document
-    _starts: np.ndarray  # int64, [token + 1]: where each token's cells start
-    _cells: np.ndarray  # float64, [cell, (class, documents)]; with weights also Σw and Σw²
-    _sizes: np.ndarray  # float64, [layer, class]: the same totals for all documents
+    _profiles: Profiles
 
     def __post_init__(self) -> None:
         for value in vars(self).values():
@@ -76,7 +75,12 @@ class TokenRanking(Result):
     @cached_property
     def shares(self) -> np.ndarray:
         """Each score, over the labels' entropy."""
-        return self.scores / (self.target_entropy or np.inf)
+        return readonly(self.scores / (self.target_entropy or np.inf))
+
+    @cached_property
+    def p_values(self) -> np.ndarray:
+        """Each token's own, with no allowance for their number. Worked out on first use."""
+        return readonly(self._profiles.assess("none", test=True)[self._profiles.of_token, P_VALUE])
 
     def to_dict(self) -> dict[str, np.ndarray]:
         measures = self.scores, self.information, self.chance, self.shares
@@ -88,10 +92,11 @@ class TokenRanking(Result):
 
         ``weighted`` sums their sampling weights instead, on an arbitrary scale.
         """
-        place, layer = self._places[token], len(self._sizes) // 2 if weighted else 0
-        cells = self._cells[self._starts[place] : self._starts[place + 1]]
+        of_token, starts, cells, sizes = self._profiles
+        profile, layer = int(of_token[self._places[token]]), len(sizes) // 2 if weighted else 0
+        cells = cells[starts[profile] : starts[profile + 1]]
         holding = np.bincount(cells[:, 0].astype(np.intp), cells[:, 1 + layer], len(self.classes))
-        return np.array([holding, np.maximum(self._sizes[layer] - holding, 0)])
+        return np.array([holding, np.maximum(sizes[layer] - holding, 0)])
 
     @cached_property
     def _places(self) -> dict[Any, int]:
@@ -111,13 +116,15 @@ class TokenRanking(Result):
 
     def save(self, path: PathLike) -> None:
         """Write all of the ranking, as JSON that `load` reads in this and any later release."""
-        saved = {"format": FORMAT, "version": VERSION}
-        for field in fields(self):
-            value = getattr(self, field.name)
-            saved[field.name.lstrip("_")] = value.tolist() if hasattr(value, "tolist") else value
-        saved["analyzer"] = "built-in" if self.analyzer is tokenize else "custom"
+        saved = {
+            "format": FORMAT,
+            "version": VERSION,
+            **{name: getattr(self, name) for name in _PUBLIC},
+            "analyzer": "built-in" if self.analyzer is tokenize else "custom",
+            "profiles": self._profiles._asdict(),
+        }
         with whole_file(path) as stream:
-            stream.write(json.dumps(saved).encode())
+            stream.write(json.dumps(saved, default=lambda array: array.tolist()).encode())
 
     @classmethod
     def load(cls, path: PathLike, *, analyzer: Analyzer | None = None) -> "TokenRanking":
@@ -134,8 +141,11 @@ class TokenRanking(Result):
         raise ValueError(problem)
 
 
+_PUBLIC = [field.name for field in fields(TokenRanking) if not field.name.startswith("_")]
+
+
 def _fields_from(saved: dict[str, Any], analyzer: Analyzer | None) -> dict[str, Any]:
-    found = {field.name: saved[field.name.lstrip("_")] for field in fields(TokenRanking)}
+    found = {name: saved[name] for name in _PUBLIC}
     for name, value in found.items():
         if name in ("classes", "notes"):
             found[name] = tuple(value)
@@ -143,7 +153,18 @@ def _fields_from(saved: dict[str, Any], analyzer: Analyzer | None) -> dict[str, 
             objects = name == "points_to" or (value and isinstance(value[0], str))
             found[name] = np.array(value, object if objects else None)
     found["analyzer"] = analyzer or (tokenize if saved["analyzer"] == "built-in" else _not_saved)
+    found["_profiles"] = _checked_profiles(saved["profiles"])
     return found
+
+
+def _checked_profiles(saved: dict[str, Any]) -> Profiles:
+    """Kernels trust their indices, so those from a file are checked."""
+    sizes, starts = np.array(saved["sizes"], np.float64), np.array(saved["starts"], np.int64)
+    cells = np.array(saved["cells"], np.float64).reshape(starts[-1], 1 + len(sizes))
+    known = np.isin(cells[:, 0], np.arange(sizes.shape[1])).all()
+    if not known or len(sizes) not in (1, 3) or starts[0] or (np.diff(starts) <= 0).any():
+        raise ValueError("Its counts are damaged.")
+    return Profiles(np.array(saved["of_token"], np.int32), starts, cells, sizes)
 
 
 def _not_saved(document: Any) -> list[Any]:

@@ -6,54 +6,69 @@ import numpy as np
 import pyarrow as pa
 
 from surebits._kernels.compiler import readonly
-from surebits._kernels.presence import assess_presence
+from surebits._kernels.presence import Tables, assess_counted, assess_weighted
 from surebits.counts import Cells, sort_order
+from surebits.measures import check_correction
 from surebits.measures.corrections import TIE
 from surebits.support.threads import thread_count, thread_map
 from surebits.table.arrow import text_array
+from surebits.table.encoding import factorize
 from surebits.table.hashed import index_text
-from surebits.table.lists import text_buffers
-from surebits.table.values import Values, order_of, pick
+from surebits.table.lists import order_by_name, text_buffers
+from surebits.table.values import Values, pick
+
+SCORE, INFORMATION, CHANCE, P_VALUE, POINTER = range(5)
 
 
 class Profiles(NamedTuple):
     """The distinct ways in which tokens spread over the classes. Most rare tokens share a few."""
 
-    of_token: np.ndarray  # int32, [token]
-    packed: pa.Array  # [profile]: the bytes of its cells
-    width: int  # numbers in a cell: its class, and then its totals
+    of_token: np.ndarray  # whole numbers, [token]
+    starts: np.ndarray  # int64, [profile + 1]: where each one's cells start
+    cells: np.ndarray  # float64, [cell, (class, documents)]; with weights also Σw and Σw²
+    sizes: np.ndarray  # float64, [layer, class]: the same totals over all documents
 
-    def cells(self, tokens: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
-        """Where the cells of each profile start, or those of some tokens; and the cells."""
-        packed = self.packed if tokens is None else pick(self.packed, self.of_token.take(tokens))
-        offsets, data = text_buffers(packed)
-        cells = data[: offsets[-1]].view(np.float64).reshape(-1, self.width)
-        return offsets // (8 * self.width), cells
+    def only(self, tokens: np.ndarray) -> "Profiles":
+        """The profiles of some tokens, in their order."""
+        of_token = self.of_token.take(tokens)
+        if len(tokens) == len(self.of_token):
+            return self._replace(of_token=of_token)
+        codes, used = factorize(of_token)
+        return _unpacked(codes.array, pick(_packed(self.starts, self.cells), used), self.sizes)
+
+    def assess(self, correction: str, *, test: bool) -> np.ndarray:
+        """``[profile, measure]``, with `SCORE` and the like as measures."""
+        tables, code = Tables(*map(readonly, self[1:])), check_correction(correction)
+        found = np.empty((len(self.starts) - 1, POINTER + 1))
+        if not len(found):
+            return found
+        order = np.add.reduceat(self.cells[:, 1], self.starts[:-1]).argsort()
+        kernel = assess_counted if len(self.sizes) == 1 else assess_weighted
+        # Common tokens cost the most, so each thread takes several turns, and those come first.
+        step = 1 + min(len(order) // (4 * thread_count()), 2**22 // self.sizes.size)
+        turns = [order[start : start + step] for start in range(0, len(order), step)][::-1]
+        thread_map(
+            lambda some: kernel(tables, some, code, test, found), turns, 50 * self.cells.size
+        )
+        return found
 
 
-def profiles_of(cells: Cells) -> Profiles:
+def profiles_of(cells: Cells, sizes: np.ndarray) -> Profiles:
     """Find the tokens with equal cells, by hashing each one's cells as if they were text."""
-    packed = np.column_stack([cells.y, *cells.totals])
-    starts = np.append(np.flatnonzero(np.diff(cells.x, prepend=-1)), len(packed))
-    width = packed.shape[1]
-    return Profiles(*index_text([text_array(starts * (8 * width), packed.ravel())]), width)
+    starts = np.append(0, np.bincount(cells.x).cumsum())
+    return _unpacked(
+        *index_text([_packed(starts, np.column_stack([cells.y, *cells.totals]))]), sizes
+    )
 
 
-def assess_profiles(profiles: Profiles, sizes: np.ndarray, correction: int) -> np.ndarray:
-    """``[profile, (score, information, chance, p-value, class pointed to)]``."""
-    starts, cells = profiles.cells()
-    count, classes = len(starts) - 1, sizes.shape[1]
-    found = np.empty((count, 5))
+def _packed(starts: np.ndarray, cells: np.ndarray) -> pa.Array:
+    return text_array(starts * (cells.itemsize * cells.shape[1]), cells.ravel())
 
-    def assess(first: int) -> None:
-        weighted = np.empty((2, 1, 2, classes)) if len(sizes) > 1 else None
-        own = starts[first : first + step + 1]
-        assess_presence(own, cells, readonly(sizes), weighted, correction, found[first:])
 
-    # Common tokens cost the most and come first, so each thread takes many small turns.
-    step = max(1, min(count // (8 * thread_count()), 2**19 // classes))
-    thread_map(assess, range(0, count, step), 100 * count * classes)
-    return found
+def _unpacked(of_token: np.ndarray, packed: pa.Array, sizes: np.ndarray) -> Profiles:
+    offsets, data = text_buffers(packed)
+    cells = data[: offsets[-1]].view(np.float64).reshape(-1, 1 + len(sizes))
+    return Profiles(of_token, offsets // (cells.itemsize * cells.shape[1]), cells, sizes)
 
 
 def best_tokens(
@@ -69,8 +84,8 @@ def best_tokens(
     ranks = ranks.take(profiles.of_token)
     if most and most < len(ranks):
         near = np.flatnonzero(ranks <= np.partition(ranks, most - 1)[most - 1])
-        by_name = near.take(order_of(pick(names, near)))
+        by_name = near.take(order_by_name(pick(names, near)))
     else:
-        by_name = order_of(names)
+        by_name = order_by_name(names)
     keys = ranks.take(by_name) * len(by_name) + np.arange(len(by_name))
     return by_name.take(sort_order(keys)[:most])

@@ -17,7 +17,7 @@ import pyarrow as pa
 from surebits._kernels.words import GAP, KATAKANA, LETTER, MARK, SINGLE, split_words
 from surebits.table.arrow import text_array
 from surebits.table.hashed import index_text
-from surebits.table.lists import Lists, text_buffers
+from surebits.table.lists import Lists, split_text, text_buffers
 
 _KIND_OF_CATEGORY = {
     **dict.fromkeys(["Lu", "Ll", "Lt", "Lm", "Lo", "Nd", "Nl", "No", "Pc"], LETTER),
@@ -98,9 +98,7 @@ def tokenize_all(texts: pa.Array) -> Lists:
     offsets, letters = text_buffers(words)
     if letters.max(initial=0) >= 128:  # each distinct word is folded once, and all in one string
         lines = np.insert(letters, offsets[1:], ord("\n")).tobytes().decode()
-        folded = _fold(lines).encode()
-        ends = np.flatnonzero(np.frombuffer(folded, np.uint8) == ord("\n")) - np.arange(len(words))
-        lookup, words = index_text([text_array(np.append(0, ends), folded.replace(b"\n", b""))])
+        lookup, words = index_text([split_text(_fold(lines).encode(), b"\n")])
         codes = lookup.take(codes)
     return Lists(firsts[:-1], firsts[1:], codes, words)
 
