@@ -16,9 +16,11 @@ _HEADER = """digraph network {
 """
 
 
-def dot_text(nodes: Collection[str], links: Collection[Mapping[str, Any]]) -> str:
-    """DOT for nodes and the rows of a graph's table."""
-    strongest = max((link.get("strength", 0) for link in links), default=0)
+def dot_text(
+    nodes: Collection[str], links: Collection[Mapping[str, Any]], strongest: float = 0
+) -> str:
+    """DOT for nodes and rows of a graph's table. ``strongest`` gives parts of it one scale."""
+    strongest = max([strongest, *(link.get("strength", 0) for link in links)])
     lines = [f"{_identifier(node)} [label={_label(node)}]" for node in nodes]
     lines += [
         f"{_identifier(link['source'])} -> {_identifier(link['target'])}{_style(link, strongest)}"
