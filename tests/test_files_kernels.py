@@ -62,11 +62,11 @@ def test_a_block_is_cut_only_at_the_end_of_a_row(fields, data):
         text += field + data.draw(st.sampled_from(",\n"))
         ends |= {len(text)} if text[-1] == "\n" else set()
     size = data.draw(st.integers(0, len(text)))
-    usual, rows_module.TAIL = rows_module.TAIL, data.draw(st.integers(1, 30))
+    usual, rows_module.WINDOW = rows_module.WINDOW, data.draw(st.integers(1, 30))
     try:
         assert whole_rows(block(text[:size]), COMMAS) == max(end for end in ends if end <= size)
     finally:
-        rows_module.TAIL = usual
+        rows_module.WINDOW = usual
 
 
 def test_decimals_are_rounded_as_python_rounds_them():
@@ -85,7 +85,7 @@ def test_decimals_are_rounded_as_python_rounds_them():
 
 
 @settings(max_examples=500)
-@given(st.text("0129-.,e", max_size=8))
+@given(st.text("0129-.,e", max_size=8) | st.from_regex(r"\A[0-9]\.[0-9]?e-?[0-9]{0,4}\Z"))
 def test_ways_of_writing_a_number(text):
     patterns = {
         Plain.EMPTY: "",
@@ -94,10 +94,13 @@ def test_ways_of_writing_a_number(text):
         Plain.COMMA_OR_THOUSANDS: r"-?[1-9]\d?\d?,\d{3}",
         Plain.POINT: r"-?\d+\.\d+",
         Plain.COMMA: r"-?\d+,\d+",
+        Plain.LONG: r"-?\d+\.\d*e-?\d{1,3}",
         Plain.OTHER: ".*",
     }
     way = next(way for way, pattern in patterns.items() if re.fullmatch(pattern, text))
     values, ways = plain([text])
     assert ways[0] == way
-    expected = np.nan if way in (Plain.EMPTY, Plain.OTHER) else float(text.replace(",", "."))
+    expected = (
+        np.nan if way in (Plain.EMPTY, Plain.LONG, Plain.OTHER) else float(text.replace(",", "."))
+    )
     np.testing.assert_equal(values[0] + 0, expected + 0)

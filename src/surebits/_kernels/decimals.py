@@ -10,7 +10,7 @@ from numba.extending import intrinsic
 from surebits._kernels.compiler import inline, kernel
 from surebits._kernels.hashing import read_byte, read_word
 
-ZERO, NINE, MINUS, POINT, COMMA = b"09-.,"
+ZERO, NINE, PLUS, MINUS, POINT, COMMA, SMALL_E, CAPITAL_E = b"09+-.,eE"
 MAX_DIGITS = 18  # without leading zeros; they fit in 63 bits
 MAX_PLACES = 21
 MAX_WHOLE = 2**53
@@ -26,7 +26,8 @@ class Plain(IntEnum):
     COMMA = 3
     POINT_OR_THOUSANDS = 4
     COMMA_OR_THOUSANDS = 5
-    OTHER = 6
+    LONG = 6  # a point with an exponent or many digits, which is checked but not read
+    OTHER = 7
 
 
 @intrinsic
@@ -73,6 +74,17 @@ def _read_digits(at: int, stop: int, digits: Any) -> tuple[int, int]:
 
 
 @inline
+def _ends_number(at: int, stop: int) -> bool:
+    """Whether only digits and perhaps an exponent remain."""
+    while at < stop and ZERO <= read_byte(at) <= NINE:
+        at += 1
+    if at + 1 < stop and read_byte(at) in (SMALL_E, CAPITAL_E):
+        first = at + 1 + (read_byte(at + 1) in (PLUS, MINUS))
+        return first < stop <= first + 3 and _read_digits(first, stop, np.int64(0))[0] == stop
+    return at == stop
+
+
+@inline
 def _read_cell(start: int, stop: int) -> tuple[float, int]:
     if stop == start:
         return np.nan, Plain.EMPTY.value
@@ -85,12 +97,14 @@ def _read_cell(start: int, stop: int) -> tuple[float, int]:
     if mark == stop:
         if digits <= MAX_WHOLE and not (zero_first & (stop - start > 1)):
             return sign * digits, Plain.WHOLE.value
-    elif read_byte(mark) in (POINT, COMMA) and 0 < places <= MAX_PLACES:
+    elif read_byte(mark) in (POINT, COMMA) and places > 0:
         end, digits = _read_digits(mark + 1, stop, digits)
-        if end == stop:
+        if end == stop and places <= MAX_PLACES:
             thousands = (places == 3) & (mark - start <= 3) & (not zero_first)
             way = Plain.POINT.value + (read_byte(mark) == COMMA) + 2 * thousands
             return sign * _nearest(digits, places), way
+        if read_byte(mark) == POINT and _ends_number(end, stop):
+            return np.nan, Plain.LONG.value
     return np.nan, Plain.OTHER.value
 
 

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from surebits._kernels.compiler import readonly
 from surebits._kernels.decimals import Plain, read_plain
+from surebits.counts import Codes, count_cells, one_state
 from surebits.sources.files.kinds import FEW_VALUES, Conversion, Evidence
 from surebits.sources.files.spellings import Form, Group, find_groups, text_buffers
 from surebits.table.arrow import from_numpy, strings, to_numpy
@@ -43,9 +44,17 @@ class TextColumn:
         if (data[offsets[0] : offsets[-1]] == _NO_BREAK_SPACE).any():
             self.entries = pc.utf8_trim_whitespace(self.entries)
 
+    def starts_with_numbers(self) -> bool:
+        """A quick hint, from the first few bytes."""
+        offsets, data = text_buffers(self.entries)
+        return not data[offsets[0] :][:64].tobytes().strip(b"0123456789.,-")
+
     def evidence(self, known: Evidence | None = None) -> Evidence:
         """The cells by form, with such examples as ``known`` lacks."""
-        repeats = None if self.codes is None else np.bincount(self.codes)
+        repeats = None
+        if self.codes is not None:
+            states = Codes(self.codes, len(self.entries))
+            repeats = count_cells(states, one_state(len(self.codes))).rows
         evidence = Evidence()
         for form, cells in self._forms():
             count = len(cells) if repeats is None else int(repeats[cells].sum())
@@ -62,15 +71,19 @@ class TextColumn:
 
     def _forms(self) -> Iterator[tuple[Form, np.ndarray]]:
         _, ways = self._plain
+        spelled = ways.tobytes()
         for way, form in _PLAIN_FORMS.items():
-            if len(cells := np.flatnonzero(ways == way.value)):
-                yield form, cells
+            if way in spelled:
+                yield form, np.flatnonzero(ways == way.value)
         yield from (group[:2] for group in self._groups)
 
     def _distinct(self, cells: np.ndarray) -> list[str]:
         if self.codes is not None:
             return self._take(cells[: FEW_VALUES + 1]).to_pylist()
-        return index_text([self._take(cells)])[1][: FEW_VALUES + 1].to_pylist()
+        found = index_text([self._take(cells[:SAMPLE])])[1]
+        if len(found) <= FEW_VALUES and len(cells) > SAMPLE:
+            found = index_text([self._take(cells)])[1]
+        return found[: FEW_VALUES + 1].to_pylist()
 
     def _take(self, cells: np.ndarray) -> pa.Array:
         whole = len(cells) == len(self.entries)
@@ -85,6 +98,8 @@ class TextColumn:
         offsets, data = map(readonly, text_buffers(self.entries))
         values, ways = np.empty(len(self.entries)), np.empty(len(self.entries), np.uint8)
         read_plain(data, offsets, values, ways)
+        if len(long := np.flatnonzero(ways == Plain.LONG.value)):
+            values[long], ways[long] = to_numpy(self._take(long).cast(pa.float64())), Plain.POINT
         if self.missing:
             values[self._named_missing], ways[self._named_missing] = np.nan, Plain.EMPTY
         return values, ways

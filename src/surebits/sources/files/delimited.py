@@ -24,6 +24,7 @@ from surebits.sources.files.spellings import text_buffers
 from surebits.sources.files.streams import File
 from surebits.sources.options import ReadOptions
 from surebits.support.messages import plural
+from surebits.support.threads import thread_count
 from surebits.table.arrow import text_array
 
 MB = 2**20
@@ -75,6 +76,9 @@ class DelimitedFile(Source):
 
     def parts(self, columns: Sequence[str]) -> Iterator[Part]:
         size = int(np.clip(MB * len(self.names), *BLOCK_BYTES))
+        if not self._file.packing():  # a middling file is shared out, in blocks that are still tall
+            share = self._file.size // thread_count() + HEAD_BYTES // 8
+            size = min(size, max(share, 2 * HEAD_BYTES, HEAD_BYTES // 8 * len(self.names)))
         return (Part(partial(self._load, [b], columns), b.share) for b in self._blocks(size))
 
     def notes(self) -> list[str]:

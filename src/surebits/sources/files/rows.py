@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 
 from surebits._kernels import fields
-from surebits._kernels.fields import CR, LF, PADDING, Stop
+from surebits._kernels.fields import LF, PADDING, Stop
 from surebits.table.arrow import text_array
 
-TAIL = 2**16  # bytes at the end of a block in which its last row usually starts
+WINDOW = 2**16  # bytes that are searched at a time, from the end of a block
 
 
 class Dialect(NamedTuple):
@@ -80,29 +80,35 @@ class Rows:
 
 
 def whole_rows(data: np.ndarray, dialect: Dialect) -> int:
-    """How many bytes are whole rows, in a block that starts with a row. Mostly its tail tells."""
-    start = max(len(data) - TAIL, 0)
-    tail = data[start:].tobytes()
-    if not dialect.quoting or not _has_quotes(data):
-        end = _last_line_end(tail)
-    else:
-        # After a lone quote that cannot open a field, no quoted field is open.
-        sure = re.search(rb'[^"\s\x%02x]"[^"]' % dialect.delimiter, tail)
-        start += sure.start() if sure else 0
-        end = _scanned(tail[sure.start() :], dialect) if sure else 0
-    return start + end if end else _scanned(data.tobytes(), dialect)
+    """How many bytes are whole rows, in a block that starts with a row."""
+    end = _after_last(data, b"\r\n")
+    quoted = _after_last(data[:end], b'"') if dialect.quoting else 0
+    if not quoted:
+        return end
+    # No quoted field is open after a lone quote that cannot open one, so a scan may start there.
+    near = max(quoted - WINDOW, 0)
+    sure = re.search(rb'[^"\s\x%02x]"[^"]' % dialect.delimiter, data[near:end][: WINDOW + 1].data)
+    start = near + sure.start() if sure else 0
+    while True:
+        rows = Rows(_ended(data[start:quoted]), dialect)
+        if rows.stop != Stop.OPEN_QUOTE:  # the block's reader will refuse any other fault
+            return end
+        if rows.end or not start:
+            return start + rows.end
+        start = 0
 
 
-def _has_quotes(data: np.ndarray) -> bool:
-    return any(b'"' in data[at : at + TAIL].tobytes() for at in range(0, len(data), TAIL))
+def _after_last(data: np.ndarray, wanted: bytes) -> int:
+    """The position after the last of some bytes, or 0."""
+    for stop in range(len(data), 0, -WINDOW):
+        start = max(stop - WINDOW, 0)
+        if found := max(map(data[start:stop].tobytes().rfind, wanted)) + 1:
+            return start + found
+    return 0
 
 
-def _last_line_end(text: bytes) -> int:
-    return max(text.rfind(LF), text.rfind(CR)) + 1
-
-
-def _scanned(text: bytes, dialect: Dialect) -> int:
-    data = scratch(_last_line_end(text))
-    data[:] = np.frombuffer(text, np.uint8, len(data))
-    rows = Rows(data, dialect)
-    return len(data) if rows.stop == Stop.AFTER_QUOTE else rows.end  # its reader will refuse it
+def _ended(data: np.ndarray) -> np.ndarray:
+    """A copy with a line end."""
+    copy = scratch(len(data) + 1)
+    copy[:-1], copy[-1] = data, LF
+    return copy

@@ -6,6 +6,7 @@ once, and the digits of all its cells are then read together by position.
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
@@ -72,6 +73,7 @@ _TIME = (
     r"((T|,? +)(?P<hour>99?):(?P<minute>99)(:(?P<second>99)([.,](?P<part>9{1,6})9*)?)?"
     r"\s?(?P<half>[ap]m)? ?(Z|UTC|GMT)?((?P<zone>[-+])(?P<zone_hour>99):?(?P<zone_minute>99)?)?)?"
 )
+_ISO = re.compile(rb"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d{1,6})?")
 _SHAPE = bytes.maketrans(b"012345678", b"999999999")
 
 
@@ -91,6 +93,11 @@ def find_groups(texts: pa.Array) -> Iterator[Group]:
     """Sort cells, none of them empty, by form."""
     offsets, data = text_buffers(texts)
     data, offsets = data[offsets[0] : offsets[-1]], offsets - offsets[0]
+    if _ISO.fullmatch(data[: offsets[1]].tobytes()) and (np.diff(offsets) == offsets[1]).all():
+        with suppress(pa.ArrowInvalid):  # the commonest times, which Arrow reads more quickly
+            times = to_numpy(texts.cast(pa.timestamp("us")))
+            yield Group(Form("date", (), "time"), np.arange(len(texts)), {"": times})
+            return
     codes, shapes = index_text([text_array(offsets, data.tobytes().translate(_SHAPE))])
     words = np.zeros(len(shapes), np.bool_)
     for code, shape in enumerate(shapes.to_pylist()):

@@ -74,11 +74,17 @@ class File:
         with open(self.path, "rb") as stream:
             return stream.read(16)
 
+    def packing(self) -> str | None:
+        """How it is compressed, if it is."""
+        signature = self.signature()
+        return next(
+            (name for mark, name in _COMPRESSIONS.items() if signature.startswith(mark)), None
+        )
+
     @contextmanager
     def open(self, encoding: str | None = None) -> Iterator[tuple[Any, Callable[[], float]]]:
         """A stream of UTF-8, and a function that tells what share of the file has been read."""
-        signature, size = self.signature(), max(self.size, 1)
-        packing = next((c for mark, c in _COMPRESSIONS.items() if signature.startswith(mark)), None)
+        packing, size = self.packing(), max(self.size, 1)
         with ExitStack() as stack, open(self.path, "rb") as stored:
             try:
                 stream: Any = stored

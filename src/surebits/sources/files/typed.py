@@ -16,6 +16,7 @@ from surebits.support.threads import thread_map
 from surebits.table.columns import Column
 
 MANY_ENTRIES = 200  # from here on, a glance at a column of text is quicker than a full look
+THREADED_ROWS = 10_000  # shorter columns spend their time under the GIL
 CUSTOM_ROWS = 10_000  # where other columns may show a file's decimal mark or date order
 
 _SETTLED_BY = {"number": "decimal", "date": "date_order"}
@@ -72,7 +73,8 @@ class TypedText(Source):
 
     def _load(self, load: Callable[[], Batch]) -> Batch:
         texts: dict[str, Any] = dict(load())
-        names, cells = list(texts), sum(map(len, texts.values()))
+        names, rows = list(texts), max(map(len, texts.values()))
+        cells = rows * len(names) if rows >= THREADED_ROWS else 0
         columns = thread_map(lambda name: self._read(name, texts.pop(name).chunk(0)), names, cells)
         return dict(zip(names, columns, strict=True))
 
@@ -80,7 +82,7 @@ class TypedText(Source):
         column = TextColumn(texts, self._missing)
         if (evidence := self._evidence.get(name)) is not None:
             many = len(column.entries) >= MANY_ENTRIES and name not in self._thorough
-            glance = many and self._conversions.get(name, TEXT) == TEXT and self._glance(texts)
+            glance = many and not column.starts_with_numbers() and self._glance(texts)
             found = glance or column.evidence(evidence)
             with self._lock:
                 evidence.merge(found)
