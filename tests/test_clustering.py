@@ -85,6 +85,9 @@ def test_fractional_labels_warn():
         (lambda: mi([0, 1], [0, 1], sample_weight=[1, np.inf]), "infinite"),
         (lambda: mi(None, None, contingency=[[1, -1]]), "negative"),
         (lambda: mi(None, None, contingency=[1, 2]), "must be 2D"),
+        (lambda: ami([0, 1], [np.nan, 2]), "labels_pred contains NaN"),
+        (lambda: ami(["a", None], [0, 1]), "labels_true contains NaN or missing"),
+        (lambda: ami([0, 1], [np.inf, 2]), "contains infinity"),
         (lambda: mi(None, [1]), "labels_true"),
     ],
 )

@@ -95,6 +95,13 @@ def test_identifiers_and_constants_are_never_significant():
     assert sb.independence_test(np.arange(500), y, counts=np.full(500, 0.4)).p_value > 0.5
 
 
+def test_a_rare_coincidence_is_as_surprising_as_it_is_rare():
+    rows = np.arange(5000)
+    assert sb.independence_test(rows.clip(1), rows.clip(0, 4997)).p_value == 1
+    found = sb.independence_test(np.maximum(rows, 49), np.minimum(rows[::-1], 4998))
+    assert found.p_value >= 50 * 49 / (5000 * 4999) / 2
+
+
 def test_weights_can_make_and_undo_dependence():
     x, y = [0, 0, 1, 1], [0, 1, 0, 1]
     assert sb.independence_test(x, y, counts=[200] * 4, weights=[3, 1, 1, 3]).p_value < 1e-9

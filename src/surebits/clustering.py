@@ -1,6 +1,7 @@
 """scikit-learn's three information scores, with its signatures and its unit, the nat.
 
-Each also takes `sample_weight`, as frequencies: a weight of 2 is the row repeated.
+Each also takes `sample_weight`, as frequencies: a weight of 2 is the row repeated. As in
+scikit-learn, and unlike the rest of surebits, missing labels are refused.
 """
 
 import math
@@ -34,7 +35,6 @@ def mutual_info_score(
     """The mutual information `Σ p(u, v) · ln(p(u, v) / (p(u) · p(v)))` of two labelings, in nats.
 
     `contingency`, a dense or sparse table of whole or fractional counts, replaces the labels.
-    Missing is a label of its own.
 
     >>> round(mutual_info_score([0, 0, 1, 1], ["b", "b", "a", "a"]), 6)  # ln 2
     0.693147
@@ -120,7 +120,12 @@ def _codes(labels: Any, name: str) -> Codes:
     if len(shape) > 1:
         raise ValueError(f"{name} must be 1D: shape is {shape}")
     codes, values = encode(as_column(labels, name))
-    if len(values) and kind_of(values) == "number" and (values != np.floor(values)).any():
+    floats = kind_of(values) == "number"
+    if codes.size > len(values) and (codes.array == len(values) + codes.base).any():
+        raise ValueError(f"{name} contains NaN or missing values; give those rows a label.")
+    if floats and np.isinf(values).any():
+        raise ValueError(f"{name} contains infinity; give those rows a label.")
+    if floats and (values != np.floor(values)).any():
         warnings.warn(
             f"Clustering metrics expects discrete values but received continuous values for "
             f"{name}. Each distinct number is a label; surebits.fit_bins cuts numbers into bins.",

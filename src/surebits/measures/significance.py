@@ -33,7 +33,7 @@ def p_value(
     ``below`` some level spares the draws for those far above it.
     """
     approximate = information.p_value
-    if not information.rough or not LEAST_REFINED < approximate < min(1, 10 * below):
+    if not information.rough or not LEAST_REFINED < approximate < 10 * below:
         return approximate
     margins, observed = _margins(cells, strata)
     if sum(xs[:-1].sum() for xs, _ in margins) > MAX_ROWS_DRAWN or cells.rows.sum() > MAX_URN:
