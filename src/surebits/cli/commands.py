@@ -149,7 +149,7 @@ def network(
         bootstrap: Learn again from so many resamples, and say how often each link recurs.
         seed: For the search and the resamples.
         arc_penalty: A further cost for each link.
-        score: For search: fnml, qnml, bic, aic, bdeu, k2 or loglik.
+        score: For search: nml (the default), fnml, qnml, bic, aic, bdeu, k2 or loglik.
         effort: For search: 0 is a single descent, and more tries harder.
         time_limit: For search: stop then, with the best graph so far.
         correction: For miic; by default nml.

@@ -3,13 +3,13 @@
 import os
 import tempfile
 from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TypeVar
 
 import surebits as sb
 from surebits.cli.options import Output
-from surebits.cli.terminal import say, show
+from surebits.cli.terminal import messages, say, show
 from surebits.results import PICTURES, Result
 from surebits.results.text import table_text
 from surebits.sources.files.several import find_files
@@ -37,7 +37,7 @@ def run(
 
         require_extra()
 
-    with sb.threads(output.threads), sb.quiet(output.quiet), _compile_notice(output.quiet):
+    with sb.threads(output.threads), messages(output.quiet):
         result = job()
         with ExitStack() as unfinished:  # the page stays a draft until the output is saved too
             if output.report is not None:
@@ -103,21 +103,3 @@ def _obstacle(path: Path) -> str | None:
         return "its folder does not exist"
     except OSError as error:
         return str(error.strerror).lower()
-
-
-def _compile_notice(silent: bool) -> AbstractContextManager[None]:
-    """Speak up at the first kernel that is not in Numba's cache."""
-    from numba.core import event
-
-    class Notice(event.Listener):
-        due = not silent
-
-        def on_start(self, _: event.Event) -> None:
-            if self.due:
-                self.due = False
-                say("Compiling for this machine. It takes some seconds, and later runs skip it.")
-
-        def on_end(self, _: event.Event) -> None:
-            pass
-
-    return event.install_listener("numba:compile", Notice())

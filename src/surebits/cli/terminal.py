@@ -2,9 +2,13 @@
 
 import re
 import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from surebits.results import PRINTED_ROWS, Result
 from surebits.results.text import printable, row_count
+from surebits.support.progress import quiet
 
 _STYLES = {
     r"\A(.+\n)+": "bold",  # the title
@@ -17,6 +21,28 @@ _STYLES = {
 def say(message: str) -> None:
     """One line on standard error."""
     print("surebits:", printable(message), file=sys.stderr)
+
+
+@contextmanager
+def messages(silent: bool) -> Iterator[None]:
+    """Inside the block, say when compiling starts and put each warning on one line; or neither."""
+    from numba.core import event
+
+    class Compiling(event.Listener):  # Numba calls it only for a kernel that is not in its cache
+        due = not silent
+
+        def on_start(self, _: event.Event) -> None:
+            if self.due:
+                self.due = False
+                say("Compiling for this machine. It takes some seconds, and later runs skip it.")
+
+        def on_end(self, _: event.Event) -> None:
+            pass
+
+    listening = event.install_listener("numba:compile", Compiling())
+    with quiet(silent), listening, warnings.catch_warnings(action="ignore" if silent else None):
+        warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
+        yield
 
 
 def show(result: Result, kind: str) -> None:

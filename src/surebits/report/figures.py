@@ -11,13 +11,14 @@ from surebits.ranking import Breakdown
 from surebits.ranking.result import SHOWN_CLASSES
 from surebits.ranking.scoring import FALSE_ALARMS, INFORMATIVE, LEAK, NOISE
 from surebits.report.colors import class_colors
-from surebits.report.layout import Drawing, lay_out
+from surebits.report.layout import WIDEST_LEGIBLE, Drawing, lay_out
 from surebits.results import Result
 from surebits.results.text import as_text, first_rows, label, row_count
 from surebits.support.messages import find_name
 from surebits.tokens import TokenRanking
 
 BARS, LINKS, NAMED_COLUMNS, SPLIT_TOKENS = 25, 100, 40, 6  # the most that are drawn by default
+MOST_LINKS = 600  # beyond these, Graphviz takes too long and a drawing shows nothing
 GAMMA = 0.7  # below 1, so that weak pairs stay visible beside a pair of duplicates
 LONGEST_CHANCE = 4  # times the best score; a longer bar is cut, so that the real ones can be seen
 
@@ -40,6 +41,11 @@ class Bars(NamedTuple):
     limit: float  # where the axis ends
     total: int  # rows in the result
     taken_off: str | None  # what the second part of a bar is; None if there is none
+
+    @property
+    def shows_luck(self) -> bool:
+        """Whether a bar that may be luck is long enough to be seen."""
+        return any(not bar.sure and bar.real > self.limit / 500 for bar in self.bars)
 
 
 class Split(NamedTuple):
@@ -70,10 +76,19 @@ class HeatMap(NamedTuple):
 def main_figure(result: Result, top: int | None = None) -> Bars | HeatMap | Drawing:
     """The one picture that sums up a result."""
     if isinstance(result, Graph):
-        return lay_out(result, top or LINKS)
+        return lay_out(result, top) if top else _legible(result)
     if isinstance(result, DependenceMatrix):
         return heat_map(result, top or NAMED_COLUMNS)
     return bars(result, top or BARS)
+
+
+def _legible(graph: Graph) -> Drawing:
+    """All of the network if it fits a page, or else its strongest links."""
+    if len(graph.links) <= MOST_LINKS:
+        whole = lay_out(graph, MOST_LINKS)
+        if whole.width <= WIDEST_LEGIBLE or len(graph.links) <= LINKS:
+            return whole
+    return lay_out(graph, LINKS)
 
 
 def bars(result: Result, top: int) -> Bars:

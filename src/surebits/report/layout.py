@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from functools import partial
 from textwrap import wrap
 from threading import Lock
 from typing import Any, NamedTuple
@@ -15,23 +16,22 @@ from surebits.results.text import label, shortened
 
 FONT_SIZE, LINE_HEIGHT = 12, 14  # points, as are all lengths here
 LINE_CELLS, LABEL_CELLS = 20, 56
-PAGE_WIDTH = 1100
-ARRANGEMENTS = ("rankdir=TB", "pack=14", "rankdir=LR; pack=14", "rankdir=LR")  # until one fits
-MARGIN = 4
+PAGE_WIDTH, WIDEST_LEGIBLE = 940, 1200  # the second still shrinks to a page
+MARGIN, PART_GAP = 4, 16
 DRAWN_LOOSE_NODES = 12  # more nodes without links than this are left to a list
 
 Point = tuple[float, float]
+Link = Mapping[str, Any]  # a row of the graph's table
 
 _graphviz = Lock()  # there is one instance in the process
 
 
 class Box(NamedTuple):
-    """A node, by its center."""
+    """A node."""
 
     name: str
     lines: list[str]
-    x: float
-    y: float
+    center: Point
     width: float
     height: float
     linked: bool
@@ -40,7 +40,7 @@ class Box(NamedTuple):
 class Line(NamedTuple):
     """A link: a start and then three points for each cubic Bézier curve."""
 
-    link: Mapping[str, Any]  # its row in the graph's table
+    link: Link
     curve: list[Point]
     heads: list[list[Point]]
     width: float
@@ -57,56 +57,90 @@ class Drawing(NamedTuple):
 
 
 def lay_out(graph: Graph, top: int) -> Drawing:
-    """A layered drawing of the strongest links."""
+    """A layered drawing of the strongest links. Parts that are not connected lie side by side."""
     table = graph.to_dict()
     links = [dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)][:top]
-    linked = {link[end] for link in links for end in ("source", "target")}
-    whole = len(links) == len(graph.links) and len(graph.nodes) - len(linked) <= DRAWN_LOOSE_NODES
-    nodes = [node for node in graph.nodes if whole or node in linked]
-    if not nodes:
-        return Drawing(1, 1, [], [], "No two columns are linked")
-    drawings: list[Drawing] = []
-    for arrangement in ARRANGEMENTS:
-        if not drawings or drawings[-1].width > PAGE_WIDTH:
-            drawings.append(_drawing(nodes, links, arrangement))
-    drawing = min(drawings, key=lambda tried: tried.width)
+    parts = _parts(links)
+    loose = sorted(set(graph.nodes).difference(*parts))
     if len(links) < len(graph.links):
         which = "strongest" if graph.strength else "first"
-        return drawing._replace(caption=f"The {which} {len(links)} of {len(graph.links):,} links")
-    return drawing if whole else drawing._replace(caption="Only the columns that have a link")
+        caption = f"The {which} {len(links):,} of {len(graph.links):,} links"
+    elif len(loose) > DRAWN_LOOSE_NODES:
+        caption = f"{len(loose):,} columns that have no link are not drawn"
+    else:
+        caption, parts = "", [*parts, *({node} for node in loose)]
+    strongest = max(graph.strength.values(), default=0)
+    drawings = []
+    for part in parts:
+        draw = partial(_drawing, sorted(part), [k for k in links if k["source"] in part], strongest)
+        drawing = draw("TB")
+        if drawing.width > WIDEST_LEGIBLE:
+            drawing = min(drawing, draw("LR"), key=lambda tried: tried.width)
+        drawings.append(drawing)
+    return _in_rows(drawings)._replace(caption=caption)
 
 
-def _drawing(nodes: Sequence[str], links: Sequence[Mapping[str, Any]], arrangement: str) -> Drawing:
+def _parts(links: Sequence[Link]) -> list[set[str]]:
+    """The connected sets of nodes, largest first."""
+    parts: list[set[str]] = []
+    for ends in ({link["source"], link["target"]} for link in links):
+        joined = ends.union(*(part for part in parts if part & ends))
+        parts = [*(part for part in parts if not part & ends), joined]
+    return sorted(parts, key=lambda part: (-len(part), min(part)))
+
+
+def _in_rows(drawings: Sequence[Drawing]) -> Drawing:
+    """Set the drawings from left to right and top to bottom, like words on a page."""
+    room = max([PAGE_WIDTH, *(drawing.width for drawing in drawings)])
+    boxes, lines = [], []
+    left = top = right = bottom = 0.0
+
+    def moved(points: list[Point]) -> list[Point]:
+        return [(round(x + left, 1), round(y + top, 1)) for x, y in points]
+
+    for drawing in drawings:
+        if left + drawing.width > room:
+            left, top = 0.0, bottom + PART_GAP
+        boxes += [box._replace(center=moved([box.center])[0]) for box in drawing.boxes]
+        for line in drawing.lines:
+            lines.append(line._replace(curve=moved(line.curve), heads=[*map(moved, line.heads)]))
+        right, bottom = max(right, left + drawing.width), max(bottom, top + drawing.height)
+        left += drawing.width + PART_GAP
+    return Drawing(right, bottom, boxes, lines)
+
+
+def _drawing(
+    nodes: Sequence[str], links: Sequence[Link], strongest: float, direction: str
+) -> Drawing:
     labels = [wrap(shortened(label(node), LABEL_CELLS), _line_length(node)) for node in nodes]
     number = {node: str(i) for i, node in enumerate(nodes)}
     numbered = {(number[link["source"]], number[link["target"]]): link for link in links}
     stand_ins = [{**link, "source": a, "target": b} for (a, b), link in numbered.items()]
-    settings = [f"{arrangement}; nodesep=0.2; ranksep=0.5; nslimit=8;"]
+    settings = [f"rankdir={direction}; nodesep=0.2; ranksep=0.5; nslimit=8;"]
     for i, lines in enumerate(labels):
         width, height = max(map(_width, lines), default=0) + 16, len(lines) * LINE_HEIGHT + 11
         settings.append(f'"{i}" [label="", width={width / 72:.3f}, height={height / 72:.3f}];')
-    source = dot_text(list(number.values()), stand_ins).removesuffix("}\n")
+    source = dot_text(list(number.values()), stand_ins, strongest).removesuffix("}\n")
     with _graphviz:
         found = json.loads(render(source + "\n".join(settings) + "}", format="json"))
     left, bottom, right, top = map(float, found["bb"].split(","))
 
     def place(x: float, y: float) -> Point:
-        return round(x - left + MARGIN, 1), round(top - y + MARGIN, 1)
+        return x - left + MARGIN, top - y + MARGIN
 
     def shapes(edge: Mapping[str, Any], *parts: str) -> list[list[Point]]:
         steps = (step for part in parts for step in edge.get(part, ()) if "points" in step)
         return [[place(*point) for point in step["points"]] for step in steps]
 
-    ends = {end for pair in numbered for end in pair}
     placed = {node["_gvid"]: node for node in found["objects"]}
     boxes = [
         Box(
             nodes[int(node["name"])],
             labels[int(node["name"])],
-            *place(*map(float, node["pos"].split(","))),
+            place(*map(float, node["pos"].split(","))),
             float(node["width"]) * 72,
             float(node["height"]) * 72,
-            node["name"] in ends,
+            bool(links),
         )
         for node in placed.values()
     ]

@@ -56,7 +56,7 @@ def _fonts_for(text: str) -> list[str]:
 
 
 def _title(ax: Any, text: str) -> None:
-    ax.set_title(fill(printable(text), 70, max_lines=3, placeholder=" …"), loc="left", size=11)
+    ax.set_title(fill(printable(text), 62, max_lines=3, placeholder=" …"), loc="left", size=10.5)
 
 
 def _short(names: Sequence[str]) -> list[str]:
@@ -88,10 +88,10 @@ def _draw(figure: Bars, ax: Any, own_figure: bool) -> Size:
         if (whole := bar.real + bar.chance) > figure.limit * 1.001:
             ax.text(figure.limit, place, f"to {whole:.2g} › ", ha="right", va="center", size=8)
     _name_rows(ax, [bar.name for bar in bars])
-    first = f": the first {len(bars)} of {figure.total:,}" if len(bars) < figure.total else ""
+    first = f". First {len(bars)} of {figure.total:,}" if len(bars) < figure.total else ""
     _title(ax, figure.title + first)
     if figure.taken_off:
-        unsure = [("may be luck", colors.UNSURE)] * any(bar.real and not bar.sure for bar in bars)
+        unsure = [("may be luck", colors.UNSURE)] * figure.shows_luck
         _legend(ax, [("real", colors.REAL), *unsure, (figure.taken_off, colors.CHANCE)])
     return 8, 1.6 + 0.27 * len(bars)
 
@@ -117,6 +117,7 @@ def _draw_heat_map(figure: HeatMap, ax: Any, own_figure: bool) -> Size:
         figure.shares,
         palette.with_extremes(bad=colors.CHANCE),
         PowerNorm(GAMMA, 0, figure.limit),
+        aspect="auto",
         interpolation="nearest",
     )
     names = _short(figure.names) if count <= MOST_NAMES else []
@@ -124,11 +125,11 @@ def _draw_heat_map(figure: HeatMap, ax: Any, own_figure: bool) -> Size:
     ax.set_yticks(range(len(names)), names, size=9)
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
-    ax.figure.colorbar(image, ax=ax, shrink=0.6, format=PercentFormatter(1)).outline.set_visible(0)
+    ax.figure.colorbar(image, ax=ax, shrink=0.6, format=PercentFormatter(1, 0))
     which = f"\n(the {count} most related of {figure.total:,})" if count < figure.total else ""
-    ax.set_title(f"Share of the simpler column that the other tells{which}", loc="left", size=11)
+    ax.set_title(f"Share of the simpler column that the other tells{which}", loc="left", size=10.5)
     side = max(3.5, 0.18 * len(names) or 8) + 0.08 * max(map(len, names), default=0)
-    return side + 1.8, side + 0.9
+    return side + 1.3, side + 0.5
 
 
 @_draw.register
@@ -147,12 +148,12 @@ def _draw_network(figure: Drawing, ax: Any, own_figure: bool) -> Size:
         for head in line.heads:
             ax.add_artist(Polygon(head, **style))
     for box in figure.boxes:
-        corner = box.x - box.width / 2, box.y - box.height / 2
+        corner = np.subtract(box.center, (box.width / 2, box.height / 2)).tolist()
         shape = FancyBboxPatch(corner, box.width, box.height, "round,pad=0,rounding_size=6")
         shape.set(facecolor=colors.NODE if box.linked else "white", edgecolor=colors.OUTLINE)
         ax.add_artist(shape).set_linewidth(scale)
         size = FONT_SIZE * scale * 0.9  # matplotlib's usual font is a broad one
-        ax.text(box.x, box.y, "\n".join(box.lines), size=size, ha="center", va="center")
+        ax.text(*box.center, "\n".join(box.lines), size=size, ha="center", va="center")
     spare = (width - figure.width) / 2
     ax.set(xlim=(-spare, width - spare), ylim=(height, 0), aspect="equal")
     ax.set_axis_off()

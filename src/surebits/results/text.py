@@ -101,8 +101,6 @@ def formatted(table: Mapping[str, Sequence[Any]]) -> dict[str, list[str]]:
 def _formatted(name: str, values: Sequence[Any], decimals: int) -> list[str]:
     if name == "decided":
         return ["yes" if value else "no" for value in values]
-    if name == "given":  # a list of names, which may be empty
-        return list(map(printable, values))
     if not is_numeric(values) or name in _NAMES:
         return ["" if value is None else label(value) for value in values]
     if name == "p_value":
