@@ -31,7 +31,7 @@ def loop_matrix(data, states, weights=None):
     columns = list(data.values())
     matrix = np.zeros((len(columns), len(columns)))
     for i, first in enumerate(columns):
-        scaled = first * states
+        scaled = first.astype(np.intp) * states  # which `bincount` need not convert
         for j in range(i):
             table = np.bincount(scaled + columns[j], weights, states**2)
             matrix[i, j] = plain_information(table.reshape(states, states))
@@ -39,7 +39,7 @@ def loop_matrix(data, states, weights=None):
 
 
 def loop_jmi(data, label, k, states):
-    classes = label.max() + 1
+    classes, label = label.max() + 1, label.astype(np.intp)
 
     def told(key, size, column):
         table = np.bincount(key + column, minlength=size * classes)

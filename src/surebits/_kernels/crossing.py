@@ -102,6 +102,9 @@ def cross_lanes(
     sums, totals = adder.sums[: joint.shape[1]], adder.totals[: joint.shape[1]]
     for block in range(len(groups.sizes)):
         marks, sizes = lanes[block * BLOCK :], groups.sizes[block]
+        # Reading the block in order brings it from memory far sooner than its groups would.
+        for row in range(0, min(len(marks), BLOCK), 2):
+            adder.carries[0, 0] ^= marks[row, 0]
         for i in range(len(totals)):
             totals[i] = 0
         for column in range(len(groups.order)):

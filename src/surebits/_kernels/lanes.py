@@ -3,7 +3,7 @@
 LLVM does not vectorise a loop over scattered rows by itself. It does lower this type to whatever
 registers a processor has. Uncompiled, a lane is an array of four words.
 """
-# mypy: allow-untyped-defs
+# mypy: allow-untyped-defs, disable-error-code="call-arg"
 # ruff: noqa: ANN001, ANN202
 
 import operator
@@ -26,13 +26,6 @@ class _LaneType(types.Type):
 
 _LANE = _LaneType("lane")
 register_model(_LaneType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
-
-
-def new_lanes(count: int) -> np.ndarray:
-    """Unset uint64[count, WORDS], placed so that no lane spans two cache lines."""
-    words = np.empty((count + 1) * WORDS, np.uint64)
-    start = -words.ctypes.data // 8 % WORDS
-    return words[start : start + count * WORDS].reshape(count, WORDS)
 
 
 def load(lanes: np.ndarray, index: int) -> Lane:

@@ -38,13 +38,13 @@ def count_pairs(
 def _table(
     x: np.ndarray, y: np.ndarray, size: int, width: int, load: np.ndarray | None
 ) -> np.ndarray:
-    table = np.zeros(size)
+    table, offset = np.zeros(size), 0 * size  # Numba would compile again for a literal
     if load is None:
-        counts = count_dense(x, y, size, width, np.int64(0))
+        counts = count_dense(x, y, size, width, offset)
         for cell in range(size):
             table[cell] = counts[cell]
     else:
-        weigh_dense(x, y, width, np.int64(0), load, table)
+        weigh_dense(x, y, width, offset, load, table)
     return table
 
 
@@ -70,3 +70,28 @@ def assess_pairs(
         numbers = information[:FIELDS]
         for field in range(FIELDS):
             found[pair, field] = numbers[field]
+
+
+@kernel
+def information_ceilings(rows: np.ndarray, y_offsets: np.ndarray) -> np.ndarray:
+    """For each column of ``rows[stratum, x, state]``, nats that its information cannot exceed.
+
+    As ln t ≤ t − 1, Σ k ln(k/μ) is at most Pearson's Σ k²/μ − n, which takes no logarithm.
+    """
+    ceilings = np.zeros(len(y_offsets) - 1)
+    for table in rows:
+        sizes, squares = np.zeros(rows.shape[2]), np.zeros(rows.shape[2])
+        n = 0.0
+        for line in table:
+            size = 0.0
+            for state in range(y_offsets[1]):
+                size += line[state]
+            n, scale = n + size, 1 / max(size, 1.0)
+            for state in range(len(line)):
+                sizes[state] += line[state]
+                squares[state] += line[state] * line[state] * scale
+        for column in range(len(ceilings)):
+            ceilings[column] -= n
+            for state in range(y_offsets[column], y_offsets[column + 1]):
+                ceilings[column] += n * squares[state] / max(sizes[state], 1.0)
+    return ceilings

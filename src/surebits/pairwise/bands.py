@@ -1,5 +1,6 @@
 """Columns side by side in bands, so that one pass over the rows counts many tables."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -7,13 +8,14 @@ import numpy as np
 
 from surebits._kernels import crossing, tiles
 from surebits._kernels.compiler import readonly
-from surebits._kernels.lanes import BITS, new_lanes
+from surebits._kernels.lanes import BITS, WORDS
 from surebits.counts import Codes, narrowest
 from surebits.measures import check_correction
 from surebits.support.threads import spans, thread_map
 
 FEWEST_MARKED = 6  # columns; fewer are counted sooner one by one
 MAX_GROUPED_STATES = 4096
+HUGE_PAGE = 2**21
 
 
 class Band(NamedTuple):
@@ -45,7 +47,7 @@ class Band(NamedTuple):
     def grouped(self) -> "Band":
         """The band, ready to be crossed with marked ones."""
         blocks = -(-self.codes.shape[1] // crossing.BLOCK)
-        order, sizes = np.empty(self.codes.shape, np.uint16), np.empty((blocks, self.states), int)
+        order, sizes = _aligned(self.codes.shape, np.uint16), np.empty((blocks, self.states), int)
 
         def group(span: slice) -> None:
             groups = crossing.Groups(order[span], sizes)
@@ -56,7 +58,7 @@ class Band(NamedTuple):
 
     def marked(self) -> "Band":
         """The band, with each row's states as the bits of a lane."""
-        lanes = new_lanes(self.codes.shape[1])
+        lanes = _aligned((self.codes.shape[1], WORDS), np.uint64)
         crossing.mark_rows(self.codes, self.offsets, lanes)
         return self._replace(lanes=lanes)
 
@@ -74,8 +76,21 @@ def band_spans(states: Sequence[int]) -> list[slice]:
 
 def as_band(columns: Sequence[np.ndarray], states: Sequence[int]) -> Band:
     """Copy columns of codes into a band."""
-    codes = np.array(columns, narrowest(max(states)))
+    codes = _aligned((len(columns), len(columns[0])), narrowest(max(states)))
+    for line, column in zip(codes, columns, strict=True):
+        line[:] = column
     return Band(readonly(codes), np.cumsum([0, *states]))
+
+
+def _aligned(shape: tuple[int, ...], dtype: type[np.integer]) -> np.ndarray:
+    """An unset array that starts on a cache line or, if it is large, lies in whole huge pages.
+
+    Those are filled five times sooner than small pages, and are quicker to read out of order.
+    """
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    unit = HUGE_PAGE if size > HUGE_PAGE // 2 else 64
+    room = np.empty(size + 2 * unit, np.uint8)
+    return np.ndarray(shape, dtype, room, -room.ctypes.data % unit)
 
 
 def cross(x: Band, y: Band, pairs: np.ndarray, loads: np.ndarray | None) -> np.ndarray:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from surebits._kernels.compiler import readonly
-from surebits._kernels.tiles import CHANCE, FIELDS, P_VALUE, RAW, SCORE
+from surebits._kernels.tiles import CHANCE, FIELDS, P_VALUE, RAW, SCORE, information_ceilings
 from surebits.counts import Codes, count_cells, narrowest
 from surebits.measures import assess, count_within
 from surebits.pairwise.bands import MAX_GROUPED_STATES, Band, assess_tile, cross
@@ -57,6 +57,14 @@ class Condition:
             shared = assess_tile(flat, sides, band.offsets, pairs, "chance")[:, SCORE]
         sides = np.array([0, self.target.size])
         return assess_tile(joint, sides, band.offsets, pairs, "chance"), shared
+
+    def ceilings(self, band: Band) -> np.ndarray:
+        """Bits that each column's score cannot exceed; infinite where no quick bound is known."""
+        if self.key is None or self.loads is not None or band.lanes is None:
+            return np.full(len(band.codes), np.inf)
+        joint = cross(self.key, band, np.empty((0, 2), int), None)
+        nats = information_ceilings(joint.reshape(-1, self.target.size, band.states), band.offsets)
+        return nats / (len(self.target.array) * np.log(2))
 
     def _one_by_one(self, columns: Sequence[Codes]) -> np.ndarray:
         found = np.zeros((len(columns), FIELDS))

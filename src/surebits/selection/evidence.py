@@ -1,6 +1,7 @@
 """What each candidate adds to each pick, worked out only when it is needed."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from surebits.measures.corrections import TIE
 from surebits.pairwise.bands import Band, as_band, band_spans
 from surebits.selection.conditions import Condition
 from surebits.support.threads import thread_map
+
+R = TypeVar("R")
 
 MAX_MARKED_ROWS = 2**24  # over all bands; each takes 32 bytes
 
@@ -55,6 +58,7 @@ class Evidence:
         self._bands: dict[int, Band] = {}
         self._conditions: dict[int, Condition] = {}
         self._tested = np.zeros(len(self._spans), int)  # against how many picks
+        self._ceilings, self._bounded = np.zeros(count), np.zeros(len(self._spans), int)
 
     @property
     def stale(self) -> np.ndarray:
@@ -73,17 +77,30 @@ class Evidence:
     def refresh(self, candidates: np.ndarray, most_bands: int | None = None) -> None:
         """Test candidates and their bands against the picks so far, from the first one on."""
         bands = list(dict.fromkeys(self._band_of[candidates].tolist()))[:most_bands]
-        tasks = [(band, pick) for band in bands for pick in self.picks[self._tested[band] :]]
-        for pick in {pick for _, pick in tasks} - self._conditions.keys():
-            self._conditions[pick] = self.condition([pick]).grouped()
-        results = self._measure([(band, self._conditions[pick]) for band, pick in tasks])
+        tasks = [(b, pick) for b in bands for pick in range(self._tested[b], len(self.picks))]
+        results = self._map(self._measure, [(b, self._given_pick(pick)) for b, pick in tasks])
         for (_, pick), (columns, found, overlaps) in zip(tasks, results, strict=True):
-            self.weakest.update(columns, found, pick)
-            self.surest.update(columns, found, pick)
+            self.weakest.update(columns, found, self.picks[pick])
+            self.surest.update(columns, found, self.picks[pick])
             self.highest_p[columns] = np.maximum(self.highest_p[columns], found[:, P_VALUE])
             self.gains[columns] += found[:, SCORE]
             self.overlaps[columns] += overlaps
-        self._tested[bands] = len(self.picks)
+            self._ceilings[columns] = self.gains[columns]
+        self._tested[bands] = self._bounded[bands] = len(self.picks)
+
+    def most_gains(self, candidates: np.ndarray) -> np.ndarray:
+        """What the ``gains`` of these candidates cannot exceed, for less work than a refresh."""
+        bands = np.unique(self._band_of[candidates]).tolist()
+        tasks = [
+            (b, self._given_pick(pick))
+            for b in bands
+            for pick in range(self._bounded[b], len(self.picks))
+        ]
+        results = self._map(lambda band, condition: condition.ceilings(self._bands[band]), tasks)
+        for (band, _), ceilings in zip(tasks, results, strict=True):
+            self._ceilings[self._spans[band]] += ceilings
+        self._bounded[bands] = len(self.picks)
+        return self._ceilings[candidates]
 
     def condition(self, picks: Sequence[int]) -> Condition:
         """The rows split by these picks together."""
@@ -96,27 +113,30 @@ class Evidence:
 
     def all_given(self, condition: Condition) -> tuple[np.ndarray, np.ndarray]:
         """The open candidates, of which there must be one, and their tests."""
-        bands = np.unique(self._band_of[self.open]).tolist()
-        columns, found, _ = zip(*self._measure([(b, condition) for b in bands]), strict=True)
+        tasks = [(band, condition) for band in np.unique(self._band_of[self.open]).tolist()]
+        columns, found, _ = zip(*self._map(self._measure, tasks), strict=True)
         return np.concatenate(columns), np.concatenate(found)
 
-    def _measure(self, tasks: Sequence[tuple[int, Condition]]) -> list[tuple[np.ndarray, ...]]:
-        def measure(task: tuple[int, Condition]) -> tuple[np.ndarray, ...]:
-            (band, condition), span = task, self._spans[task[0]]
-            places = np.flatnonzero(self.open[span])
-            return span.start + places, *condition.measure(self._band(band), places, self._overlap)
+    def _given_pick(self, number: int) -> Condition:
+        if number not in self._conditions:
+            self._conditions[number] = self.condition([self.picks[number]]).grouped()
+        return self._conditions[number]
 
+    def _measure(self, band: int, condition: Condition) -> tuple[np.ndarray, ...]:
+        places = np.flatnonzero(self.open[span := self._spans[band]])
+        return span.start + places, *condition.measure(self._bands[band], places, self._overlap)
+
+    def _map(
+        self, function: Callable[[int, Condition], R], tasks: list[tuple[int, Condition]]
+    ) -> list[R]:
         cells = 32 * len(self.target.array)
         new = list({band for band, _ in tasks} - self._bands.keys())
-        thread_map(self._band, new, cells * len(new))
-        return thread_map(measure, tasks, (cells + 100_000) * len(tasks))
+        thread_map(self._make_band, new, cells * len(new))
+        return thread_map(lambda task: function(*task), tasks, (cells + 100_000) * len(tasks))
 
-    def _band(self, number: int) -> Band:
-        if number not in self._bands:
-            span = self._spans[number]
-            arrays, states, _ = zip(*self.columns[span], strict=True)
-            band = as_band(arrays, states)
-            self.columns[span] = map(band.column, range(len(states)))  # one copy is enough
-            room = (number + 1) * len(self.target.array) <= MAX_MARKED_ROWS
-            self._bands[number] = band.marked() if room and band.suits_lanes(self.loads) else band
-        return self._bands[number]
+    def _make_band(self, number: int) -> None:
+        arrays, states, _ = zip(*self.columns[span := self._spans[number]], strict=True)
+        band = as_band(arrays, states)
+        self.columns[span] = map(band.column, range(len(states)))  # one copy is enough
+        room = (number + 1) * len(self.target.array) <= MAX_MARKED_ROWS
+        self._bands[number] = band.marked() if room and band.suits_lanes(self.loads) else band

@@ -41,7 +41,6 @@ class Search:
         self.most_strata = min(rows / ROWS_PER_STRATUM, MOST_STRATA)
         self.refuted = np.zeros(len(names), bool)
         self.partners: list[int] = []  # picks that told nothing alone
-        self.well_filled = True
         self.joint: Condition | None = None  # all the picks, from two on, while well filled
         self.padding = False  # whether the last pick added no more than chance
 
@@ -51,9 +50,8 @@ class Search:
         if not evidence.open.any():
             return None
         self._join_picks()
-        eligible = self._steady_or_partner if self.method == "jmi" else self._steady
         step = (
-            self._best_of(lambda: self._leader(eligible))
+            self._best_of(self._best_steady)
             or self._best_of(self._best_partner)
             or self._best_given_all()
         )
@@ -68,16 +66,15 @@ class Search:
         """The candidates that tell something alone, and still do given each pick."""
         return self.evidence.open & ~self.refuted & (self.evidence.highest_p <= self.level)
 
-    def _partner(self) -> np.ndarray:
-        """The candidates that tell nothing alone, but something beside some pick."""
-        evidence = self.evidence
-        evidence.refresh(np.flatnonzero(evidence.open & evidence.stale))
-        level = self.level * SECOND_LOOK / max(len(evidence.picks), 1)
-        silent = evidence.open & ~self.refuted & (evidence.alone[:, P_VALUE] > self.level)
-        return silent & (evidence.surest.found[:, P_VALUE] <= level)
+    def _silent(self) -> np.ndarray:
+        """The candidates that tell nothing alone."""
+        return self.evidence.open & ~self.refuted & (self.evidence.alone[:, P_VALUE] > self.level)
 
-    def _steady_or_partner(self) -> np.ndarray:
-        return self._partner() | self._steady()
+    def _partner(self) -> np.ndarray:
+        """The silent candidates, among those up to date, that tell something beside some pick."""
+        evidence = self.evidence
+        level = self.level * SECOND_LOOK / max(len(evidence.picks), 1)
+        return self._silent() & ~evidence.stale & (evidence.surest.found[:, P_VALUE] <= level)
 
     def _criterion(self) -> np.ndarray:
         evidence = self.evidence
@@ -89,7 +86,7 @@ class Search:
     def _leader(self, eligible: Callable[[], np.ndarray]) -> int:
         """The eligible candidate that the method puts first, or -1.
 
-        CMIM's criterion only falls, so a stale one below the best fresh one needs no test (Fleuret).
+        CMIM's criterion only falls, so a stale one below the best fresh one needs no test.
         """
         evidence, bands = self.evidence, thread_count()
         while len(columns := np.flatnonzero(eligible())):
@@ -105,7 +102,21 @@ class Search:
                 return int(min(columns[close], key=self.names.__getitem__))
         return -1
 
+    def _best_steady(self) -> int:
+        """The leader of the steady candidates. Under JMI, a partner may overtake it."""
+        evidence, leader = self.evidence, self._leader(self._steady)
+        if self.method != "jmi":
+            return leader
+        due = np.flatnonzero(self._silent() & evidence.stale)
+        if leader >= 0:
+            due = due[
+                evidence.most_gains(due) >= evidence.gains[leader] - TIE * len(evidence.picks)
+            ]
+        evidence.refresh(due)
+        return self._leader(lambda: self._steady() | self._partner())
+
     def _best_partner(self) -> int:
+        self.evidence.refresh(np.flatnonzero(self._silent() & self.evidence.stale))
         columns = np.flatnonzero(self._partner())
         order = best_first(self.evidence.surest.found[columns, SCORE], self.names[columns])
         return int(columns[order[0]]) if len(order) else -1
@@ -157,10 +168,8 @@ class Search:
         return Step(int(columns[best]), found[best], list(evidence.picks))
 
     def _join_picks(self) -> None:
-        evidence = self.evidence
-        if self.well_filled and len(evidence.picks) > 1:
-            strata = joint_codes([evidence.columns[pick] for pick in evidence.picks])
-            self.well_filled = np.count_nonzero(np.bincount(strata.array)) <= self.most_strata
-            self.joint = (
-                Condition(strata, evidence.target, evidence.loads) if self.well_filled else None
-            )
+        evidence, picks = self.evidence, self.evidence.picks
+        if len(picks) == 2 or self.joint is not None:
+            strata = joint_codes([evidence.columns[pick] for pick in picks])
+            filled = np.count_nonzero(np.bincount(strata.array)) <= self.most_strata
+            self.joint = Condition(strata, evidence.target, evidence.loads) if filled else None
