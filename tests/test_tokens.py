@@ -375,7 +375,7 @@ TABLE = {"text": ["a", "b"], "y": [0, 1], "n": [1, 2]}
         ([1, 2], [0, 1], {}, "string or a list"),
         ([["7", 7]], [0], {}, "int and str"),
         ([["a", None]], [0], {}, "NoneType"),
-        ([[["a"]]], [0], {}, "unhashable"),
+        ([[["a"]]], [0], {}, "not list"),
         ([[b"a"]], [0], {}, "decode"),
         (np.eye(2), [0, 1], {}, "ambiguous"),
         (-MATRIX, [0, 1], {}, "not negative"),

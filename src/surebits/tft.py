@@ -124,9 +124,9 @@ def vocabulary(
 
     given = tokens_of(lists.values).tolist()
     lines = list(map(_bytes, given))
-    occurring = np.flatnonzero(np.bincount(lists.codes, minlength=len(given))).tolist()
+    occurring = np.flatnonzero(np.bincount(lists.codes)).tolist()
     writable = [token for token in occurring if _fits_a_line(lines[token])]
-    if too_common := [token for token in writable if round(x[token]) > round(n)]:
+    if too_common := [t for t in np.flatnonzero(np.rint(x) > round(n)) if _fits_a_line(lines[t])]:
         raise ValueError(
             f"Token {given[too_common[0]]!r} occurs more often than there are rows. "
             "Remove the repeats from each row."

@@ -9,7 +9,9 @@ from surebits._kernels.lean import inline_step, lean
 GAP, LETTER, KATAKANA, SINGLE, MARK = range(5)
 
 _LOWER = np.frombuffer(bytes(range(128)).lower(), np.uint8)
-_LEAST_CODE = np.array([0, 0, 0x80, 0x800, 0x10000])  # for a sequence of so many bytes
+# By how many bytes follow the first: where such first bytes end, and the least code point.
+_NEXT_LEAD = np.array([0xC0, 0xE0, 0xF0, 0xF8])
+_LEAST_CODE = np.array([0, 0x80, 0x800, 0x10000])
 
 
 @lean
@@ -37,10 +39,8 @@ def split_words(
                 letters[np.uint64(size)] = _LOWER[byte]
                 size += kind != GAP
             else:
-                code, width = _decode(text, at, end)
+                code, width = _copy_character(text, at, end, letters, size)
                 kind = np.int64(kinds[np.uint64(code)])
-                for i in range(width):
-                    letters[np.uint64(size + i)] = text[np.uint64(at + i)]
                 size += width * ((last if kind == MARK else kind) != GAP)
                 if kind == MARK:
                     at += width
@@ -51,16 +51,18 @@ def split_words(
 
 
 @inline_step
-def _decode(text: np.ndarray, at: int, end: int) -> tuple[int, int]:
+def _copy_character(
+    text: np.ndarray, at: int, end: int, letters: np.ndarray, size: int
+) -> tuple[int, int]:
     """The code point and width of a sequence of several bytes. A malformed byte reads as NUL."""
-    lead = np.int64(text[np.uint64(at)])
-    width = 2 + (lead >= 0xE0) + (lead >= 0xF0)
-    if lead < 0xC0 or at + width > end:
-        return 0, 1
-    code = lead & (0xFF >> width)
-    for i in range(1, width):
-        bits = np.int64(text[np.uint64(at + i)]) ^ 0x80
-        if bits >= 64:
-            return 0, 1
-        code = code << 6 | bits
-    return (code, width) if _LEAST_CODE[width] <= code <= 0x10FFFF else (0, 1)
+    letters[np.uint64(size)] = lead = text[np.uint64(at)]
+    code = np.int64(lead)
+    for i in range(1, 4):
+        if at + i == end or text[np.uint64(at + i)] >> 6 != 2:
+            break
+        letters[np.uint64(size + i)] = byte = text[np.uint64(at + i)]
+        code = code << 6 | (np.int64(byte) & 63)
+        if lead < _NEXT_LEAD[i]:
+            code -= _NEXT_LEAD[i - 1] << 6 * i
+            return (code, i + 1) if _LEAST_CODE[i] <= code <= 0x10FFFF else (0, 1)
+    return 0, 1

@@ -1,9 +1,8 @@
 """A list of tokens for each row becomes codes and the value of each."""
 
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from itertools import chain, count
+from itertools import chain
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -12,7 +11,7 @@ import pyarrow as pa
 
 from surebits._kernels.compiler import readonly
 from surebits.counts import sort_order
-from surebits.table.arrow import is_text, strings, text_array, to_numpy
+from surebits.table.arrow import from_numpy, is_text, strings, text_array, to_numpy
 from surebits.table.encoding import encode
 from surebits.table.values import Values, order_of, pick
 
@@ -47,6 +46,8 @@ def as_rows(rows: Any, what: str) -> list[Any] | pa.ChunkedArray:
     if type(rows).__module__.startswith("pandas"):
         in_arrow = getattr(rows.dtype, "storage", None) == "pyarrow"
         rows = pa.array(rows) if in_arrow else np.asarray(rows)
+    if isinstance(rows, np.ndarray) and rows.ndim == 1 and rows.dtype in (np.int32, np.int64):
+        rows = from_numpy(rows)
     if not isinstance(rows, pa.Array) and not hasattr(rows, "__arrow_c_stream__"):
         return rows.tolist() if isinstance(rows, np.ndarray) else list(rows)
     column = pa.chunked_array([rows] if isinstance(rows, pa.Array) else rows)
@@ -86,26 +87,24 @@ def encode_lists(rows: Sequence[Collection[Any]] | pa.ChunkedArray) -> Lists:
         lengths, (codes, values) = list_lengths(rows), encode_tokens(list_flatten(rows))
     else:
         lengths = np.fromiter(map(len, rows), np.int64, len(rows))
-        codes, values = encode_tokens(chain.from_iterable(rows))
+        codes, values = encode_tokens(list(chain.from_iterable(rows)))
     stops = np.cumsum(lengths, dtype=np.int64)
     return Lists(stops - lengths, stops, codes, values)
 
 
-def encode_tokens(tokens: Any) -> tuple[np.ndarray, Values]:
-    """int32 codes of the tokens in an iterable or an Arrow column, and the value of each."""
-    if isinstance(tokens, pa.ChunkedArray):
-        kind = getattr(tokens.type, "value_type", tokens.type)
-        if not tokens.null_count and (is_text(kind) or pa.types.is_integer(kind)):
-            codes, values = encode(tokens)
-            own = np.subtract(codes.array, codes.base, dtype=np.int64).astype(np.int32)
-            return own, values.view(pa.large_binary()) if kind in _BINARY else values
-        tokens = tokens.to_pylist()
-    numbers: dict[Any, int] = defaultdict(count().__next__)
-    try:
-        own = np.fromiter(map(numbers.__getitem__, tokens), np.int32)
-    except TypeError as error:
-        raise ValueError(f"Tokens must be strings or whole numbers: {error}.") from error
-    return own, as_values(numbers)
+def encode_tokens(tokens: list[Any] | pa.ChunkedArray) -> tuple[np.ndarray, Values]:
+    """int32 codes of tokens, and the value of each. Values that are numbers may go unused."""
+    if isinstance(tokens, list):
+        values = as_values(tokens)
+        tokens = pa.chunked_array(
+            [from_numpy(values) if isinstance(values, np.ndarray) else values]
+        )
+    kind = tokens.type.value_type if pa.types.is_dictionary(tokens.type) else tokens.type
+    if tokens.null_count or not (is_text(kind) or pa.types.is_integer(kind)):
+        return encode_tokens(tokens.to_pylist())  # which says what is wrong
+    codes, values = encode(tokens)
+    own = np.subtract(codes.array, codes.base, dtype=np.int64).astype(np.int32)
+    return own, values.view(pa.large_binary()) if kind in _BINARY else values
 
 
 def as_values(tokens: Collection[Any]) -> Values:
