@@ -381,6 +381,7 @@ def test_json_lines(read, monkeypatch):
         "gap": [1.234, None, None],
         "late": [None, None, True],
     }
+    assert read(r'{"a": "\ud83d"}', "t.jsonl")[0] == {"a": [r"\ud83d"]}
     with pytest.raises(ValueError, match=r"Line 2 .* not one JSON object"):
         read('{"a": 1}\n{"a": \n', "t.jsonl")
 

@@ -21,7 +21,7 @@ from surebits.sources.files.layout import (
 )
 from surebits.sources.files.rows import Dialect, Rows, scratch, whole_rows
 from surebits.sources.files.spellings import text_buffers
-from surebits.sources.files.streams import File
+from surebits.sources.files.streams import File, check_width
 from surebits.sources.options import ReadOptions
 from surebits.support.messages import plural
 from surebits.support.threads import thread_count
@@ -61,11 +61,13 @@ class DelimitedFile(Source):
         self._start = above.end() if above else 0
         self.delimiter = options.get("delimiter") or self._sniff(head[self._start :], quoting)
         self._dialect = Dialect(ord(self.delimiter), quoting)
-        rows = self._rows(next(self._blocks(HEAD_BYTES)))
+        first = next(self._blocks(HEAD_BYTES))
+        rows, self._least_block = self._rows(first), 2 * max(len(first.data), HEAD_BYTES)
         if len(rows) < HEAD_ROWS:
             self._check_quotes(rows, self._start)
         if not len(rows):
             raise ValueError(f"There are no rows in {file.label}: it is empty.")
+        check_width(rows.widths().max())
         top = [rows.cells(row) for row in range(min(len(rows), HEAD_ROWS))]
         self._layout = find_layout(top, options.get("header", True), titles=skip is None)
         self._places = {name: at for at, name in enumerate(self._layout.names) if name}
@@ -78,8 +80,9 @@ class DelimitedFile(Source):
         size = int(np.clip(MB * len(self.names), *BLOCK_BYTES))
         if not self._file.packing():  # a middling file is shared out, in blocks that are still tall
             share = self._file.size // thread_count() + HEAD_BYTES // 8
-            size = min(size, max(share, 2 * HEAD_BYTES, HEAD_BYTES // 8 * len(self.names)))
-        return (Part(partial(self._load, [b], columns), b.share) for b in self._blocks(size))
+            size = min(size, max(share, HEAD_BYTES // 8 * len(self.names)))
+        blocks = self._blocks(max(size, self._least_block))  # the first holds the whole header
+        return (Part(partial(self._load, [b], columns), b.share) for b in blocks)
 
     def notes(self) -> list[str]:
         notes = list(self._layout.notes)
@@ -116,7 +119,7 @@ class DelimitedFile(Source):
             stream.read(self._start)
             position, shared, rest = self._start, 0.0, scratch(0)
             while len(rest) <= MAX_ROW_BYTES:
-                data = scratch(max(size, 2 * len(rest)) + 1)
+                data = scratch(max(size, min(2 * len(rest), MAX_ROW_BYTES + size)) + 1)
                 data[: len(rest)] = rest
                 filled = len(rest)
                 while filled < len(data) - 1 and (more := stream.readinto(data[filled:-1].data)):
@@ -173,6 +176,7 @@ class DelimitedFile(Source):
     def _square(self, rows: Rows, position: int) -> None:
         """See that every row has a field for each column."""
         widths, width = rows.widths(), len(self._layout.names)
+        check_width(widths.max(initial=0))
         if len(ragged := ragged_rows(widths, width, top=position == self._start)):
             raise self._fault(
                 position + rows.position(ragged[0]),

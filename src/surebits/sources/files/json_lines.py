@@ -17,7 +17,7 @@ import pyarrow as pa
 
 from surebits.sources.base import Batch, Part, Source
 from surebits.sources.files.spellings import beyond_doubt
-from surebits.sources.files.streams import File, check_names
+from surebits.sources.files.streams import File, check_width
 from surebits.sources.options import ReadOptions
 from surebits.support.progress import progress
 from surebits.table.arrow import strings, text_array
@@ -105,7 +105,7 @@ class JsonLines(Source):
 
     def _columns(self, records: list[dict[str, Any]], outer: str) -> Iterator[tuple[str, pa.Array]]:
         keys = dict.fromkeys(chain.from_iterable(records))
-        check_names(list({outer + key for key in keys} | self._types.keys()))
+        check_width(len({outer + key for key in keys} | self._types.keys()))
         for key in keys:
             name, values = outer + key, [record.get(key) for record in records]
             types = set(map(type, values))
@@ -121,12 +121,21 @@ class JsonLines(Source):
         if types == {bytes}:
             return strings(map(beyond_doubt, map(bytes.decode, values)))
         if types == {str} and not mixed:
-            return strings(map(str.strip, values))
+            return strings(map(_tidy, values))
         return strings(self._text(value, mixed) for value in values)
 
     def _text(self, value: Any, mixed: bool) -> str:
         if type(value) is bytes:
             return beyond_doubt(value.decode())
         if type(value) is str:  # beside numbers, "7" keeps its quotes and so differs from 7
-            return f'"{value}"' if mixed and _DIGITS.fullmatch(value) else value.strip()
-        return "" if value is None else json.dumps(value, ensure_ascii=False, default=bytes.decode)
+            return f'"{value}"' if mixed and _DIGITS.fullmatch(value) else _tidy(value)
+        return (
+            ""
+            if value is None
+            else _tidy(json.dumps(value, ensure_ascii=False, default=bytes.decode))
+        )
+
+
+def _tidy(text: str) -> str:
+    """Trimmed. Half an emoji, which JSON can spell and UTF-8 cannot, stays an escape."""
+    return text.strip().encode(errors="backslashreplace").decode()

@@ -112,9 +112,14 @@ class File:
         return files[0]
 
 
+def check_width(columns: int) -> None:
+    """Refuse too many columns."""
+    if columns > MAX_COLUMNS:
+        raise ValueError(f"There are {columns:,} columns, past the limit of {MAX_COLUMNS:,}.")
+
+
 def check_names(names: Sequence[str], advice: str = "") -> None:
     """Refuse too many columns, and a name that is used twice."""
-    if len(names) > MAX_COLUMNS:
-        raise ValueError(f"There are {len(names):,} columns, past the limit of {MAX_COLUMNS:,}.")
+    check_width(len(names))
     if repeated := [name for name, count in Counter(names).items() if name and count > 1]:
         raise ValueError(f"More than one column is named {listed(repeated)}; rename them{advice}.")
