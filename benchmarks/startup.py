@@ -69,7 +69,7 @@ def compile_times(command):
     from surebits.cli import main
 
     with event.install_recorder("numba:compile") as recorder:
-        main([command, FILE, *COMMANDS[command], "--output", os.devnull])
+        main([command, FILE, *COMMANDS[command], "--output", os.devnull, "--threads", "1"])
     seconds, signatures, starts = Counter(), Counter(), []
     for moment, happened in recorder.buffer:
         if happened.is_start:

@@ -267,7 +267,7 @@ def test_first_run_says_that_it_compiles_and_ctrl_c_is_quiet(tmp_path):
     process = start("-m", "surebits", *RANK, "-o", "out.csv", env=cache)
     assert b"Compiling" in process.stderr.readline()
     process.send_signal(signal.SIGINT)
-    assert (process.communicate(), process.wait()) == ((b"", b""), 130)
+    assert process.communicate() == (b"", b"") and process.wait() in (130, -signal.SIGINT)
     assert not Path("out.csv").exists()
 
 

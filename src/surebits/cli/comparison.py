@@ -51,26 +51,30 @@ class Comparison(Result):
 
 def compare_columns(data: Any, first: str, second: str, **options: Any) -> Comparison:
     """Each value is a label, and so is missing."""
-    dataset = open_dataset(data, **options | {"categorical": True})
+    options["categorical"] = True
+    dataset = open_dataset(data, **options)
     names = [find_name(name, dataset.columns) for name in (first, second)]
     dataset = replace(dataset, columns=list(dict.fromkeys(names)))
     survey = scan(dataset, keep_codes=True)
     table = coded_table(dataset, survey, plain_coders(survey, "auto"))
     a, b = ({column.name: column for column in table.columns}[name] for name in names)
-    counts = None if table.loads is None else table.loads[0]
-    mass = counts if table.loads is None or len(table.loads) == 1 else table.loads[1]
-    weights = None if mass is counts else mass / counts  # type: ignore[operator]
+    counts = mass = weights = None
+    if table.loads is not None:
+        counts = mass = table.loads[0]
+        if len(table.loads) > 1:
+            mass, weights = table.loads[1], table.loads[1] / counts
 
     test = sb.independence_test(a.codes, b.codes, counts=counts, weights=weights)
     entropies = [sb.entropy(column.codes, counts=mass) for column in (a, b)]
     nmi = sb.clustering.normalized_mutual_info_score(a.codes, b.codes, sample_weight=mass)
     if weights is None or nmi in (0, 1):
         ami = sb.clustering.adjusted_mutual_info_score(a.codes, b.codes, sample_weight=counts)
-    else:
+    else:  # the clustering scores take counts only
         ami = test.score / (sum(entropies) / 2 - test.chance)
     cells = count_cells(a.as_codes(), b.as_codes(), table.loads)
     return Comparison(
-        *names,
+        a.name,
+        b.name,
         table.rows,
         (*table.notes, *test.notes),
         (ami, nmi, test.bits, test.chance, *entropies, test.p_value),

@@ -37,7 +37,9 @@ def run(
 
         require_extra()
 
-    with sb.threads(output.threads), messages(output.quiet):
+    from surebits.cli.compiling import first_run  # --help need not load Numba
+
+    with sb.threads(output.threads), messages(output.quiet), first_run(output.quiet):
         result = job()
         with ExitStack() as unfinished:  # the page stays a draft until the output is saved too
             if output.report is not None:

@@ -25,22 +25,8 @@ def say(message: str) -> None:
 
 @contextmanager
 def messages(silent: bool) -> Iterator[None]:
-    """Inside the block, say when compiling starts and put each warning on one line; or neither."""
-    from numba.core import event
-
-    class Compiling(event.Listener):  # Numba calls it only for a kernel that is not in its cache
-        due = not silent
-
-        def on_start(self, _: event.Event) -> None:
-            if self.due:
-                self.due = False
-                say("Compiling for this machine. It takes some seconds, and later runs skip it.")
-
-        def on_end(self, _: event.Event) -> None:
-            pass
-
-    listening = event.install_listener("numba:compile", Compiling())
-    with quiet(silent), listening, warnings.catch_warnings(action="ignore" if silent else None):
+    """Inside the block, show progress and each warning on one line; or neither."""
+    with quiet(silent), warnings.catch_warnings(action="ignore" if silent else None):
         warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
         yield
 

@@ -164,5 +164,5 @@ def _line_length(name: str) -> int:
 def _width(line: str) -> float:
     """A generous guess, as the font is the reader's."""
     narrow = sum(c in "fijlrtI.,:;'|!() " for c in line)
-    broad = sum(c.isupper() + (c in "mwMW@%") for c in line)
+    broad = sum(c.isupper() + 2 * (c in "mwMW@%") for c in line)
     return FONT_SIZE * (0.6 * cell_len(line) - 0.22 * narrow + 0.14 * broad)

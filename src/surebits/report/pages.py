@@ -52,7 +52,7 @@ def _png(levels: np.ndarray) -> str:
 
     starts = np.arange(0, len(levels), -(-len(levels) // MOST_PIXELS))
     levels = np.maximum.reduceat(np.maximum.reduceat(np.nan_to_num(levels), starts, 0), starts, 1)
-    imsave(image := io.BytesIO(), colors.shades(levels), format="png", metadata={"Software": None})
+    imsave(image := io.BytesIO(), colors.shades(levels), format="png")
     return "data:image/png;base64," + base64.b64encode(image.getvalue()).decode()
 
 

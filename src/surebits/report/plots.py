@@ -1,7 +1,6 @@
 """The figures in matplotlib."""
 
 from collections.abc import Sequence
-from functools import singledispatch
 from textwrap import fill
 from typing import Any
 
@@ -27,7 +26,15 @@ Size = tuple[float, float]  # inches
 
 def draw(figure: Bars | Split | HeatMap | Drawing, ax: Any, *, own_figure: bool) -> Any:
     """Fill the axes, and size the canvas to suit unless it is the caller's."""
-    size = _draw(figure, ax, own_figure)
+    match figure:
+        case Bars():
+            size = _draw_bars(figure, ax)
+        case Split():
+            size = _draw_split(figure, ax)
+        case HeatMap():
+            size = _draw_heat_map(figure, ax)
+        case Drawing():
+            size = _draw_network(figure, ax, own_figure)
     if own_figure:
         ax.figure.set_size_inches(size)
         ax.figure.set_layout_engine("constrained")
@@ -77,8 +84,7 @@ def _legend(ax: Any, keys: Sequence[tuple[str, str]]) -> None:
     ax.legend(handles, [name for name, _ in keys], ncols=3, frameon=False, fontsize=9, **place)
 
 
-@singledispatch
-def _draw(figure: Bars, ax: Any, own_figure: bool) -> Size:
+def _draw_bars(figure: Bars, ax: Any) -> Size:
     bars, places = figure.bars, range(len(figure.bars))
     real = [bar.real for bar in bars]
     ax.barh(places, real, 0.7, color=[colors.REAL if bar.sure else colors.UNSURE for bar in bars])
@@ -96,8 +102,7 @@ def _draw(figure: Bars, ax: Any, own_figure: bool) -> Size:
     return 8, 1.6 + 0.27 * len(bars)
 
 
-@_draw.register
-def _draw_split(figure: Split, ax: Any, own_figure: bool) -> Size:
+def _draw_split(figure: Split, ax: Any) -> Size:
     starts = figure.shares.cumsum(axis=1) - figure.shares
     for shares, left, color in zip(figure.shares.T, starts.T, figure.colors, strict=True):
         ax.barh(range(len(shares)), shares, 0.75, left=left, color=color)
@@ -109,8 +114,7 @@ def _draw_split(figure: Split, ax: Any, own_figure: bool) -> Size:
     return 8, 1.8 + 0.3 * len(figure.states)
 
 
-@_draw.register
-def _draw_heat_map(figure: HeatMap, ax: Any, own_figure: bool) -> Size:
+def _draw_heat_map(figure: HeatMap, ax: Any) -> Size:
     count = len(figure.names)
     palette = ListedColormap(colors.shades(np.linspace(0, 1, 256)) / 255, "shares")
     image = ax.imshow(
@@ -132,7 +136,6 @@ def _draw_heat_map(figure: HeatMap, ax: Any, own_figure: bool) -> Size:
     return side + 1.3, side + 0.5
 
 
-@_draw.register
 def _draw_network(figure: Drawing, ax: Any, own_figure: bool) -> Size:
     width, height = max(figure.width, 216), max(figure.height, 72)
     if own_figure:
@@ -142,7 +145,7 @@ def _draw_network(figure: Drawing, ax: Any, own_figure: bool) -> Size:
         scale = min(room / (width, height))
     for line in figure.lines:
         path = Path(line.curve, [Path.MOVETO, *[Path.CURVE4] * (len(line.curve) - 1)])
-        style = {"color": colors.LINK, "linewidth": line.width * scale}
+        style: dict[str, Any] = {"color": colors.LINK, "linewidth": line.width * scale}
         dashes = "--" if line.link["kind"] == "confounded" else "-"
         ax.add_artist(PathPatch(path, fill=False, linestyle=dashes, **style))
         for head in line.heads:
