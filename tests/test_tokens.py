@@ -129,6 +129,7 @@ VERSION_1 = {
     "correction": "none",
     "row_count": 4.0,
     "dropped_rows": 0.0,
+    "tested": 1,
     "notes": [],
     "profiles": {"of_token": [0], "starts": [0, 1], "cells": [[1, 2]], "sizes": [[2, 2]]},
 }

@@ -13,7 +13,7 @@ import numpy as np
 
 from surebits.counts import Cells, Codes, count_cells
 from surebits.measures import best_first
-from surebits.results import Result
+from surebits.results import PICTURES, Result
 from surebits.special import partial_expected_mutual_information, partial_mutual_information
 from surebits.support.messages import check_whole, plural
 from surebits.support.output import PathLike, whole_file
@@ -56,8 +56,8 @@ class Vocabulary(Result):
         return {"name": list(self.names), "score": list(map(float, self.scores))}
 
     def write(self, path: PathLike) -> None:
-        """Save the vocabulary file, with a token a line; or a table, as ``.csv`` or ``.json``."""
-        if Path(path).suffix.lower() in (".csv", ".json"):
+        """Save the vocabulary file, with a token a line; or a table or picture, by extension."""
+        if Path(path).suffix.lower() in (".csv", ".json", *PICTURES):
             super().write(path)
         else:
             self._write_lines(path)

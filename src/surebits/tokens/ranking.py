@@ -125,6 +125,7 @@ def rank_tokens(
         correction,
         survey.rows,
         survey.dropped,
+        len(keys),
         tuple(notes),
         analyzer or tokenize,
         profiles.only(kept),

@@ -55,6 +55,7 @@ class TokenRanking(Result):
     correction: str
     row_count: float
     dropped_rows: float  # for want of a label
+    tested: int  # the tokens that were scored, of which these were kept
     notes: tuple[str, ...]
     analyzer: Analyzer  # finds the same tokens in a document
     _profiles: Profiles
