@@ -1,8 +1,10 @@
 """A Dask frame: its workers count the partitions, and Dask merges the counts in a tree."""
 
+import ctypes
 import os
+import platform
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import partial, reduce
 from itertools import islice
 from typing import Any
@@ -15,6 +17,7 @@ from surebits.support.threads import thread_count, threads
 
 FAN_IN = 4
 TASK_PARTS = 16  # at most, where workers read the files themselves
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 
 
 class DaskSource(Source):
@@ -81,6 +84,27 @@ def _slots() -> int:
     return thread_count()
 
 
+@contextmanager
+def _task() -> Iterator[None]:
+    """One thread, as Dask gives each core a task, and freed memory is kept until the end.
+
+    Dask's workers tell glibc to return memory at once, so each temporary array would fault its
+    pages in again. Counting then takes half as long again.
+    """
+    eager = os.environ.get("MALLOC_TRIM_THRESHOLD_", "")
+    libc = ctypes.CDLL(None) if eager.isdigit() and platform.libc_ver()[0] == "glibc" else None
+    if libc:
+        libc.mallopt(M_TRIM_THRESHOLD, 2**28)
+        libc.mallopt(M_MMAP_THRESHOLD, 2**25)
+    try:
+        with threads(1):
+            yield
+    finally:
+        if libc:
+            libc.mallopt(M_TRIM_THRESHOLD, int(eager))
+            libc.mallopt(M_MMAP_THRESHOLD, int(os.environ.get("MALLOC_MMAP_THRESHOLD_", 2**17)))
+
+
 def _batch(frame: Any) -> Batch:
     source = MemorySource(frame)
     return source.columns(source.names)
@@ -90,7 +114,7 @@ def _fetch(partition: Any) -> Batch:
     return _batch(partition.compute())
 
 
-@threads(1)  # Dask gives each core a task
+@_task()
 def _count(start: Callable[[], C], frame: Any) -> C:
     counter = start()
     if len(frame):
@@ -98,7 +122,7 @@ def _count(start: Callable[[], C], frame: Any) -> C:
     return counter
 
 
-@threads(1)
+@_task()
 def _count_files(
     columns: Sequence[str], tasks: int, start: Callable[[], C], files: Source, task: int
 ) -> C:
@@ -108,7 +132,7 @@ def _count_files(
     return counter
 
 
-@threads(1)
+@_task()
 def _merge(start: Callable[[], C], *counters: C) -> C:
     """Into a new counter: a task may run twice, so it must not change its inputs."""
     return reduce(merged, counters, start())
