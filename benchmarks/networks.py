@@ -25,7 +25,16 @@ from surebits.support.threads import thread_count
 SIXTEEN = [
     (name, rows)
     for rows in (1000, 10_000)
-    for name in ("child", "insurance", "alarm", "water", "barley", "hailfinder", "hepar2", "win95pts")
+    for name in (
+        "child",
+        "insurance",
+        "alarm",
+        "water",
+        "barley",
+        "hailfinder",
+        "hepar2",
+        "win95pts",
+    )
 ]
 LARGE = [(name, rows) for name in ("andes", "pigs") for rows in (1000, 10_000)]
 UNSEEN = [(f"random{nodes}", rows) for rows in (1000, 10_000) for nodes in (20, 30, 40, 60, 80)]
@@ -128,7 +137,9 @@ def race(part, folder, seeds):
                 shown.append(f"{learner} {errors} in {duration(seconds)}")
             print(f"  {name}, {rows:,} rows, seed {seed}: {'; '.join(shown)}", flush=True)
     for ours, peer in pairs:
-        sides = [f"{who} | {totals[who][0]:.0f} | {duration(totals[who][1])}" for who in (ours, peer)]
+        sides = [
+            f"{who} | {totals[who][0]:.0f} | {duration(totals[who][1])}" for who in (ours, peer)
+        ]
         errors, seconds = totals[ours] / totals[peer]
         print(f"| {part} | {' | '.join(sides)} | {errors:.2f}× errors, {seconds:.2f}× time |")
 
@@ -144,7 +155,9 @@ def wide(seed):
 
 def sachs(table, consensus):
     frame = pd.read_csv(table, sep="\t", dtype="str")
-    truth = network.Graph(frame.columns, re.findall(r"(\w+) --> (\w+)", Path(consensus).read_text()))
+    truth = network.Graph(
+        frame.columns, re.findall(r"(\w+) --> (\w+)", Path(consensus).read_text())
+    )
     true_pairs = set(map(frozenset, truth.links))
     for name, learn in LEARNERS.items():
         graph = learn(frame)

@@ -37,6 +37,7 @@ class Scoring(NamedTuple):
     total: float  # the sum of the loads
     prior: float  # BDeu's equivalent sample size
     arc_penalty: float  # bits a parent
+    max_cells: float  # `score_additions` passes over a family in which more cells occur
     slots: np.ndarray  # int64[column], its line of `terms`; line 0 is for cells
     terms: np.ndarray  # float64[slot, count], empty unless counts are whole
     regrets: np.ndarray  # float64[states], log2_regret(states, total), NaN until needed
@@ -70,6 +71,7 @@ def new_scoring(rows: Rows, kind: Kind, prior: float = 1.0, arc_penalty: float =
         total=total,
         prior=float(prior),
         arc_penalty=float(arc_penalty),
+        max_cells=math.inf,
         slots=slots[1:].astype(np.int64),
         terms=terms,
         regrets=np.full(MAX_REMEMBERED, np.nan),
@@ -130,11 +132,15 @@ def score_additions(
     """The family's score. Also `scores[c]`, its score with column c as one more parent.
 
     One pass over the rows serves all marked columns, at the cost of a few `local_score`s.
-    The family's own members get −∞.
+    The family's own members get −∞, and an unmarked column that cannot gain may get just a bound.
     """
     cells = scratch.cells
     members = _set_family(cells.family, child, parents)
     score, count = _count_and_score(rows, scoring, cells, members, np.bool_(True))
+    if count > scoring.max_cells:
+        for column in range(len(scores)):
+            scores[column] = -np.inf
+        return score
     states, configurations = rows.sizes[child], _configurations(rows, parents)
     _sum_terms(rows, scoring, scratch, count, configurations)
     for column in range(len(scores)):
@@ -180,7 +186,7 @@ def _count_and_score(
     score, mass = -_price(scoring, states, configurations, members - 1), 0.0
     for cell in range(count):
         mass += cells.mass[cell]
-        score += _recall_term(of_cell, scoring.kind, cells.mass[cell], 1, prior / states)
+        score += _recall_term(of_cell, scoring.kind, cells.mass[cell], np.int64(1), prior / states)
         if cells.closes[cell]:
             score -= _recall_term(of_configuration, scoring.kind, mass, states, prior)
             mass = 0.0

@@ -5,20 +5,26 @@ descends again, and is kept or undone as in annealing.
 """
 
 import math
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
 from surebits._kernels.lean import inline_step, lean, step
-from surebits._kernels.parents import Problem, Room, add, climb, copy_without, halted, holds
+from surebits._kernels.parents import Problem, Room, add, climb, copy_without, halted, holds, pasted
 
 MAX_REVERSALS = 6
 MAX_STRANGERS = 3
-STRANGER_SHARE = 0.1  # of the rounds
 ROWS_A_CELL = 4  # strangers that thin a table further are slow to count and never stay
-# A round's uniform random numbers: these four, and then one for each reversal or stranger.
-ACCEPT, NODE, KIND, LENGTH, PICKS = range(5)
+# A round is drawn beforehand: a node, an `Upset`, and then uniform random numbers.
+NODE, UPSET, ACCEPT, LENGTH, PICKS = range(5)
 DRAWS = PICKS + MAX_REVERSALS
+
+
+class Upset(IntEnum):
+    REVERSE = 0  # the arcs of a short random path from the node
+    PROMOTE = 1  # the node to first place, which frees a hub that is caught behind its children
+    STRANGERS = 2  # give it random parents, which finds those that help only together, as in XOR
 
 
 class State(NamedTuple):
@@ -70,7 +76,7 @@ def improve(
     _sort_parents_first(walk, priority)
     for turn in range(len(turns)):
         if not halted(problem):
-            _refit(problem, room, walk, turns[turn : turn + 1])
+            _refit(problem, room, walk, turns[turn : turn + 1], turns[turn : turn + 1])
     _descend(problem, room, walk, turns)
     _copy(walk.now, walk.kept)
     for done in range(len(draws)):
@@ -107,10 +113,17 @@ def _sort_parents_first(walk: Walk, priority: np.ndarray) -> None:
 
 
 @step
-def _refit(problem: Problem, room: Room, walk: Walk, nodes: np.ndarray) -> bool:
-    """Bring these nodes' families in line with the order; false if that breaks a required arc."""
+def _refit(problem: Problem, room: Room, walk: Walk, nodes: np.ndarray, movers: np.ndarray) -> bool:
+    """Bring in line with the order those of `nodes` that are `movers`, or have or wish for one.
+
+    The result is false if the order breaks a required arc.
+    """
     for node in nodes:
-        parents, limit = walk.now.parents[node], walk.position[node]
+        parents, limit, affected = walk.now.parents[node], walk.position[node], False
+        for mover in movers:
+            affected |= mover == node or walk.wishes[node, mover] or holds(parents, mover)
+        if not affected:
+            continue
         score = climb(problem, room, node, parents, walk.position, limit, walk.wishes[node])
         if score != walk.now.scores[node]:
             walk.now.scores[node], walk.pending[node] = score, True
@@ -130,7 +143,7 @@ def _descend(problem: Problem, room: Room, walk: Walk, turns: np.ndarray) -> Non
                 if target != start:
                     _shift(walk, start, target)
                     passed = walk.now.order[min(start, target) : max(start, target) + 1]
-                    _refit(problem, room, walk, passed)
+                    _refit(problem, room, walk, passed, walk.now.order[target : target + 1])
                     moved = True
                 walk.pending[node] = False
 
@@ -188,13 +201,16 @@ def _shift(walk: Walk, start: int, target: int) -> None:
     order[target], walk.position[node] = node, target
 
 
-@step
+@pasted
 def _upset(problem: Problem, room: Room, walk: Walk, draws: np.ndarray) -> bool:
-    """Reverse the arcs of a short random path, or give a node some parents at random."""
-    node = int(draws[NODE] * len(walk.position))
-    if draws[KIND] < STRANGER_SHARE or not _list_neighbours(walk, node):
+    order, node = walk.now.order, int(draws[NODE])
+    start = walk.position[node]
+    if draws[UPSET] == Upset.PROMOTE.value:
+        _shift(walk, start, np.int64(0))
+        return _refit(problem, room, walk, order[: start + 1], order[:1])
+    if draws[UPSET] == Upset.STRANGERS.value:
         _add_strangers(problem, walk, node, draws[PICKS:][: 1 + int(draws[LENGTH] * MAX_STRANGERS)])
-        return _refit(problem, room, walk, walk.now.order[walk.position[node] :][:1])
+        return _refit(problem, room, walk, order[start : start + 1], order[start : start + 1])
     for pick in draws[PICKS:][: 1 + int(draws[LENGTH] * MAX_REVERSALS)]:
         count = _list_neighbours(walk, node)
         if not count:
@@ -202,8 +218,8 @@ def _upset(problem: Problem, room: Room, walk: Walk, draws: np.ndarray) -> bool:
         other = walk.spare[int(pick * count)]
         first = min(walk.position[node], walk.position[other])
         last = max(walk.position[node], walk.position[other])
-        _tuck(walk, first, last)
-        if not _refit(problem, room, walk, walk.now.order[first : last + 1]):
+        moved = _tuck(walk, first, last)
+        if not _refit(problem, room, walk, order[first : last + 1], order[first : first + moved]):
             return False
         node = other
     return True
@@ -221,7 +237,6 @@ def _list_neighbours(walk: Walk, node: int) -> int:
 
 @inline_step
 def _add_strangers(problem: Problem, walk: Walk, node: int, picks: np.ndarray) -> None:
-    """Add parents whatever they cost, which finds those that only help together, as in XOR."""
     parents, sizes = walk.now.parents[node], problem.rows.sizes
     cells = float(sizes[node])
     for parent in parents[1 : parents[0] + 1]:
@@ -236,8 +251,8 @@ def _add_strangers(problem: Problem, walk: Walk, node: int, picks: np.ndarray) -
 
 
 @step
-def _tuck(walk: Walk, first: int, last: int) -> None:
-    """Move the node at `last`, with its ancestors, before the node at `first` (Lam et al. 2022)."""
+def _tuck(walk: Walk, first: int, last: int) -> int:
+    """Move the node at `last`, with its ancestors, before the one at `first`; count them."""
     order, parents, ahead = walk.now.order, walk.now.parents, walk.flags
     for place in range(first, last + 1):
         ahead[order[place]], walk.spare[place] = place == last, order[place]
@@ -252,6 +267,7 @@ def _tuck(walk: Walk, first: int, last: int) -> None:
             if ahead[node] == wanted:
                 order[place], walk.position[node] = node, place
                 place += 1
+    return walk.position[walk.spare[first]] - first
 
 
 @step
@@ -261,7 +277,7 @@ def _copy(source: State, target: State) -> None:
         copy_without(source.parents[node], node, target.parents[node])
 
 
-@step
+@pasted
 def _undo(problem: Problem, room: Room, walk: Walk) -> None:
     changed = 0
     for node in range(len(walk.position)):
@@ -269,4 +285,4 @@ def _undo(problem: Problem, room: Room, walk: Walk) -> None:
         if walk.now.scores[node] != walk.kept.scores[node]:
             walk.spare[changed], changed = node, changed + 1
     _copy(walk.kept, walk.now)
-    _refit(problem, room, walk, walk.spare[:changed])  # for their wishes
+    _refit(problem, room, walk, walk.spare[:changed], walk.spare[:changed])  # for their wishes

@@ -9,23 +9,28 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import intrinsic
 
+from surebits._kernels.compiler import F, _compile
 from surebits._kernels.families import Scoring, Scratch, local_score, new_scratch, score_additions
 from surebits._kernels.grouping import Rows
-from surebits._kernels.lean import inline_step, step
+from surebits._kernels.lean import inline_step, lean, step
 
 SLOTS_A_NODE = 1024
-MAX_SLOTS = 1 << 21
-NUMBERS_A_SLOT = 16  # so at most 272 MB, of which only the part in use is ever touched
+MAX_SLOTS = 1 << 20
+NUMBERS_A_SLOT = 32  # so at most 264 MiB, of which only the part in use is ever touched
 
 # A growth is a run of `Cache.growths`: these three, then (score, parent) for each branch.
 KEY, SCORE, END, BRANCHES = range(4)
 USED, FILLED = range(2)  # the entries of `Cache.taken`
 
 
-class Cache(NamedTuple):
-    """Growths by the hash of their family. Once it is full, new ones are not kept."""
+def pasted(function: F) -> F:
+    """A step with one caller, compiled as part of it: each level compiles all below it again."""
+    return _compile(function, inline="always")
 
-    keys: np.ndarray  # int64[2, node], random words for a child and for a parent
+
+class Cache(NamedTuple):
+    """Growths by the hash of their family."""
+
     slots: np.ndarray  # int64[a power of two], where a growth starts; 0 if free
     growths: np.ndarray  # float64
     taken: np.ndarray  # int64[2], how many of `growths` and of `slots`
@@ -36,6 +41,7 @@ class Problem(NamedTuple):
 
     rows: Rows
     scoring: Scoring
+    keys: np.ndarray  # int64[2, node], random words for a child and for a parent
     cache: Cache
     required: np.ndarray  # bool[parent, child]
     allowed: np.ndarray  # bool[parent, child]
@@ -49,31 +55,23 @@ class Room(NamedTuple):
     """One thread's working room."""
 
     scratch: Scratch
+    cache: Cache  # for when the shared one is full
     scores: np.ndarray  # float64[node]
     growth: np.ndarray  # float64[BRANCHES + 2 * nodes], the last growth that was found
     others: np.ndarray  # int64[max_parents + 1], a parent set
 
 
-def new_cache(nodes: int) -> Cache:
-    slots = min(MAX_SLOTS, SLOTS_A_NODE << nodes.bit_length())
-    return Cache(
-        keys=np.random.default_rng(0).integers(2**63, size=(2, nodes)),
-        slots=np.zeros(slots, np.int64),
-        growths=np.empty(slots * NUMBERS_A_SLOT),
-        taken=np.array([1, 0], np.int64),
-    )
-
-
-def make_room(cache: Cache) -> None:
-    """Empty the cache if it is nearly full. No thread may be using it."""
-    if cache.taken[USED] > 0.8 * len(cache.growths) or cache.taken[FILLED] > 0.4 * len(cache.slots):
-        cache.slots[:], cache.taken[:] = 0, (1, 0)
+def new_cache(nodes: int, share: int = 1) -> Cache:
+    slots = min(MAX_SLOTS, SLOTS_A_NODE << nodes.bit_length()) // share
+    growths = np.empty(slots * NUMBERS_A_SLOT)
+    return Cache(np.zeros(slots, np.int64), growths, np.array([1, 0], np.int64))
 
 
 def new_room(problem: Problem) -> Room:
     nodes = len(problem.allowed)
     return Room(
         scratch=new_scratch(problem.rows),
+        cache=new_cache(nodes, share=16),
         scores=np.empty(nodes),
         growth=np.empty(BRANCHES + 2 * nodes),
         others=np.empty(problem.max_parents + 1, np.int64),
@@ -140,8 +138,7 @@ def climb(
             if place and problem.required[without, child]:
                 continue
             copy_without(parents, without, room.others)
-            start = _find_growth(problem, room, child, room.others)
-            growth = problem.cache.growths[start:] if start else room.growth
+            growth = _find_growth(problem, room, child, room.others)
             if not place:
                 score = best = growth[SCORE]
             elif growth[SCORE] > best + problem.min_gain:
@@ -170,36 +167,58 @@ def halted(problem: Problem) -> bool:
     return (_acquire(problem.interrupted, 0) | _acquire(problem.expired, 0)) != 0
 
 
-@inline_step
-def _find_growth(problem: Problem, room: Room, child: int, parents: np.ndarray) -> int:
-    """Where the family's growth starts in the cache, or 0 if it is in `room.growth`."""
-    keys, slots, growths, taken = problem.cache
-    key = keys[0, child]
+@pasted
+def _find_growth(problem: Problem, room: Room, child: int, parents: np.ndarray) -> np.ndarray:
+    """An array that starts with the family's growth."""
+    key = problem.keys[0, child]
     for parent in parents[1 : parents[0] + 1]:
-        key ^= keys[1, parent]
+        key ^= problem.keys[1, parent]
+    cache = problem.cache
+    if is_full(cache):
+        cache = room.cache
+        if is_full(cache):
+            empty(cache)
+    slots, growths, taken = cache
     slot = key & (len(slots) - 1)
     start = _acquire(slots, slot)
     while start:
         if growths[start + KEY] == key >> 10:
-            return start
+            return growths[start:]
         slot = (slot + 1) & (len(slots) - 1)
         start = _acquire(slots, slot)
     _grow(problem, room, child, parents)
+    room.growth[KEY] = key >> 10  # what a float holds; the slot depends on the rest
     length = int(room.growth[END])
     start = _take(taken, USED, length)
-    if start + length <= len(growths) and 2 * _take(taken, FILLED, 1) < len(slots):
-        growths[start + KEY] = key >> 10  # what a float holds; the slot covers the rest
-        for place in range(SCORE, length):
+    if start + length <= len(growths):
+        _take(taken, FILLED, 1)
+        for place in range(length):
             growths[start + place] = room.growth[place]
         _release(slots, slot, start)  # may hide another thread's growth, which is found again
-    return 0
+    return room.growth
 
 
-@step
+@lean
+def is_full(cache: Cache) -> bool:
+    used, filled = _acquire(cache.taken, USED), _acquire(cache.taken, FILLED)
+    return used > len(cache.growths) or 2 * filled > len(cache.slots)
+
+
+@lean
+def empty(cache: Cache) -> None:
+    """No other thread may be using the cache."""
+    for slot in range(len(cache.slots)):
+        cache.slots[slot] = 0
+    cache.taken[USED], cache.taken[FILLED] = 1, 0
+
+
+@pasted
 def _grow(problem: Problem, room: Room, child: int, parents: np.ndarray) -> None:
     growth, scores, end = room.growth, room.scores, BRANCHES
     if parents[0] == problem.max_parents:
-        score = local_score(problem.rows, problem.scoring, room.scratch, child, parents[1 : parents[0] + 1])
+        score = local_score(
+            problem.rows, problem.scoring, room.scratch, child, parents[1 : parents[0] + 1]
+        )
         scores = scores[:0]
     else:
         score = score_additions(

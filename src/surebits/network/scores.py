@@ -60,7 +60,9 @@ def score(
     )
     position = {node: i for i, node in enumerate(graph.nodes)}
     parents = parents_of(graph.to_dag().arcs)
-    families = [(i, sorted(map(position.__getitem__, parents[node]))) for node, i in position.items()]
+    families = [
+        (i, sorted(map(position.__getitem__, parents[node]))) for node, i in position.items()
+    ]
     return math.fsum(table.scores(new_scoring(table.rows, kind, prior), families))
 
 

@@ -24,6 +24,9 @@ from surebits.sources.options import ReadOptions
 from surebits.support.messages import check_whole
 
 MAX_PARENTS = 32  # unless told otherwise; only a score that charges nothing comes near it
+# A family with fewer rows to each cell that occurs is grown no further, unless it is small.
+ROWS_A_CELL = 4
+FEW_CELLS = 256.0
 TIE = 1e-11  # bits a row
 
 
@@ -122,7 +125,10 @@ class _Learner:
             timer.cancel()
         if self.interrupted[0]:
             raise CancelledError
-        arcs = [(data.names[parent], data.names[child]) for parent, child in dag.arcs().tolist()]
+        arcs = [
+            (data.names[parent], data.names[child])
+            for parent, child in zip(*dag.arcs(), strict=True)
+        ]
         note = "The search was stopped by its time limit, so another run may find another graph."
         return Graph(data.names, arcs, notes=(note,) if problem.expired[0] else ())
 
@@ -131,9 +137,12 @@ class _Learner:
         most = self.constraints.max_parents
         most = max(MAX_PARENTS, required.sum(axis=0).max()) if most is None else most
         scoring = new_scoring(data.rows, self.kind, self.prior, self.arc_penalty)
+        if self.kind != Kind.LOGLIK:
+            scoring = scoring._replace(max_cells=max(FEW_CELLS, scoring.total / ROWS_A_CELL))
         return Problem(
             rows=data.rows,
             scoring=scoring,
+            keys=np.random.default_rng(0).integers(2**63, size=(2, len(data.names))),
             cache=new_cache(len(data.names)),
             required=required,
             allowed=allowed,
@@ -154,7 +163,9 @@ def _required_graph(data: Data, problem: Problem) -> Dag:
 
 def _first_order(problem: Problem, start: Dag) -> np.ndarray:
     """Nodes that may have few parents first, which follows the tiers; then those of low entropy."""
-    return np.lexsort([-np.round(start.scores / problem.min_gain / 100), problem.allowed.sum(axis=0)])
+    return np.lexsort(
+        [-np.round(start.scores / problem.min_gain / 100), problem.allowed.sum(axis=0)]
+    )
 
 
 @cache
