@@ -310,6 +310,10 @@ def test_counts_repeat_rows_and_neither_order_nor_scale_matters():
     assert table / table.sum() == pytest.approx(np.bincount(labels, weights) / weights.sum())
 
 
+def test_fractional_counts_lose_no_token():
+    assert sb.rank_tokens(["a", "b"], [0, 1], counts=[0.5, 0.5]).counts.tolist() == [0.5, 0.5]
+
+
 def test_weights_far_apart_stay_finite():
     weights = [1e12, 1e12, 1e-12, 1e-12, 1e12]
     ranking = sb.rank_tokens(["a", "a b", "b", "", "a"], [0, 1, 0, 1, 1], weights=weights)

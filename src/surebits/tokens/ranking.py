@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
 from functools import partial
-from numbers import Real
 from typing import Any, Unpack
 
 import numpy as np
@@ -39,7 +38,7 @@ def rank_tokens(
     text: str | None = None,
     correction: str = "chance",
     top_k: int | None = None,
-    min_count: float = 1,
+    min_count: int = 1,
     groups: Groups | None = None,
     quota: int | Mapping[Hashable, int] | None = None,
     analyzer: Analyzer | None = None,
@@ -91,7 +90,8 @@ def rank_tokens(
         start = partial(TokenCounter, dataset.roles, target.coder, column, blocks)
         tally = dataset.source.fold(dataset.needed([column]), start).total()
     frequencies = tally.value_rows()
-    if not (common := frequencies >= min_count * (1 - 1e-12)).all():
+    if min_count > 1:  # under fractional counts, a token in one document may add up to less
+        common = frequencies >= min_count - 1e-9
         tally, frequencies = tally.only(common, missing=False), frequencies[common]
 
     sizes = np.array([target.cells.margin(0, layer) for layer in target.cells.totals])
@@ -110,7 +110,7 @@ def rank_tokens(
     classes, frequencies = _class_names(target), frequencies[kept]
     notes = [*survey.notes, *_label_notes(target, survey.rows)]
     if not len(keys):
-        notes.append(f"No token is in {min_count:g} or more documents.")
+        notes.append(f"No token is in {max(min_count, 1):,} or more documents.")
     return TokenRanking(
         names_of(kept),
         found[SCORE],
@@ -135,8 +135,7 @@ def rank_tokens(
 def _check_choices(top_k: Any, min_count: Any, groups: Any, quota: Any, analyzer: Any) -> None:
     if top_k is not None:
         check_whole("top_k", top_k, 1)
-    if not isinstance(min_count, Real) or not 0 <= float(min_count) < np.inf:
-        raise ValueError(f"min_count must be a number from 0, not {min_count!r}.")
+    check_whole("min_count", min_count, 0)
     if (groups is None) != (quota is None):
         raise ValueError(
             "Pass groups and quota together: each token's group, and how many to keep."

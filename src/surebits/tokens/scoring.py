@@ -10,6 +10,7 @@ from surebits._kernels.presence import Tables, assess_counted, assess_weighted
 from surebits.counts import Cells, sort_order
 from surebits.measures import check_correction
 from surebits.measures.corrections import TIE
+from surebits.support.progress import progress
 from surebits.support.threads import thread_count, thread_map
 from surebits.table.arrow import text_array
 from surebits.table.encoding import factorize
@@ -18,6 +19,7 @@ from surebits.table.lists import order_by_name, text_buffers
 from surebits.table.values import Values, pick
 
 SCORE, INFORMATION, CHANCE, P_VALUE, POINTER = range(5)
+TURN = 2**19  # cells that a thread assesses at a time
 
 
 class Profiles(NamedTuple):
@@ -43,13 +45,20 @@ class Profiles(NamedTuple):
         if not len(found):
             return found
         order = np.add.reduceat(self.cells[:, 1], self.starts[:-1]).argsort()
-        kernel = assess_counted if len(self.sizes) == 1 else assess_weighted
-        # Common tokens cost the most, so each thread takes several turns, and those come first.
-        step = 1 + min(len(order) // (4 * thread_count()), 2**22 // self.sizes.size)
-        turns = [order[start : start + step] for start in range(0, len(order), step)][::-1]
-        thread_map(
-            lambda some: kernel(tables, some, code, test, found), turns, 50 * self.cells.size
+        weighted = len(self.sizes) > 1
+        kernel = assess_weighted if weighted else assess_counted
+        # Each thread takes several short turns, and those of common tokens, which cost most, first.
+        step = 1 + min(
+            len(order) // (4 * thread_count()), TURN // (self.sizes.size if weighted else 16)
         )
+        turns = [order[start : start + step] for start in range(0, len(order), step)][::-1]
+        with progress("Scoring", len(order)) as advance:
+
+            def take_turn(some: np.ndarray) -> None:
+                kernel(tables, some, code, test, found)
+                advance(len(some))
+
+            thread_map(take_turn, turns, 50 * self.cells.size)
         return found
 
 
