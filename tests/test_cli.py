@@ -2,6 +2,8 @@ import csv
 import io
 import json
 import os
+import re
+import shlex
 import signal
 import subprocess
 import sys
@@ -126,6 +128,14 @@ def test_compare_with_gaps_counts_and_weights(rows):
 def test_example_ranks_and_saves(run):
     assert run("example", "--save", "copy.csv") == run(*RANK)
     assert Path("copy.csv").read_bytes() == example.path().read_bytes()
+
+
+def test_the_manual_shows_real_output(run):
+    manual = (Path(__file__).parent.parent / "docs" / "command-line.md").read_text("utf-8")
+    examples = re.findall(r"^\$ surebits (.+?)\n(.*?)(?=^\$ |^```)", manual, re.M | re.S)
+    assert examples
+    for command, shown in examples:
+        assert run(*shlex.split(command)) == (0, shown, [])
 
 
 def test_several_files_are_one_table(rows):

@@ -121,7 +121,7 @@ def test_bars_on_the_page_are_in_proportion(tmp_path):
 @pytest.mark.parametrize("kind", KINDS)
 def test_plots_show_names_as_text(kind):
     result = results("odd")[kind]
-    ax = result.plot(of=MARKUP) if kind == "compare" else result.plot()
+    ax = result.plot(of=MARKUP) if kind == "select" else result.plot()
     ax.figure.savefig(io.BytesIO(), format="png")  # FORMULA would not parse
     shown = [text for text in ax.findobj(Text) if text.get_text() in (MARKUP, FORMULA)]
     assert shown
@@ -164,6 +164,13 @@ def test_token_split_pools_the_classes_that_hold_it_least():
     split = figures.split_of(ranking, "w19")
     assert (split.classes[0], split.classes[-1]) == ("c19", "(13 others)")
     assert split.shares[1:, 0].tolist() == [1, 0]
+
+
+def test_the_best_of_many_noise_tokens_are_not_called_real():
+    random = np.random.default_rng(0)
+    documents, labels = random.integers(0, 5000, (2000, 50)).tolist(), random.integers(0, 2, 2000)
+    page = sb.rank_tokens(documents, labels, top_k=5).to_html()
+    assert "No word clearly tells" in page and "5,000 different words" in page
 
 
 def test_heat_map_keeps_the_closest_columns_together():

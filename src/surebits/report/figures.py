@@ -52,6 +52,7 @@ class Split(NamedTuple):
     """How the target varies across a column's values. The first row is all of them together."""
 
     name: str
+    target: str
     states: list[str]
     sizes: np.ndarray  # each state's share of the rows
     classes: list[str]
@@ -73,13 +74,13 @@ class HeatMap(NamedTuple):
         return (self.shares / self.limit) ** GAMMA
 
 
-def main_figure(result: Result, top: int | None = None) -> Bars | HeatMap | Drawing:
+def main_figure(result: Result, top: int | None = None) -> Bars | Split | HeatMap | Drawing:
     """The one picture that sums up a result."""
     if isinstance(result, Graph):
         return lay_out(result, top) if top else _legible(result)
     if isinstance(result, DependenceMatrix):
         return heat_map(result, top or NAMED_COLUMNS)
-    return bars(result, top or BARS)
+    return bars(result, top or BARS) if "score" in result.to_dict() else splits(result)[0]
 
 
 def _legible(graph: Graph) -> Drawing:
@@ -95,8 +96,10 @@ def bars(result: Result, top: int) -> Bars:
     """A bar for each leading row, split in two if the result has a correction."""
     table = result.to_dict()
     shown, total = first_rows(table, top), row_count(table)
+    tested = getattr(result, "tested", total)
     found = [
-        _bar(dict(zip(shown, row, strict=True)), total) for row in zip(*shown.values(), strict=True)
+        _bar(dict(zip(shown, row, strict=True)), tested)
+        for row in zip(*shown.values(), strict=True)
     ]
     longest = max((bar.real + bar.chance for bar in found), default=0)
     best = max((bar.real for bar in found if bar.sure), default=0)
@@ -108,7 +111,7 @@ def bars(result: Result, top: int) -> Bars:
 
 
 def _bar(row: dict[str, Any], tested: int) -> Bar:
-    score = row["score"] if "score" in row else row["value"]
+    score = row["score"]
     whole = max(score + row.get("chance", 0), 0)
     real = min(max(score, 0), whole)
     lucky = row.get("p_value", 0) > FALSE_ALARMS / tested
@@ -121,7 +124,7 @@ def splits(result: Any) -> list[Split]:
     if isinstance(result, TokenRanking):
         leading = bars(result, SPLIT_TOKENS).bars
         return [split_of(result, bar.row["name"]) for bar in leading if bar.sure]
-    return [_split(name, counted) for name, counted in result.breakdowns().items()]
+    return [_split(name, result.target, counted) for name, counted in result.breakdowns().items()]
 
 
 def split_of(result: Any, name: Any) -> Split:
@@ -129,12 +132,12 @@ def split_of(result: Any, name: Any) -> Split:
     if isinstance(result, TokenRanking):
         if name not in result:
             raise ValueError(f"The ranking has no token {name!r}.")
-        return _split(name, _token_breakdown(result, name))
+        return _split(name, result.target, _token_breakdown(result, name))
     if not hasattr(result, "breakdowns"):
         raise ValueError("This result has no target to break down; plot it without 'of'.")
     counted = result.breakdowns()
     name = find_name(name, counted, "leading informative column")
-    return _split(name, counted[name])
+    return _split(name, result.target, counted[name])
 
 
 def _token_breakdown(ranking: TokenRanking, token: Any) -> Breakdown:
@@ -147,12 +150,13 @@ def _token_breakdown(ranking: TokenRanking, token: Any) -> Breakdown:
     return Breakdown(["with it", "without it"], classes, amounts)
 
 
-def _split(name: Any, counted: Breakdown) -> Split:
+def _split(name: Any, target: str, counted: Breakdown) -> Split:
     amounts = np.vstack([counted.amounts.sum(axis=0), counted.amounts])
     sizes = amounts.sum(axis=1)
     used = sizes > 0
     return Split(
         label(name),
+        label(target),
         [label(state) for state, kept in zip(["all", *counted.states], used, strict=True) if kept],
         sizes[used] / sizes[0],
         list(map(label, counted.classes)),

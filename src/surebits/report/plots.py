@@ -109,7 +109,7 @@ def _draw_split(figure: Split, ax: Any) -> Size:
     ax.set_xlim(0, 1)
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     _name_rows(ax, figure.states)
-    _title(ax, f"How the target varies with {figure.name}")
+    _title(ax, f"How {figure.target} varies with {figure.name}")
     _legend(ax, list(zip(_short(figure.classes), figure.colors, strict=True)))
     return 8, 1.8 + 0.3 * len(figure.states)
 
@@ -129,11 +129,11 @@ def _draw_heat_map(figure: HeatMap, ax: Any) -> Size:
     ax.set_yticks(range(len(names)), names, size=9)
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
-    ax.figure.colorbar(image, ax=ax, shrink=0.6, format=PercentFormatter(1, 0))
+    ax.figure.colorbar(image, ax=ax, shrink=0.6, fraction=0.05, format=PercentFormatter(1, 0))
     which = f"\n(the {count} most related of {figure.total:,})" if count < figure.total else ""
     ax.set_title(f"Share of the simpler column that the other tells{which}", loc="left", size=10.5)
     side = max(3.5, 0.18 * len(names) or 8) + 0.08 * max(map(len, names), default=0)
-    return side + 1.3, side + 0.5
+    return side + 1.2, side + 0.5
 
 
 def _draw_network(figure: Drawing, ax: Any, own_figure: bool) -> Size:
