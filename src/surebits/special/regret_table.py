@@ -107,7 +107,7 @@ def _read_csv(path: PathLike) -> np.ndarray:
         if lines.readline().strip() != CSV_HEADER:
             raise ValueError(f"its first line is not {CSV_HEADER}.")
         r, n, bits = np.loadtxt(lines, delimiter=",", ndmin=2, unpack=True)
-    width = max(1, np.count_nonzero(r == 1))
+    width = max(1, int(np.count_nonzero(r == 1)))
     if len(r) % width or not np.array_equal(np.divmod(np.arange(len(r)), width), (r - 1, n)):
         raise ValueError("it does not list every r from 1 and n from 0, in order.")
     return np.append(np.zeros(width), bits).reshape(-1, width)
