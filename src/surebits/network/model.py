@@ -40,7 +40,7 @@ class Network:
         self.parents = {name: node.parents for name, node in nodes.items()}
         self.tables = {name: readonly(node.table) for name, node in nodes.items()}
         arcs = [(parent, name) for name, node in nodes.items() for parent in node.parents]
-        self.graph = graph or Graph(list(nodes), arcs)
+        self.graph = Graph(list(nodes), arcs) if graph is None else graph
         self.nodes, self.arcs = self.graph.nodes, self.graph.arcs
 
     def __repr__(self) -> str:
