@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from surebits._kernels.families import Kind, local_score, new_scoring, new_scratch, score_additions
-from surebits.network.data import Data, fold_rows
 from surebits._kernels.regret import log2_regret
+from surebits.network.data import Data, fold_rows
 
 
 def naive_score(columns, loads, child, parents, kind, prior):
@@ -87,11 +87,15 @@ def test_scores_match_their_definitions(kind, counted, length, sizes):
                 )
 
 
+def log_likelihoods(data, families):
+    return data.scores(new_scoring(data.rows, Kind.LOGLIK), families) / data.rows.loads.sum()
+
+
 def test_only_the_parent_states_that_occur_are_counted():
     row = np.arange(300)
     parents = [(row % 150 + shift * (row % 150 // 30)) % 30 for shift in range(14)]
     data = Data((), fold_rows([row // 150 * (row % 150 < 50), *parents], None))
-    assert data.log_likelihoods([(0, range(1, 15))]) == pytest.approx([-1 / 3])
+    assert log_likelihoods(data, [(0, range(1, 15))]) == pytest.approx([-1 / 3])
 
 
 @pytest.mark.parametrize("width", [3, 200])
@@ -110,4 +114,4 @@ def test_a_resample_keeps_the_size_and_the_dependence():
     drawn = data.resample(np.random.default_rng(1))
     assert drawn.rows.loads.sum() == 1000
     assert not np.array_equal(drawn.rows.loads, data.rows.loads)
-    assert drawn.log_likelihoods([(1, [0]), (0, [1])]) == pytest.approx([0, -1], abs=0.02)
+    assert log_likelihoods(drawn, [(1, [0]), (0, [1])]) == pytest.approx([0, -1], abs=0.02)

@@ -16,7 +16,6 @@ from surebits.network import Graph, score, search
         ("bic", "useScoreBIC"),
         ("aic", "useScoreAIC"),
         ("k2", "useScoreK2"),
-        ("bdeu", "useScoreBDeu"),
         ("loglik", "useScoreLog2Likelihood"),
     ],
 )
@@ -31,6 +30,17 @@ def test_scores_match_pyagrum(name, choose):
         free = sum((sizes[node] - 1) * sizes[list(graph.parents(node))].prod() for node in frame)
         theirs -= free * (math.log2(math.e) - 1)
     assert score(graph, frame, score=name) == pytest.approx(theirs, rel=1e-7)
+
+
+@pytest.mark.parametrize("size", [1, 10])
+def test_bdeu_matches_pgmpy(size):
+    from pgmpy.structure_score import BDeu
+
+    frame, graph = sample(None, "random12", 3000, 0)
+    bdeu = BDeu(frame.astype("category"), equivalent_sample_size=size)
+    nats = sum(bdeu.local_score(node, graph.parents(node)) for node in graph.nodes)
+    ours = score(graph, frame, score="bdeu", equivalent_sample_size=size)
+    assert ours == pytest.approx(nats / math.log(2), rel=1e-12)
 
 
 def test_nml_scores_by_hand():

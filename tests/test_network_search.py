@@ -98,7 +98,7 @@ def test_it_finds_the_best_dag_that_the_constraints_admit(seed):
 
 
 @pytest.mark.parametrize("effort", [0, 1])
-def test_no_single_arc_improves_the_result(effort):
+def test_every_arc_earns_its_place(effort):
     frame, _ = sample(None, "random12", 800, 3)
     graph = search(frame, score="bic", effort=effort)
     best = score(graph, frame, score="bic")

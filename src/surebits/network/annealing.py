@@ -11,11 +11,10 @@ from surebits.support.progress import progress
 from surebits.support.threads import thread_count, thread_map
 
 # These fix the work whatever the number of threads, so that the graph does not depend on it.
-CHAINS = 4
+TEMPERATURES = (2.0, 8.0, 32.0, 128.0)  # in bits, one for each chain
 EPOCHS = 4  # at effort 1
-ROUNDS_A_NODE = 1.0  # for each chain in each epoch
+ROUNDS = 8  # times √nodes, for each chain in each epoch
 MIN_ROUNDS = 40
-TEMPERATURE = 4.0  # bits
 SHARES = {Upset.REVERSE: 0.7, Upset.PROMOTE: 0.2, Upset.STRANGERS: 0.1}
 
 
@@ -40,21 +39,21 @@ class Dag(NamedTuple):
 def anneal(problem: Problem, start: Dag, priority: np.ndarray, effort: float, seed: int) -> Dag:
     """The best graph found from `start`, where `priority` is a first guess at the order."""
     nodes, epochs = len(priority), math.ceil(EPOCHS * effort)
-    rounds = math.ceil(max(ROUNDS_A_NODE * nodes, MIN_ROUNDS) * EPOCHS * effort / max(epochs, 1))
-    with progress("Searching", 1 + CHAINS * epochs if epochs else None) as advance:
+    rounds = math.ceil(max(ROUNDS * nodes**0.5, MIN_ROUNDS) * EPOCHS * effort / max(epochs, 1))
+    with progress("Searching", 1 + len(TEMPERATURES) * epochs if epochs else None) as advance:
 
         def run(task: tuple[Dag, int, int]) -> Dag:
             dag, epoch, chain = task
             random = np.random.default_rng([seed, epoch, chain])
             order, draws = random.permutation(nodes), _draw_rounds(dag, rounds, random)
-            temperature = TEMPERATURE * (1 - epoch / epochs)
+            temperature = TEMPERATURES[chain] * (1 - epoch / epochs)
             dag = _improved(problem, dag, False, order, order, draws, temperature)
             advance(1)
             return dag
 
         best = _descend(problem, start, priority)
         advance(1)
-        chains = [best] * CHAINS
+        chains = [best] * len(TEMPERATURES)
         for epoch in range(epochs):
             if problem.interrupted[0] or problem.expired[0]:
                 break

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from surebits._kernels.bitsets import word_count
-from surebits._kernels.families import Kind, Scoring, new_scoring, new_scratch, score_families
+from surebits._kernels.families import Scoring, new_scratch, score_families
 from surebits._kernels.grouping import MAX_STATES, Rows, set_marks
 from surebits.sources.gather import gather
 from surebits.support.messages import find_name, listed
@@ -47,11 +47,6 @@ class Data:
 
         thread_map(score, spans(len(families), len(families) * len(self.rows.loads) / 4))
         return scores
-
-    def log_likelihoods(self, families: Sequence[Family]) -> np.ndarray:
-        """−H(child | parents) of each family, in bits a row."""
-        scoring = new_scoring(self.rows, Kind.LOGLIK)
-        return self.scores(scoring, families) / scoring.total
 
 
 def read_data(data: Any, *, nodes: Collection[str] | None = None, **options: Any) -> Data:
