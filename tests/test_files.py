@@ -10,8 +10,10 @@ import sys
 import zipfile
 from datetime import date, datetime
 
+import numpy as np
 import openpyxl
 import pyarrow as pa
+import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
 
@@ -249,6 +251,7 @@ def test_spellings(column, cells, values):
         ["1" * 20, "1" * 19 + "2"],
         ["true", "false", "maybe"],
         [*MANY, *"abcdefgh"],
+        [*MANY, *["yes", "no"] * 500],
     ],
 )
 def test_text_stays_as_it_is_written(column, cells):
@@ -259,6 +262,9 @@ def test_a_stray_word_is_missing_and_named(column):
     values, notes = column([*MANY, "about 7"])
     assert values == [*map(float, MANY), None]
     assert "1 other cell as missing ('about 7')" in notes
+    assert column([*MANY, *["<0.5"] * 80])[0] == [*map(float, MANY), *[None] * 80]
+    assert "because of '<0.5', '>99'" in column([*MANY, *["<0.5", ">99"] * 20])[1]
+    assert "because of '007'" in column([*range(100), "007"])[1]
     assert "because of 'many'" in column(["1", "2", "3", "many"])[1]
 
 
@@ -322,6 +328,31 @@ def test_quoted_line_ends_and_line_numbers_across_blocks(read, small_blocks):
     assert read(text)[0]["b"] == ['x\r\n"y",\r\nz', "5'1\""] * 3000
     with pytest.raises(ValueError, match="Line 12002 "):
         read(text + "3\r\n")
+
+
+def test_a_file_ranks_as_its_rows_do_in_memory(tmp_path, small_blocks):
+    rng = np.random.default_rng(0)
+    label = rng.integers(3, size=2000)
+    table = pa.table(
+        {
+            "word": pa.array(
+                rng.choice(list("abc"), 2000), mask=label == rng.integers(9, size=2000)
+            ),
+            "whole": rng.integers(500, size=2000) + 50 * label,
+            "real": rng.normal(label) * 10.0 ** rng.integers(-9, 9, 2000),
+            "time": (rng.integers(10**8, size=2000) + 10**7 * label).astype("M8[s]"),
+            "label": label,
+        }
+    )
+    pyarrow.csv.write_csv(table, tmp_path / "t.csv")
+    pq.write_table(table, tmp_path / "t.parquet", row_group_size=300)
+    lines = (json.dumps(row, default=str) for row in table.to_pylist())
+    (tmp_path / "t.jsonl").write_text("\n".join(lines))
+    for target in ("label", "real"):
+        expected = {row.name: row.score for row in sb.rank_columns(table, target)}
+        for path in tmp_path.iterdir():
+            found = {row.name: row.score for row in sb.rank_columns(path, target)}
+            assert found == pytest.approx(expected, abs=1e-12)
 
 
 def test_standard_input(monkeypatch):

@@ -1,6 +1,6 @@
 """Cut delimited text into fields, and lay each column's fields end to end.
 
-Arrow's parser takes three times as long, lets an unclosed quote swallow the rest of a file, and
+Arrow's parser takes twice as long, lets an unclosed quote swallow the rest of a file, and
 misreads a quote that follows a space. Every buffer here has ``PADDING`` spare bytes at its end.
 """
 

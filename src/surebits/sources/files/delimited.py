@@ -157,12 +157,7 @@ class DelimitedFile(Source):
         self._square(rows, block.position)
         self._bare[block.position] = rows.bare
         if block.last and len(rows):
-            label = next(filter(None, rows.cells(len(rows) - 1)))
-            if TOTAL.fullmatch(label) and ends_with_totals(
-                rows.columns(range(len(names)), len(names))
-            ):
-                self._totals = label
-                rows.keep(0, len(rows) - 1)
+            self._drop_totals(rows, len(names))
         unnamed = [at for at, name in enumerate(names) if not name]
         texts = rows.columns([*(self._places[name] for name in columns), *unnamed], len(names))
         for at, cells in zip(unnamed, texts[len(columns) :], strict=True):
@@ -172,6 +167,12 @@ class DelimitedFile(Source):
         return {
             name: pa.chunked_array([cells]) for name, cells in zip(columns, texts, strict=False)
         }
+
+    def _drop_totals(self, rows: Rows, width: int) -> None:
+        label = next(filter(None, rows.cells(len(rows) - 1)))
+        if TOTAL.fullmatch(label) and ends_with_totals(rows.columns(range(width), width)):
+            self._totals = label
+            rows.keep(0, len(rows) - 1)
 
     def _square(self, rows: Rows, position: int) -> None:
         """See that every row has a field for each column."""

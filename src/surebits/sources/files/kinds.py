@@ -14,6 +14,7 @@ FEW_VALUES = 32  # so few lose nothing as categories
 LEAST_VALUES = 8  # fewer are never taken for an identifier
 FEW_STRAYS = 5  # different ones; more must be rare
 RARE = 0.01
+NEARLY = 9  # numbers for each stray, in a column that is nearly all numbers
 
 
 class Conversion(NamedTuple):
@@ -59,7 +60,7 @@ class Evidence:
         self.examples.setdefault(form, set()).update(examples if self.wants_examples(form) else ())
 
     def merge(self, other: Self) -> None:
-        """Count the cells of another evidence too."""
+        """Count other cells too."""
         self.unread += other.unread
         for form, cells in other.cells.items():
             self.add(form, cells, other.examples[form])
@@ -82,11 +83,11 @@ class Evidence:
         what = f"{conversions[0].kind}s"
         note = f"is read as {what} in {conversions[0].unit}." if conversions[0].unit else ""
         if strays:
-            if CODE in strays and conversions[0].detail != "fraction":
-                return Verdict([TEXT])
             count, shown = self._count(strays), listed(self._examples(strays)[:3])
-            if not self._can_spare(fitting, strays):
-                nearly = self._count(fitting) >= (2 if count == 1 else 9 * count)
+            codes = CODE in strays and conversions[0].detail != "fraction"
+            if codes or not self._can_spare(fitting, strays):
+                odd = count == 1 or (self._are_few(strays) and self._vary(fitting) and not codes)
+                nearly = self._count(fitting) > (count if odd else NEARLY * count)
                 why = f"is read as text, not {what}, because of {shown}; "
                 fix = "name such values in missing (--missing) if they are gaps."
                 return Verdict([TEXT], why + fix if nearly else "")
@@ -94,7 +95,7 @@ class Evidence:
                 f"is read as {what}, with {plural(count, 'other cell')} as missing ({shown}); "
                 "as_text (--as-text) keeps it as it is written."
             )
-        unclear = [form for form in fitting if sum(r.fits(form) for r in conversions) > 1]
+        unclear = [form for form in fitting if sum(c.fits(form) for c in conversions) > 1]
         examples = self._examples([form for form in unclear if form.styles])
         return Verdict(
             conversions if examples else conversions[:1], note, min(examples, default="")
@@ -119,9 +120,13 @@ class Evidence:
 
     def _can_spare(self, fitting: list[Form], strays: list[Form]) -> bool:
         """Whether less is lost with strays as missing than with every value as a category."""
+        minor = NEARLY * self._count(strays) <= self._count(fitting)
+        alike = len(self._examples(strays)) == 1  # so that no two of them merge
+        return self._vary(fitting) and self._are_few(strays) and (minor or alike)
+
+    def _vary(self, fitting: list[Form]) -> bool:
         values, cells = len(self._examples(fitting)), self._count(fitting)
-        varied = values > FEW_VALUES or (values >= LEAST_VALUES and 2 * values > cells)
-        return varied and self._are_few(strays)
+        return values > FEW_VALUES or (values >= LEAST_VALUES and 2 * values > cells)
 
     def _are_few(self, strays: list[Form]) -> bool:
         rare = self._count(strays) <= RARE * (self.cells.total() + self.unread)

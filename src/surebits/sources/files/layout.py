@@ -85,7 +85,7 @@ def ends_with_totals(columns: Iterable[pa.Array]) -> bool:
             values, present = plain_values(column)
             if values.dtype.kind in "if":
                 values = np.nan_to_num(values) * (1 if present is None else present)
-                summed |= abs(values[-1]) >= 0.99 * abs(values[:-1].sum()) > 0
+                summed |= abs(values[-1]) >= 0.99 * abs(values[:-1].sum()) and values[-1] != 0
     return summed
 
 
