@@ -271,6 +271,14 @@ def test_closed_pipe_is_quiet():
     assert (process.stderr.read(), process.wait()) == (b"", 141)
 
 
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+def test_full_disk_is_one_line():
+    with open("/dev/full", "w") as full:
+        process = start("-m", "surebits", *RANK, "-q", env={"PYTHONUNBUFFERED": ""}, stdout=full)
+        (line,) = process.communicate()[1].splitlines()
+    assert process.returncode == 1 and b"space" in line
+
+
 @posix
 def test_first_run_says_that_it_compiles_and_ctrl_c_is_quiet(tmp_path):
     cache = {"NUMBA_CACHE_DIR": str(tmp_path / "cache"), "NUMBA_DISABLE_JIT": "0"}

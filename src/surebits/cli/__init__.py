@@ -17,10 +17,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is not None:
         return _run(arguments)
     # Imports make objects by the hundred thousand and free none. The collector would go over
-    # them again and again, and once more at exit, for a fifth of a small job's time.
+    # them again and again, and once more at exit.
     gc.set_threshold(FULL_COLLECTION_OBJECTS)
     sys.unraisablehook = _interrupt_again
-    status = _run(sys.argv[1:])
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:  # it was closed
+            setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115
+    if status := _run(sys.argv[1:]):
+        # Python would try again at exit to flush what could not be written, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     gc.freeze()
     return status
 
@@ -31,7 +36,6 @@ def _run(arguments: Sequence[str]) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes at exit
         return PIPE_CLOSED
     except MemoryError:
         return _fail("There is not enough memory for this job; try fewer columns (--ignore).")

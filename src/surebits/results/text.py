@@ -82,9 +82,8 @@ def shortened(text: str, width: int, mark: str = "…") -> str:
 
 def is_numeric(values: Sequence[Any]) -> bool:
     """Whether a column holds numbers, and so lines up on the right."""
-    return bool(values) and all(
-        isinstance(value, int | float) and not isinstance(value, bool) for value in values
-    )
+    kinds = set(map(type, values))
+    return bool(kinds) and bool not in kinds and all(issubclass(k, int | float) for k in kinds)
 
 
 def formatted(table: Mapping[str, Sequence[Any]]) -> dict[str, list[str]]:
@@ -113,7 +112,8 @@ def _formatted(name: str, values: Sequence[Any], decimals: int) -> list[str]:
 
 def label(value: Any) -> str:
     """A name, token or class as people read it; an empty one can be seen too."""
-    return printable(as_text(value)) if as_text(value).strip(" ") else f'"{as_text(value)}"'
+    text = as_text(value)
+    return printable(text) if text.strip(" ") else f'"{text}"'
 
 
 def table_text(
@@ -138,12 +138,12 @@ def table_text(
 
 
 def _encodable(text: str, encoding: str) -> str:
-    return text.encode(encoding, "backslashreplace").decode(encoding)
+    return text if text.isascii() else text.encode(encoding, "backslashreplace").decode(encoding)
 
 
 def _grid(table: dict[str, list[Any]], width: float, encoding: str) -> tuple[list[str], list[str]]:
     """The lines of the table, and the columns for which there was no room."""
-    from rich.cells import cell_len
+    from rich.cells import cell_len, set_cell_size
 
     if not row_count(table):
         return [], []
@@ -154,15 +154,20 @@ def _grid(table: dict[str, list[Any]], width: float, encoding: str) -> tuple[lis
         if name == measure_of(table):
             cells[""] = ["", *_bars(table[name], unicode)]
     numeric = {name for name, values in table.items() if is_numeric(values)}
-    widths = {name: min(max(map(cell_len, cells[name])), WIDEST_NAME) for name in cells}
+    widths = {
+        name: min(max(map(len if name in numeric else cell_len, set(texts))), WIDEST_NAME)
+        for name, texts in cells.items()
+    }
     hidden = _squeeze(widths, numeric, width)
 
-    def padded(name: str, cell: str) -> str:
-        cell = shortened(cell, widths[name], "…" if unicode else "..")
-        padding = " " * (widths[name] - cell_len(cell))
-        return padding + cell if name in numeric else cell + padding
+    def padded(name: str) -> list[str]:
+        if name in numeric:
+            return [cell.rjust(widths[name]) for cell in cells[name]]
+        cut = {c: shortened(c, widths[name], "…" if unicode else "..") for c in set(cells[name])}
+        fitted = {cell: set_cell_size(text, widths[name]) for cell, text in cut.items()}
+        return [fitted[cell] for cell in cells[name]]
 
-    columns = ([padded(name, cell) for cell in cells[name]] for name in widths)
+    columns = map(padded, widths)
     return [GAP.join(row).rstrip() for row in zip(*columns, strict=True)], hidden
 
 
