@@ -1,6 +1,6 @@
 """A whole table as codes in memory, for the jobs that go over it many times."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Unpack
 
@@ -125,15 +125,17 @@ def encode_rows(
     done: dict[int, tuple[list[np.ndarray], np.ndarray | None]] = {}
     with progress("Reading", 1.0) as advance:
 
-        def encode(numbered: tuple[int, Part]) -> None:
-            position, part = numbered
+        def encode(part: Part) -> tuple[list[np.ndarray], np.ndarray | None]:
             rows = Rows(part.load(), dataset.roles)
-            done[position] = thread_map(lambda n: encoders[n](rows.column(n)), names), rows.loads
-            advance(part.share)
+            return thread_map(lambda name: encoders[name](rows.column(name)), names), rows.loads
 
-        parts = enumerate(dataset.source.parts(needed))
+        def work(mine: Iterator[tuple[int, Part]]) -> None:
+            for position, part in mine:
+                done[position] = encode(part)
+                advance(part.share)
+
         workers = 1 if dataset.source.in_memory else thread_count()
-        share_out(parts, lambda mine: [encode(part) for part in mine], workers)
+        share_out(enumerate(dataset.source.parts(needed)), work, workers)
     batches, loads = zip(*(done.pop(position) for position in sorted(done)), strict=True)
     codes = {name: _joined([batch.pop() for batch in batches]) for name in reversed(names)}
     return codes, None if loads[0] is None else _joined(loads)
