@@ -1,6 +1,6 @@
 """The dependence matrix and column selection, beside NumPy loops that correct nothing.
 
-python -m benchmarks.selection [matrix] [select] [shapes] [bins]
+python -m benchmarks.selection [matrix] [select] [shapes] [bins] [errors]
 """
 
 import sys
@@ -8,7 +8,7 @@ import sys
 import numpy as np
 
 import surebits as sb
-from benchmarks.recipes import plain_information
+from benchmarks.recipes import plain_information, zipf
 from benchmarks.timing import race
 
 LOOP = "`bincount` loop"
@@ -31,7 +31,7 @@ def loop_matrix(data, states, weights=None):
     columns = list(data.values())
     matrix = np.zeros((len(columns), len(columns)))
     for i, first in enumerate(columns):
-        scaled = first.astype(np.intp) * states  # which `bincount` need not convert
+        scaled = first * states
         for j in range(i):
             table = np.bincount(scaled + columns[j], weights, states**2)
             matrix[i, j] = plain_information(table.reshape(states, states))
@@ -39,7 +39,7 @@ def loop_matrix(data, states, weights=None):
 
 
 def loop_jmi(data, label, k, states):
-    classes, label = label.max() + 1, label.astype(np.intp)
+    classes = label.max() + 1
 
     def told(key, size, column):
         table = np.bincount(key + column, minlength=size * classes)
@@ -115,6 +115,24 @@ def bins():
         )
 
 
+def errors(trials=400):
+    """How often anything is picked, or cut, that is only noise."""
+    for rows, columns in ((100, 20), (1000, 200), (10_000, 20)):
+        wrong = dict.fromkeys(["no cause", "two causes", "a cut"], 0)
+        for seed in range(trials):
+            rng = np.random.default_rng(seed)
+            sizes = np.resize([2, 5, 30], columns)
+            data = {f"noise{i}": zipf(rng, size, rows) for i, size in enumerate(sizes)}
+            a, b, coin = rng.integers(0, 2, (3, rows))
+            label = np.where(rng.random(rows) < 0.7, a + b, rng.integers(0, 3, rows))
+            picks = sb.select_columns(data | {"a": a, "b": b}, label).names
+            wrong["two causes"] += bool(set(picks) - {"a", "b"})
+            wrong["no cause"] += len(sb.select_columns(data, label)) > 0
+            wrong["a cut"] += len(sb.fit_bins(rng.random(rows), labels=coin).edges) > 0
+        rates = " | ".join(f"{what}: {count / trials:.1%}" for what, count in wrong.items())
+        print(f"| {rows:,} rows, {columns} columns of noise | {rates} |", flush=True)
+
+
 if __name__ == "__main__":
     for which in sys.argv[1:] or ["matrix", "select", "shapes", "bins"]:
-        {"matrix": matrix, "select": select, "shapes": shapes, "bins": bins}[which]()
+        {job.__name__: job for job in (matrix, select, shapes, bins, errors)}[which]()

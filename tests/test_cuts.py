@@ -71,6 +71,7 @@ def test_gaps_dates_and_quantities():
     assert sb.fit_bins(days, labels=labels).edges == np.datetime64("2024-02-02")
     fitted = sb.fit_bins([*range(40), None], labels=[0] * 10 + [1] * 31)
     assert fitted.transform([9, 10, None]).tolist() == [0, 1, 2]
+    assert not len(sb.fit_bins([1, 2, None], labels=[None, None, "a"]).edges)
     steps = np.random.default_rng(0).random(2000) + 5 * (np.arange(2000) >= 1000)
     assert sb.fit_bins(np.arange(2000), labels=steps, bins=2).edges == pytest.approx(1000, abs=5)
 

@@ -148,6 +148,17 @@ def test_many_weak_columns_are_all_found():
     assert set(sb.select_columns(data | noise(rng, 30, 6000), label).names) == set(data)
 
 
+@every_method
+def test_a_pick_with_many_states_hides_no_weak_column(method):
+    rng = np.random.default_rng(0)
+    store, coin = rng.integers(0, 400, 4000), rng.integers(0, 2, 4000)
+    label = 2 * rng.normal(size=400)[store] + 0.6 * coin > rng.logistic(size=4000)
+    assert sb.independence_test(coin, label, given=[store]).p_value > 0.005
+    regions = {f"region{i}": rng.integers(0, 5, 400)[store] for i in range(10)}
+    selection = sb.select_columns(regions | {"store": store, "coin": coin}, label, method=method)
+    assert selection.names == ["store", "coin"] and selection["coin"].given is None
+
+
 def test_noise_is_rarely_picked_however_many_columns_there_are():
     wrong = 0
     for seed in range(40):

@@ -89,8 +89,10 @@ def labelled_bins(column: Column, classes: Codes, loads: np.ndarray | None, bins
     x, y, totals, _ = count_cells(codes, classes, loads)
     known = (x < len(values)) & (y < classes.size - 1)
     has_missing = codes.size > len(values)
-    if not known.any():
+    if not len(values):
         raise ValueError(_NOT_NUMBERS)
+    if not known.any():
+        return Bins(values[:0], has_missing)
     cells = Cells(x[known], y[known], totals[:, known], (len(values), classes.size - 1))
     values, _, cells = compact(values, np.arange(classes.size - 1), cells)
     # With sampling weights, each cell holds its share of Kish's effective rows.

@@ -1,7 +1,7 @@
-"""256 bits held in one vector register, with ``&``, ``|`` and ``^``.
+"""One vector register: 256 bits with ``&``, ``|`` and ``^``, or four floats with ``+``.
 
 LLVM does not vectorise a loop over scattered rows by itself. It does lower this type to whatever
-registers a processor has. Uncompiled, a lane is an array of four words.
+registers a processor has. Uncompiled, a lane is an array of four.
 """
 # mypy: allow-untyped-defs, disable-error-code="call-arg"
 # ruff: noqa: ANN001, ANN202
@@ -29,7 +29,7 @@ register_model(_LaneType)(lambda manager, kind: models.PrimitiveModel(manager, k
 
 
 def load(lanes: np.ndarray, index: int) -> Lane:
-    """``lanes[index]``, of contiguous uint64[lane, WORDS]."""
+    """``lanes[index]``, of a contiguous uint64 or float64 [lane, WORDS]."""
     return lanes[index].copy()
 
 
@@ -59,17 +59,23 @@ def _store(typing, lanes, index, lane):
     return types.none(lanes, types.intp, lane), build
 
 
-def _bitwise(operation):
+def _add_floats(builder, a, b):
+    floats = ir.VectorType(ir.DoubleType(), WORDS)
+    total = builder.fadd(builder.bitcast(a, floats), builder.bitcast(b, floats))
+    return builder.bitcast(total, _VECTOR)
+
+
+def _define(operation, build):
     @intrinsic
     def apply(typing, a, b):
-        return a(a, b), lambda context, builder, _, args: getattr(builder, operation)(*args)
+        return a(a, b), lambda context, builder, signature, args: build(builder, *args)
 
-    @overload(getattr(operator, operation))
-    def on_lanes(a, b):
-        return (lambda a, b: apply(a, b)) if a == b == _LANE else None
+    overload(operation)(lambda a, b: (lambda a, b: apply(a, b)) if a == b == _LANE else None)
 
 
 overload(load)(lambda lanes, index: lambda lanes, index: _load(lanes, index))
 overload(store)(lambda lanes, index, lane: lambda lanes, index, lane: _store(lanes, index, lane))
-for _operation in ("and_", "or_", "xor"):
-    _bitwise(_operation)
+_define(operator.and_, ir.IRBuilder.and_)
+_define(operator.or_, ir.IRBuilder.or_)
+_define(operator.xor, ir.IRBuilder.xor)
+_define(operator.add, _add_floats)

@@ -6,8 +6,9 @@
 import numpy as np
 
 from surebits._kernels.compiler import kernel
-from surebits._kernels.counting import count_dense, weigh_dense
+from surebits._kernels.counting import count_dense
 from surebits._kernels.information import assess_table
+from surebits._kernels.lanes import WORDS, load, store
 
 RAW, CHANCE, SCORE, X_ENTROPY, Y_ENTROPY, P_VALUE = range(6)  # as in `Information`
 FIELDS = 6
@@ -20,32 +21,45 @@ def count_pairs(
     ys: np.ndarray,
     y_offsets: np.ndarray,
     pairs: np.ndarray,
-    load: np.ndarray | None,
     joint: np.ndarray,
 ) -> None:
-    """Fill in the tables of these pairs of columns with their rows, or with the rows' load."""
+    """Fill in ``joint[x, y]`` for these pairs of columns."""
     for pair in range(len(pairs)):
         a, b = pairs[pair, 0], pairs[pair, 1]
         block = joint[x_offsets[a] : x_offsets[a + 1], y_offsets[b] : y_offsets[b + 1]]
         height, width = block.shape
-        table = _table(xs[a], ys[b], height * width, width, load)
+        table = count_dense(xs[a], ys[b], height * width, width, x_offsets[0])
         for i in range(height):
             for j in range(width):
                 block[i, j] = table[i * width + j]
 
 
 @kernel
-def _table(
-    x: np.ndarray, y: np.ndarray, size: int, width: int, load: np.ndarray | None
-) -> np.ndarray:
-    table, offset = np.zeros(size), 0 * size  # Numba would compile again for a literal
-    if load is None:
-        counts = count_dense(x, y, size, width, offset)
-        for cell in range(size):
-            table[cell] = counts[cell]
-    else:
-        weigh_dense(x, y, width, offset, load, table)
-    return table
+def weigh_pairs(
+    xs: np.ndarray,
+    x_offsets: np.ndarray,
+    ys: np.ndarray,
+    y_offsets: np.ndarray,
+    pairs: np.ndarray,
+    start: int,
+    loads: np.ndarray,
+    joint: np.ndarray,
+) -> None:
+    """Add to ``joint[layer, x, y]`` the rows from ``start``, given their loads as lanes."""
+    cells = np.empty(len(loads), np.uint32)
+    for pair in range(len(pairs)):
+        a, b = pairs[pair, 0], pairs[pair, 1]
+        block = joint[:, x_offsets[a] : x_offsets[a + 1], y_offsets[b] : y_offsets[b + 1]]
+        layers, height, width = block.shape
+        x, y, sums = xs[a, start:], ys[b, start:], np.zeros((height * width, WORDS))
+        for row in range(len(cells)):
+            cells[row] = np.uint32(x[row]) * np.uint32(width) + y[row]
+        for row in range(len(cells)):
+            store(sums, cells[row], load(sums, cells[row]) + load(loads, row))
+        for layer in range(layers):
+            for i in range(height):
+                for j in range(width):
+                    block[layer, i, j] += sums[i * width + j, layer]
 
 
 @kernel

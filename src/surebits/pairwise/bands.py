@@ -16,6 +16,7 @@ from surebits.support.threads import spans, thread_map
 FEWEST_MARKED = 6  # columns; fewer are counted sooner one by one
 MAX_GROUPED_STATES = 4096
 HUGE_PAGE = 2**21
+WEIGHED_ROWS = 8192  # summed at a time: they stay in the cache, and rounding does not pile up
 
 
 class Band(NamedTuple):
@@ -82,7 +83,7 @@ def as_band(columns: Sequence[np.ndarray], states: Sequence[int]) -> Band:
     return Band(readonly(codes), np.cumsum([0, *states]))
 
 
-def _aligned(shape: tuple[int, ...], dtype: type[np.integer]) -> np.ndarray:
+def _aligned(shape: tuple[int, ...], dtype: type[np.number]) -> np.ndarray:
     """An unset array that starts on a cache line or, if it is large, lies in whole huge pages.
 
     Those are filled five times sooner than small pages, and are quicker to read out of order.
@@ -98,24 +99,39 @@ def cross(x: Band, y: Band, pairs: np.ndarray, loads: np.ndarray | None) -> np.n
 
     It is quickest with ``x`` grouped and ``y`` marked.
     """
-    if x.groups is not None and (lanes := y.lanes) is not None:
-        (order, sizes), counts = x.groups, np.zeros((1, x.states, y.states), np.uint32)
-
-        def add(span: slice) -> None:
-            groups, offsets = crossing.Groups(order[span], sizes), x.offsets[span.start :]
-            crossing.cross_lanes(groups, offsets, lanes, crossing.new_adder(), counts[0])
-
-        thread_map(add, spans(len(order), order.size))
-        return counts.astype(np.float64)
-    layers = [None] if loads is None else list(readonly(loads))
-    joint = np.zeros((len(layers), x.states, y.states))
+    if x.groups is not None and y.lanes is not None:
+        return _cross_lanes(x, x.groups, y.lanes, y.states)
+    joint, rows = (
+        np.zeros((1 if loads is None else len(loads), x.states, y.states)),
+        x.codes.shape[1],
+    )
+    sides = x.codes, x.offsets, y.codes, y.offsets
 
     def count(span: slice) -> None:
-        for load, layer in zip(layers, joint, strict=True):
-            tiles.count_pairs(x.codes, x.offsets, y.codes, y.offsets, pairs[span], load, layer)
+        if loads is None:
+            tiles.count_pairs(*sides, pairs[span], joint[0])
+            return
+        step = max(WEIGHED_ROWS, 4 * np.diff(x.offsets).max() * np.diff(y.offsets).max())
+        lanes = _aligned((min(step, rows), WORDS), np.float64)
+        lanes[:] = 0
+        for start in range(0, rows, step):
+            part = lanes[: rows - start]
+            part[:, : len(loads)] = loads[:, start : start + step].T
+            tiles.weigh_pairs(*sides, pairs[span], start, part, joint)
 
-    thread_map(count, spans(len(pairs), len(pairs) * x.codes.shape[1]))
+    thread_map(count, spans(len(pairs), len(pairs) * rows))
     return joint
+
+
+def _cross_lanes(x: Band, groups: crossing.Groups, lanes: np.ndarray, marked: int) -> np.ndarray:
+    counts = np.zeros((1, x.states, marked), np.uint32)
+
+    def add(span: slice) -> None:
+        some, offsets = groups._replace(order=groups.order[span]), x.offsets[span.start :]
+        crossing.cross_lanes(some, offsets, lanes, crossing.new_adder(), counts[0])
+
+    thread_map(add, spans(len(x.codes), x.codes.size))
+    return counts.astype(np.float64)
 
 
 def assess_tile(

@@ -127,7 +127,7 @@ def _row(step: Step, names: Sequence[str], scored: Mapping[str, Scored], entropy
     column = scored[name := names[step.column]]
     score, raw, chance, p_value = step.found[[SCORE, RAW, CHANCE, P_VALUE]].tolist()
     given = [names[pick] for pick in step.given]
-    verdict = LEAK if column.verdict == LEAK and not given else INFORMATIVE
+    verdict = LEAK if column.verdict == LEAK and not step.given else INFORMATIVE
     return Pick(
         name,
         score,

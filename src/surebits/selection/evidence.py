@@ -78,7 +78,7 @@ class Evidence:
         """Test candidates and their bands against the picks so far, from the first one on."""
         bands = list(dict.fromkeys(self._band_of[candidates].tolist()))[:most_bands]
         tasks = [(b, pick) for b in bands for pick in range(self._tested[b], len(self.picks))]
-        results = self._map(self._measure, [(b, self._given_pick(pick)) for b, pick in tasks])
+        results = self._map(self._measure, [(b, self.given_pick(pick)) for b, pick in tasks])
         for (_, pick), (columns, found, overlaps) in zip(tasks, results, strict=True):
             self.weakest.update(columns, found, self.picks[pick])
             self.surest.update(columns, found, self.picks[pick])
@@ -92,7 +92,7 @@ class Evidence:
         """What the ``gains`` of these candidates cannot exceed, for less work than a refresh."""
         bands = np.unique(self._band_of[candidates]).tolist()
         tasks = [
-            (b, self._given_pick(pick))
+            (b, self.given_pick(pick))
             for b in bands
             for pick in range(self._bounded[b], len(self.picks))
         ]
@@ -117,7 +117,8 @@ class Evidence:
         columns, found, _ = zip(*self._map(self._measure, tasks), strict=True)
         return np.concatenate(columns), np.concatenate(found)
 
-    def _given_pick(self, number: int) -> Condition:
+    def given_pick(self, number: int) -> Condition:
+        """The rows split by one pick, counted from the first."""
         if number not in self._conditions:
             self._conditions[number] = self.condition([self.picks[number]]).grouped()
         return self._conditions[number]

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from surebits._kernels.tiles import P_VALUE, RAW, SCORE
-from surebits.counts import joint_codes
-from surebits.measures import best_first
+from surebits.counts import count_cells, joint_codes
+from surebits.measures import assess, best_first
 from surebits.measures.corrections import TIE
 from surebits.selection.conditions import Condition
 from surebits.selection.evidence import Evidence
@@ -15,7 +15,8 @@ from surebits.support.threads import thread_count
 
 METHODS = ("cmim", "jmi", "mrmr")
 
-SECOND_LOOK = 0.2  # of the level, for each of the two further ways to be picked
+SECOND_LOOK = 0.2  # of the level, for the tests that find columns which tell nothing alone
+UNRELATED = 0.05  # the p-value above which a column counts as unrelated to a pick
 # The picks' joint table is consulted at every step while it is well filled, and small.
 ROWS_PER_STRATUM = 10
 MOST_STRATA = 4096
@@ -53,6 +54,7 @@ class Search:
         step = (
             self._best_of(self._best_steady)
             or self._best_of(self._best_partner)
+            or self._best_unrelated()
             or self._best_given_all()
         )
         if step is None and pad:
@@ -154,6 +156,35 @@ class Search:
             return False
         found = self.evidence.given(self.joint, step.column)
         return bool(found[P_VALUE] > self.level and found[RAW] < step.found[SCORE])
+
+    def _best_unrelated(self) -> Step | None:
+        """The best column that tells something alone, and that no pick explains away.
+
+        Given a pick with many states, a test can miss what a column adds. But it adds at least
+        what it tells alone, less what it shares with that pick.
+        """
+        evidence = self.evidence
+        alone = evidence.alone
+        doubtful = evidence.open & ~self.refuted & (alone[:, P_VALUE] <= self.level)
+        evidence.refresh(np.flatnonzero(doubtful & evidence.stale))
+        for column in np.flatnonzero(
+            doubtful & (evidence.weakest.found[:, RAW] >= alone[:, SCORE])
+        ):
+            step = Step(int(column), alone[column], [])
+            spared = (self._is_spared(step, number) for number in range(len(evidence.picks)))
+            if all(spared) and not self._is_refuted(step):
+                return step
+            self.refuted[column] = True
+        return None
+
+    def _is_spared(self, step: Step, number: int) -> bool:
+        """Whether a column adds to a pick, or else has room to and is unrelated to that pick."""
+        evidence = self.evidence
+        found = evidence.given(evidence.given_pick(number), step.column)
+        if found[P_VALUE] <= self.level or found[RAW] < step.found[SCORE]:
+            return bool(found[P_VALUE] <= self.level)
+        both = evidence.columns[evidence.picks[number]], evidence.columns[step.column]
+        return assess(count_cells(*both, evidence.loads), "chance").p_value > UNRELATED
 
     def _best_given_all(self) -> Step | None:
         """The best candidate that tells something given all the picks together."""
