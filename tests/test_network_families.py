@@ -28,8 +28,14 @@ def naive_score(columns, loads, child, parents, kind, prior):
     fit = sum(count * math.log2(count / configurations[key]) for (key, _), count in cells.items())
     if kind == Kind.FNML:
         return fit - sum(log2_regret(float(r), count) for count in configurations.values())
+    quotient = log2_regret(float(q * r), n) - log2_regret(float(q), n)
     if kind == Kind.QNML:
-        return fit - log2_regret(float(q * r), n) + log2_regret(float(q), n)
+        return fit - quotient
+    if kind == Kind.NML:
+        effective = np.sqrt(np.bincount(columns[child], loads) / n).sum() ** 2
+        ends = [float(math.floor(effective) + step) for step in (0, 1)]
+        regrets = [sum(log2_regret(end, m) for m in configurations.values()) for end in ends]
+        return fit - (quotient + np.interp(effective, ends, regrets)) / 2
     each = {Kind.BIC: math.log2(n) / 2, Kind.AIC: math.log2(math.e), Kind.LOGLIK: 0}[kind]
     return fit - q * (r - 1) * each
 

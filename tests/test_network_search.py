@@ -92,9 +92,9 @@ def test_it_finds_the_best_dag_that_the_constraints_admit(seed):
     assert all(
         admits(["abcde".index(p) for p in graph.parents(c)], i) for i, c in enumerate("abcde")
     )
-    assert graph.settings["arc_penalty"] == 1
-    found = score(graph, table, score="nml") - len(graph.arcs)
-    assert found == pytest.approx(best_of_all(table, "nml", 1.0, admits), abs=1e-6)
+    assert graph.settings["arc_penalty"] == 1.5
+    found = score(graph, table, score="nml") - 1.5 * len(graph.arcs)
+    assert found == pytest.approx(best_of_all(table, "nml", 1.5, admits), abs=1e-6)
 
 
 @pytest.mark.parametrize("effort", [0, 1])
@@ -209,11 +209,13 @@ def test_a_time_limit_ends_an_endless_search_with_a_valid_graph(seconds):
 def test_ctrl_c_ends_an_endless_search_and_its_threads(bootstrap, monkeypatch):
     frame, _ = sample(None, "random20", 500, 0)
     search(frame, effort=0)
-    before, first = threading.active_count(), iter([_thread.interrupt_main])
+    before, first = set(threading.enumerate()), iter([_thread.interrupt_main])
     monkeypatch.setattr(annealing, "is_full", lambda cache: next(first, list)())
     with pytest.raises(KeyboardInterrupt):
         search(frame, effort=1e9, bootstrap=bootstrap)
-    assert threading.active_count() == before
+    for thread in set(threading.enumerate()) - before:
+        thread.join(30)
+        assert not thread.is_alive()
 
 
 @pytest.mark.parametrize(

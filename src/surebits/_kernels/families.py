@@ -27,7 +27,7 @@ class Kind(IntEnum):
     BDEU = 4
     K2 = 5
     LOGLIK = 6
-    NML = 7  # the mean of fNML and qNML
+    NML = 7  # the mean of qNML, and of fNML for the effective number of states
 
 
 class Scoring(NamedTuple):
@@ -38,6 +38,7 @@ class Scoring(NamedTuple):
     prior: float  # BDeu's equivalent sample size
     arc_penalty: float  # bits a parent
     max_cells: float  # `score_additions` passes over a family in which more cells occur
+    states: np.ndarray  # float64[column], how many it is charged for in each configuration
     slots: np.ndarray  # int64[column], its line of `terms`; line 0 is for cells
     terms: np.ndarray  # float64[slot, count], empty unless counts are whole
     regrets: np.ndarray  # float64[states], log2_regret(states, total), NaN until needed
@@ -57,27 +58,44 @@ class Scratch(NamedTuple):
 
 def new_scoring(rows: Rows, kind: Kind, prior: float = 1.0, arc_penalty: float = 0.0) -> Scoring:
     total = float(rows.loads.sum())
-    states = rows.sizes if kind in (Kind.FNML, Kind.NML, Kind.K2) else np.ones_like(rows.sizes)
-    states, slots = np.unique(np.append(1, states), return_inverse=True)
-    # BDeu's terms also depend on the parents' sizes, so they seldom recur.
-    tabulated = kind != Kind.BDEU and bool((rows.loads == rows.loads.round()).all())
-    terms = np.empty((len(states), int(min(total + 1, MAX_TABULATED)) * tabulated))
-    _tabulate(int(kind), states, terms)
-    marked = np.diff(rows.offsets)
     margins = np.zeros(rows.offsets[-1])
     _count_margins(rows, np.arange(len(rows.loads), dtype=np.uint32), np.empty(64, "u1"), margins)
+    states = _effective_states(rows, margins) if kind == Kind.NML else rows.sizes.astype(float)
+    lines = states if kind in (Kind.FNML, Kind.NML, Kind.K2) else np.ones_like(states)
+    lines, slots = np.unique(np.append(1, lines), return_inverse=True)
+    # BDeu's terms also depend on the parents' sizes, so they seldom recur.
+    tabulated = kind != Kind.BDEU and bool((rows.loads == rows.loads.round()).all())
     return Scoring(
         kind=int(kind),
         total=total,
         prior=float(prior),
         arc_penalty=float(arc_penalty),
         max_cells=math.inf,
+        states=states,
         slots=slots[1:].astype(np.int64),
-        terms=terms,
+        terms=_term_table(kind, lines, int(min(total + 1, MAX_TABULATED)) * tabulated),
         regrets=np.full(MAX_REMEMBERED, np.nan),
         margins=margins,
-        sizes=np.repeat(rows.sizes, marked).astype(float),
+        sizes=np.repeat(rows.sizes, np.diff(rows.offsets)).astype(float),
     )
+
+
+def _effective_states(rows: Rows, margins: np.ndarray) -> np.ndarray:
+    """(Σ √p)² for each column: its number of states if all are equally common, else fewer."""
+    states = np.empty(len(rows.sizes))
+    for column, marked in enumerate(np.split(margins, rows.offsets[1:-1])):
+        counts = marked if len(marked) else np.bincount(rows.codes[column], rows.loads)
+        states[column] = np.sqrt(counts).sum() ** 2 / counts.sum()
+    return states.clip(1, rows.sizes)
+
+
+def _term_table(kind: Kind, states: np.ndarray, length: int) -> np.ndarray:
+    """`_term` for these states and each count, by way of the few whole numbers around them."""
+    whole, around = np.unique([np.floor(states), np.ceil(states)], return_inverse=True)
+    terms = np.empty((len(whole), length))
+    _tabulate(int(kind), whole, terms)
+    below, above = terms[around]
+    return below + (states % 1)[:, None] * (above - below)
 
 
 def new_scratch(rows: Rows) -> Scratch:
@@ -186,9 +204,11 @@ def _count_and_score(
     score, mass = -_price(scoring, states, configurations, members - 1), 0.0
     for cell in range(count):
         mass += cells.mass[cell]
-        score += _recall_term(of_cell, scoring.kind, cells.mass[cell], np.int64(1), prior / states)
+        score += _recall_term(of_cell, scoring.kind, cells.mass[cell], 1.0, prior / states)
         if cells.closes[cell]:
-            score -= _recall_term(of_configuration, scoring.kind, mass, states, prior)
+            score -= _recall_term(
+                of_configuration, scoring.kind, mass, scoring.states[child], prior
+            )
             mass = 0.0
     return score, count
 
@@ -200,7 +220,7 @@ def _sum_terms(
     """For each marked state, add up the terms of the family's cells within that state."""
     cells, counts, joint, rest, sums = scratch
     child = cells.family[0]
-    states, prior = rows.sizes[child], scoring.prior / configurations
+    states, prior = scoring.states[child], scoring.prior / configurations
     for mark in range(len(sums)):
         sums[mark], rest[mark] = 0.0, scoring.margins[mark]
     mass = 0.0
@@ -211,7 +231,7 @@ def _sum_terms(
         else:  # what is left; often most rows, as each column's commonest state is its last
             for mark in range(len(sums)):
                 counts[mark] = rest[mark]
-        _add_terms(scoring, 0, counts, cells.mass[cell], 1, prior / states, 1.0, sums)
+        _add_terms(scoring, 0, counts, cells.mass[cell], 1.0, prior / states, 1.0, sums)
         mass += cells.mass[cell]
         for mark in range(len(sums)):
             joint[mark] += counts[mark]
@@ -230,7 +250,7 @@ def _add_terms(
     slot: int,
     counts: np.ndarray,
     mass: float,
-    states: int,
+    states: float,
     prior: float,
     sign: float,
     sums: np.ndarray,
@@ -247,12 +267,12 @@ def _add_terms(
 
 
 @inline_step
-def _recall_term(known: np.ndarray, kind: int, count: float, states: int, prior: float) -> float:
+def _recall_term(known: np.ndarray, kind: int, count: float, states: float, prior: float) -> float:
     return known[int(count)] if 0 <= count < len(known) else _term(kind, count, states, prior)
 
 
 @step
-def _term(kind: int, count: float, states: int, prior: float) -> float:
+def _term(kind: int, count: float, states: float, prior: float) -> float:
     """What `count` rows add to a configuration with these `states`, or with 1 to a cell."""
     if count <= 0:  # below 0 by rounding, where fractional counts were subtracted
         return 0.0
@@ -260,9 +280,12 @@ def _term(kind: int, count: float, states: int, prior: float) -> float:
         prior = prior if kind == Kind.BDEU else states
         return (math.lgamma(count + prior) - math.lgamma(prior)) / LN2
     fit = count * math.log2(count)
-    if kind in (Kind.FNML, Kind.NML):
-        return fit + log2_regret(float(states), count) * _share(kind)
-    return fit
+    if kind not in (Kind.FNML, Kind.NML):
+        return fit
+    regret = log2_regret(np.floor(states), count)
+    if states % 1:
+        regret += states % 1 * (log2_regret(np.ceil(states), count) - regret)
+    return fit + regret * _share(kind)
 
 
 @inline_step

@@ -35,7 +35,8 @@ def score(
     - `"loglik"`: LL
     - `"fnml"`: LL − Σⱼ L(r, Nⱼ)
     - `"qnml"`: LL − L(qr, N) + L(q, N)
-    - `"nml"`: the mean of those two
+    - `"nml"`: the mean of those two, with the first charging only for (Σ √p)² states, where p are
+      the shares of the node's states; L is linear between whole numbers of states
     - `"bic"`: LL − q(r − 1)·½ log₂ N
     - `"aic"`: LL − q(r − 1)·log₂ e
     - `"bdeu"`, `"k2"`: the log marginal likelihood, under a Dirichlet prior that gives each

@@ -53,7 +53,7 @@ def search(
     """Search for the directed acyclic graph with the highest score, less `arc_penalty` bits an arc.
 
     `score` is any that `network.score` takes, and then has no penalty unless one is given. By
-    default it is `"nml"`, with a penalty of ½ log₂(columns − 1) for having tried many arcs.
+    default it is `"nml"`, with a penalty of ¾ log₂(columns − 1) for having tried many arcs.
 
     `effort=0` is a single descent. Above that, the rounds of perturbation grow in proportion to
     `effort`. After `time_limit` seconds of searching, the best graph so far is returned, with a
@@ -82,7 +82,7 @@ def search(
         left_out=table.left_out,
     )
     if arc_penalty is None:
-        arc_penalty = math.log2(max(len(table.names) - 1, 1)) / 2 if score is None else 0
+        arc_penalty = 0.75 * math.log2(max(len(table.names) - 1, 1)) if score is None else 0
     charge, interrupted = check_amount("arc_penalty", arc_penalty), np.zeros(1, np.int64)
     learner = _Learner(interrupted, kind, prior, charge, constraints, effort, seconds, seed)
     settings = {
