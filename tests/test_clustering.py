@@ -84,6 +84,7 @@ def test_fractional_labels_warn():
         (lambda: nmi([], [], average_method="mean"), "Unknown average_method"),
         (lambda: mi([0, 1], [0, 1], sample_weight=[1, np.inf]), "infinite"),
         (lambda: mi(None, None, contingency=[[1, -1]]), "negative"),
+        (lambda: mi(None, None, contingency=[[1, None], [3, 4]]), "missing"),
         (lambda: mi(None, None, contingency=[1, 2]), "must be 2D"),
         (lambda: ami([0, 1], [np.nan, 2]), "labels_pred contains NaN"),
         (lambda: ami(["a", None], [0, 1]), "labels_true contains NaN or missing"),

@@ -95,6 +95,17 @@ def test_identifiers_and_constants_are_never_significant():
     assert sb.independence_test(np.arange(500), y, counts=np.full(500, 0.4)).p_value > 0.5
 
 
+@pytest.mark.parametrize("span", [8000, 10**6, 10**15])
+def test_whole_numbers_that_seldom_repeat_are_quantities(span):
+    income, noise = np.random.default_rng(7).integers(span, size=(2, 1000))
+    found = sb.independence_test(income, income + noise)
+    assert found.p_value < 1e-20
+    assert found.notes == tuple(f"{name} was cut into 10 equal-count bins." for name in "xy")
+    assert sb.independence_test(income, noise).p_value > 0.01
+    for options in ({"bins": None}, {"counts": np.full(1000, 2)}):
+        assert sb.independence_test(income, noise, **options).bits > 9
+
+
 def test_a_rare_coincidence_is_as_surprising_as_it_is_rare():
     rows = np.arange(5000)
     assert sb.independence_test(rows.clip(1), rows.clip(0, 4997)).p_value == 1

@@ -1,5 +1,6 @@
 import math
 
+import duckdb
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -129,6 +130,8 @@ def test_only_the_strata_that_occur_are_counted():
 def test_conditions_come_in_any_container():
     a, b, differ = [0, 0, 1, 1], ["p", "q", "p", "q"], [0, 1, 1, 0]
     tables = [{"b": b}, pd.DataFrame({"b": b}), pl.DataFrame({"b": b}), pa.table({"b": b})]
+    tables += [duckdb.from_arrow(tables[-1]), pd.DataFrame({"b": b})[["b", "b"]]]
+    tables += [np.array([b, b]), iter([b, b]), {"b": b}.values()]
     for fixed in (b, [b], (pd.Series(b),), np.array(b), np.array([b]).T, pl.Series(b), *tables):
         assert sb.mutual_information(a, differ, given=fixed) == close(1)
     assert sb.mutual_information(a, differ, given=[]) == 0
@@ -147,6 +150,8 @@ def test_measurements_are_binned_and_codes_are_not():
     assert sb.entropy(x, bins=None) == sb.entropy(np.arange(8000.0)) == close(math.log2(8000))
     assert sb.entropy(np.arange(8000), bins=4) == sb.entropy([0.5, 1.5, 2.5, 3.5]) == 2
     assert sb.entropy(np.arange(8), bins=4) == 3
+    for declared in (pd.Categorical(x[:64]), pd.Series(range(64), dtype="category")):
+        assert sb.entropy(declared) == sb.entropy(declared, bins=4) == 6
     assert sb.mutual_information(x, noise) < 0.05 < 0.4 < sb.mutual_information(x, x + noise)
     with pytest.warns(UserWarning, match="looks continuous"):
         assert sb.entropy(x[:16]) == 4

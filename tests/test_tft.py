@@ -90,6 +90,11 @@ def test_any_column_will_do(convert):
     assert vocabulary(nested, np.array(LABELS, bool), min_diff_from_avg=0) == expected
 
 
+def test_labels_may_be_truth_values():
+    found = [vocabulary(list("aab"), [kind(1), kind(1), kind(0)]) for kind in (int, bool, np.bool_)]
+    assert found[0] == found[1] == found[2]
+
+
 def test_selection():
     def names(**options):
         return list(vocabulary(TOKENS, LABELS, min_diff_from_avg=0, **options))
@@ -146,6 +151,8 @@ def test_the_sentinel_is_an_ordinary_token():
         (["a"], [-2], {}, "whole numbers from 0"),
         (["a", ["b"]], [0, 1], {}, "every row or in none"),
         (["a", None], [0, 1], {}, "NoneType"),
+        (["a", "b"], [[0], [1, 0, 1]], {}, "Row 1 lists a label more than once"),
+        (["a"], [0], {"key_fn": 3, "coverage_top_k": 1}, "must be a function"),
         (["a"], [0], {"top_k": 0}, "top_k"),
         (["a"], [0], {"frequency_threshold": -1}, "frequency_threshold"),
         (["a"], [0], {"min_diff_from_avg": -1}, "min_diff_from_avg"),

@@ -213,7 +213,9 @@ def test_every_form_of_documents_agrees(form, gaps, monkeypatch):
     assert any("Dropped 43 rows" in note for note in found.notes) == gaps
 
 
-@pytest.mark.parametrize("layout", [sparse.csr_matrix, sparse.csc_array, sparse.coo_array])
+@pytest.mark.parametrize(
+    "layout", [sparse.csr_matrix, sparse.csc_array, sparse.coo_array, sparse.dok_array]
+)
 @pytest.mark.parametrize("dtype", [bool, np.uint8, np.int64, np.float32])
 def test_sparse_matrices_agree_with_text(layout, dtype):
     texts, labels = corpus()
@@ -324,6 +326,14 @@ def test_weights_far_apart_stay_finite():
 def test_a_rare_token_can_point_to_a_rare_class():
     ranking = sb.rank_tokens(["a"] * 3 + [""] * 7 + ["a"] * 2, [False] * 10 + [True] * 2)
     assert ranking["a"].points_to is True
+
+
+def test_rows_by_token_by_position_and_by_slice():
+    ranking = sb.rank_tokens(*corpus())
+    rows = tuple(ranking[token] for token in ranking)
+    assert (ranking[0], ranking[-1], ranking[1:3]) == (rows[0], rows[-1], rows[1:3])
+    numbers = sb.rank_tokens([[7, 0], [7], [0], []], [1, 1, 0, 0])
+    assert (numbers[0].name, numbers[:1][0].name) == (0, 7)
 
 
 def test_top_k_min_count_and_quotas():

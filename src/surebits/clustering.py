@@ -139,6 +139,6 @@ def _table_cells(table: Any) -> Cells:
     table = table.tocoo() if sparse else np.asarray(table)
     if table.ndim != 2:
         raise ValueError(f"contingency must be 2D: shape is {table.shape}")
-    x, y = (table.row, table.col) if sparse else table.nonzero()
+    x, y = (table.row, table.col) if sparse else np.nonzero(table != 0)
     counts = amounts(table.data if sparse else table[x, y], "counts in contingency")
     return count_cells(Codes(x, table.shape[0]), Codes(y, table.shape[1]), counts[None])

@@ -52,14 +52,17 @@ def independence_test(
     `y` were shuffled within those states. By default it is exact for a 2 × 2 table, and otherwise
     comes from the cumulants of that law, with seeded draws where these are too rough.
     `permutations` asks for `(1 + hits) / (1 + permutations)` from shuffles seeded by `seed`; it
-    needs whole counts and no sampling weights. The rest is as in `mutual_information`.
+    needs whole counts and no sampling weights. The rest is as in `mutual_information`, but that
+    `bins="auto"` also cuts whole numbers in `x` and `y` that seldom repeat, such as incomes.
 
     >>> test = independence_test([0, 0, 0, 1, 1, 1], list("aaabbb"))
     >>> test.bits, round(test.p_value, 12)  # 2 of the 20 arrangements match so well
     (1.0, 0.1)
     """
     seed = check_whole("seed", seed, 0)
-    (xs, ys), fixed, loads, notes = code_columns({"x": x, "y": y}, given, bins, counts, weights)
+    (xs, ys), fixed, loads, notes = code_columns(
+        {"x": x, "y": y}, given, bins, counts, weights, testing=True
+    )
     cells, strata = count_within(xs, ys, fixed, loads)
     found = assess(cells, "chance", strata)
     if permutations is None:

@@ -115,6 +115,8 @@ def vocabulary(
         raise ValueError(
             "key_fn needs coverage_top_k or coverage_frequency_threshold, and they need key_fn."
         )
+    if key_fn is not None and not callable(key_fn):
+        raise ValueError(f"key_fn must be a function from a token to its key, not {key_fn!r}.")
     reserved = _reserved(reserved_tokens)
     lists = _token_lists(tokens)
     cells, x, y, n = _count(lists, labels, weights)
@@ -248,7 +250,12 @@ def _labelled_rows(labels: Any, size: int) -> tuple[np.ndarray, Codes]:
         raise ValueError(f"Unequal lengths: {size:,} rows but {len(starts):,} labels.")
     numbers = np.asarray(values, np.int64).take(codes)
     classes = factorize(numbers[numbers >= 0]).codes
-    return np.arange(size).repeat(stops - starts)[numbers >= 0], classes
+    rows = np.arange(size).repeat(stops - starts)[numbers >= 0]
+    if (stops - starts).max(initial=0) > 1:
+        cells = count_cells(Codes(rows, size), classes)
+        if len(cells.x) < len(rows):
+            raise ValueError(f"Row {cells.x[cells.rows.argmax()]} lists a label more than once.")
+    return rows, classes
 
 
 def _scores(

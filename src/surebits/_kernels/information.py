@@ -4,7 +4,7 @@ Other kernels call `assess_table` on a dense table. Python calls `surebits.measu
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -36,7 +36,7 @@ class Information(NamedTuple):
     rough: bool  # whether draws could improve on that p-value
 
 
-class _Sums(NamedTuple):
+class Sums(NamedTuple):
     """Totals over the strata, in nats for the whole sample."""
 
     rows: float
@@ -77,7 +77,8 @@ def assess_table(
     for state in range(height + width):
         x_states += seen[state] * (state < height)
         y_states += seen[state] * (state >= height)
-    x, y, counts, states = x[:found], y[:found], totals[0][:found], (x_states, y_states)
+    x, y, counts = x[:found], y[:found], totals[0][:found]
+    states: Any = (x_states, y_states)
     if weighted is None:
         return assess_counts(x, y, counts, bounds, states, correction, test)
     cells = Weighted(counts, totals[1][:found], totals[2][:found])
@@ -100,10 +101,10 @@ def assess_counts(
     ends them. ``states`` counts those of x and y before they were split, for NML and BIC; it may
     be zeros where there is one stratum.
     """
-    sums = _add_up(x, y, counts, bounds, states, correction, test)
+    sums = sum_strata(x, y, counts, bounds, states, correction, test)
     if not test:
-        return _in_bits(sums, sums.penalty, math.nan, test)
-    return _in_bits(sums, sums.penalty, tail(sums.raw, sums.null), is_rough(sums.null))
+        return in_bits(sums, sums.penalty, math.nan, test)
+    return in_bits(sums, sums.penalty, tail(sums.raw, sums.null), is_rough(sums.null))
 
 
 @kernel
@@ -119,12 +120,13 @@ def assess_weights(
     """`assess_counts` with sampling weights. NML and BIC take Kish's effective rows."""
     if all_equal(cells):
         return assess_counts(x, y, cells.rows, bounds, states, correction, test)
-    no, none = np.bool_(False), np.int64(NONE)  # Numba would compile again for literals
+    no: Any = np.bool_(False)  # Numba would compile again for literals
+    none: Any = np.int64(NONE)
     effective, unit, heaviest = kish_rows(cells)
     by_size = none if correction == CHANCE else correction
-    sums = _add_up(x, y, effective, bounds, states, by_size, no)
+    sums = sum_strata(x, y, effective, bounds, states, by_size, no)
     if not test and correction != CHANCE:
-        return _in_bits(sums, sums.penalty, math.nan, no)
+        return in_bits(sums, sums.penalty, math.nan, no)
     # The column of lower entropy serves as the classes. Where they tie, order must not matter.
     gap, chance = (sums.x_entropy - sums.y_entropy) / sums.rows, 0.0
     if gap >= -ROUNDING:
@@ -136,16 +138,16 @@ def assess_weights(
     if test and chance > 0:
         # The test of the bare rows is exact for noise, but blind to dependence that weights make
         # or undo. So it is held between Rao and Scott's test and a much more cautious one.
-        bare = _add_up(x, y, cells.rows, bounds, states, none, test)
+        bare = sum_strata(x, y, cells.rows, bounds, states, none, test)
         evidence = sums.raw / chance * bare.null.mean
         cautious = min(evidence, sums.raw * unit / heaviest) / 2
         p_value = max(tail(bare.raw, bare.null), smooth_tail(evidence, bare.null))
         p_value = min(p_value, smooth_tail(cautious, bare.null))
-    return _in_bits(sums, chance if correction == CHANCE else sums.penalty, p_value, no)
+    return in_bits(sums, chance if correction == CHANCE else sums.penalty, p_value, no)
 
 
 @kernel
-def _add_up(
+def sum_strata(
     x: np.ndarray,
     y: np.ndarray,
     counts: np.ndarray,
@@ -153,7 +155,8 @@ def _add_up(
     states: tuple[int, int],
     correction: int,
     test: bool,
-) -> _Sums:
+) -> Sums:
+    """Add up what `assess_counts` needs. All but ``raw`` follows from the margins alone."""
     x_sizes = sum_by_state(x, counts, bounds[-1, 0])
     y_sizes = sum_by_state(y, counts, bounds[-1, 1])
     rows = raw = x_entropy = y_entropy = penalty = mean = variance = skew = freedom = 0.0
@@ -187,11 +190,12 @@ def _add_up(
     if correction == BIC:
         penalty *= math.log(max(rows, 1.0)) / 2
     null = Null(mean, variance, skew, freedom, emptiest, whole, corner)
-    return _Sums(rows, raw, mean if correction == CHANCE else penalty, x_entropy, y_entropy, null)
+    return Sums(rows, raw, mean if correction == CHANCE else penalty, x_entropy, y_entropy, null)
 
 
 @inline_step
-def _in_bits(sums: _Sums, chance: float, p_value: float, rough: bool) -> Information:
+def in_bits(sums: Sums, chance: float, p_value: float, rough: bool) -> Information:
+    """The sums, and the nats that the correction subtracts, in bits a row."""
     unit = sums.rows * LN2 if sums.rows > 0 else 1.0
     x_entropy, y_entropy, chance = sums.x_entropy / unit, sums.y_entropy / unit, chance / unit
     raw = min(max(sums.raw / unit, 0.0), min(x_entropy, y_entropy))

@@ -4,13 +4,13 @@ A token's table has a row for the documents with it, one for those without, and 
 class. Only the cells of the first row that occur are held.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from surebits._kernels.compiler import kernel
-from surebits._kernels.hypergeometric import LN2, partial_information
-from surebits._kernels.information import Information, _add_up, _in_bits, _Sums, assess_table
+from surebits._kernels.information import Information, Sums, assess_table, in_bits, sum_strata
 from surebits._kernels.lean import inline_step, lean, step
 from surebits._kernels.tails import tail
 
@@ -101,10 +101,10 @@ def assess_counted(
         holders = _total(cells[:, 1])
         if holders != last:
             _spread(cells, sizes, 1, rows)
-            same, last = _add_up(x, y, rows, bounds, (0, 0), correction, test), holders
-        nats = LN2 * _bits(cells, sizes, holders, n)
-        sums = _Sums(same.rows, nats, same.penalty, same.x_entropy, same.y_entropy, same.null)
-        found = _in_bits(sums, same.penalty, tail(nats, same.null) if test else np.nan, test)
+            same, last = sum_strata(x, y, rows, bounds, (0, 0), correction, test), holders
+        nats = _nats(cells, sizes, holders, n)
+        sums = Sums(same.rows, nats, same.penalty, same.x_entropy, same.y_entropy, same.null)
+        found = in_bits(sums, same.penalty, tail(nats, same.null) if test else np.nan, test)
         _record(found, _pointed_to(cells, 1, sizes, n), out[token])
 
 
@@ -153,16 +153,22 @@ def _spread(cells: np.ndarray, sizes: np.ndarray, column: int, table: np.ndarray
 
 
 @inline_step
-def _bits(cells: np.ndarray, sizes: np.ndarray, holders: float, n: float) -> float:
-    """The information in the whole table. Classes that lack the token can be taken as one."""
-    bits = covered = 0.0
-    others = _rest(n, holders)
+def _nats(cells: np.ndarray, sizes: np.ndarray, holders: float, n: float) -> float:
+    """The entropy of presence, less that within each class. Classes that lack it have none."""
+    whole, within = _split_nats(holders, n), 0.0
     for cell in range(len(cells)):
-        k, y = cells[cell, 1], sizes[int(cells[cell, 0])]
-        bits += partial_information(k, holders, y, n)
-        bits += partial_information(_rest(y, k), others, y, n)
-        covered += y
-    return bits + partial_information(_rest(n, covered), others, _rest(n, covered), n)
+        within += _split_nats(cells[cell, 1], sizes[int(cells[cell, 0])])
+    return whole - within if whole - within > 1e-15 * whole else 0.0
+
+
+@inline_step
+def _split_nats(part: float, whole: float) -> float:
+    """The nats that it takes to say which rows of the whole are in the part."""
+    rest = _rest(whole, part)
+    if rest == 0:
+        return 0.0
+    less, more = min(part, rest), max(part, rest)
+    return -less * math.log(less / whole) - more * math.log1p(-less / whole)
 
 
 @step
@@ -171,7 +177,7 @@ def _pointed_to(cells: np.ndarray, column: int, sizes: np.ndarray, total: float)
     best, most, share = -1.0, 0.0, _total(cells[:, column]) / total
     for cell in range(len(cells)):
         k, mean = cells[cell, column], share * sizes[int(cells[cell, 0])]
-        if k > mean:
+        if k * (k / mean - 1) > most:  # as log(r) ≤ r − 1, the others need no logarithm
             log_lift = np.log(k / mean)
             if k * (log_lift - ROUNDING) > most:
                 best, most = cells[cell, 0], k * log_lift

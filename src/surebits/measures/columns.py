@@ -1,18 +1,20 @@
 """Entropy and mutual information of columns as users hold them."""
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, ValuesView
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from surebits.binning import MAX_AUTO_BINS, BinCount, check_bins, equal_count_bins
 from surebits.counts import Codes, count_cells, joint_codes, one_state, recode
 from surebits.measures.corrections import assess, check_correction
 from surebits.measures.strata import count_within
 from surebits.support.messages import plural
-from surebits.table.columns import Column, as_column
+from surebits.table.columns import as_column
 from surebits.table.encoding import encode
+from surebits.table.readings import IDENTIFIER_SHARE, IDENTIFIER_SPAN
 from surebits.table.values import kind_of
 from surebits.table.weights import row_loads
 
@@ -71,7 +73,7 @@ def mutual_information(
       `given`; `"nml"` and `"bic"` subtract the cost of the model. The result can be negative.
     - `bins`: `"auto"` cuts fractional numbers and dates that have over 32 values into about `n^⅓`
       equal-count bins. A number sets how many, for those columns and for whole numbers that have
-      over 32 values. `None` bins nothing.
+      over 32 values. `None` bins nothing, and pandas categories are never binned.
     - `counts`: how often each row occurs. `weights`: sampling weights, whose scale means nothing.
 
     >>> a, b, differ = [0, 0, 1, 1], [0, 1, 0, 1], [0, 1, 1, 0]
@@ -87,14 +89,25 @@ def mutual_information(
 
 
 def code_columns(
-    named: Mapping[str, Any], given: Any, bins: BinCount | None, counts: Any, weights: Any
+    named: Mapping[str, Any],
+    given: Any,
+    bins: BinCount | None,
+    counts: Any,
+    weights: Any,
+    *,
+    testing: bool = False,
 ) -> Coded:
-    """Check, encode and bin the arguments that the measures share."""
+    """Check, encode and bin the arguments that the measures share.
+
+    ``testing`` also bins the named columns where whole numbers are so scattered that nearly every
+    row has its own, since a test of those as states could find nothing.
+    """
     if bins is not None:
         check_bins(bins)
-    conditions = {f"given[{i}]": values for i, values in enumerate(_conditions(given))}
-    columns = {name: as_column(values, name) for name, values in {**named, **conditions}.items()}
+    columns = {name: as_column(values, name) for name, values in named.items()}
     rows = len(columns["x"])
+    conditions = {f"given[{i}]": values for i, values in enumerate(_conditions(given, rows))}
+    columns |= {name: as_column(values, name) for name, values in conditions.items()}
     for name, column in columns.items():
         if len(column) != rows:
             raise ValueError(
@@ -104,22 +117,34 @@ def code_columns(
         raise ValueError("There are no rows to measure: x is empty.")
     loads, codes = row_loads(rows, counts, weights), []
     notes: list[str] = []
-    for name, column in columns.items():
-        codes.append(_states(name, column, bins, loads, notes))
+    for name, held in {**named, **conditions}.items():
+        states, values = encode(columns[name])
+        kind, declared = kind_of(values), str(getattr(held, "dtype", "")) == "category"
+        if kind == "whole" and bins == "auto":
+            cut = testing and name in named and _are_scattered(states, values, loads)
+        else:
+            cut = kind not in ("text", "truth")
+        if cut and bins is not None and not declared:
+            states = _binned(name, states, values, bins, loads, notes)
+        codes.append(states)
     fixed = joint_codes(codes[len(named) :]) if conditions else None
     return Coded(codes[: len(named)], fixed, loads, tuple(notes))
 
 
-def _conditions(given: Any) -> Iterable[Any]:
+def _conditions(given: Any, rows: int) -> Iterable[Any]:
     """The columns in a list of them, in a table, or in one alone."""
     if given is None:
         return ()
     if isinstance(given, Mapping):
         return given.values()
-    if hasattr(given, "columns"):
-        return [given[name] for name in getattr(given, "column_names", given.columns)]
+    if hasattr(given, "iloc") and hasattr(given, "columns"):
+        return [column for _, column in given.items()]
+    if hasattr(given, "columns") and hasattr(given, "__arrow_c_stream__"):
+        return pa.table(given).columns
     if isinstance(given, np.ndarray) and given.ndim == 2:
-        return given.T
+        return given.T if len(given) == rows else given
+    if isinstance(given, Iterator | ValuesView):
+        given = list(given)
     if isinstance(given, list | tuple) and all(
         hasattr(first, "__len__") and not isinstance(first, str | bytes) for first in given[:1]
     ):
@@ -127,17 +152,35 @@ def _conditions(given: Any) -> Iterable[Any]:
     return [given]
 
 
-def _states(
-    name: str, column: Column, bins: BinCount | None, loads: np.ndarray | None, notes: list[str]
-) -> Codes:
-    """A column's values as states, or its bins, which are then noted."""
-    codes, values = encode(column)
-    kind = kind_of(values)
-    if bins is None or kind in ("text", "truth") or (kind == "whole" and bins == "auto"):
-        return codes
-    seen = count_cells(codes, one_state(len(column)), None if loads is None else loads[:1])
+def _occurring(
+    codes: Codes, values: np.ndarray, loads: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The places of the values that occur, and the rows of each."""
+    seen = count_cells(codes, one_state(len(codes.array)), None if loads is None else loads[:1])
     present = seen.x < len(values)
-    used, rows = seen.x[present], seen.rows[present]
+    return seen.x[present], seen.rows[present]
+
+
+def _are_scattered(codes: Codes, values: np.ndarray, loads: np.ndarray | None) -> bool:
+    """Whether whole numbers seldom repeat, and lie too far apart to be row numbers."""
+    if len(values) <= MAX_AUTO_BINS:
+        return False
+    used, rows = _occurring(codes, values, loads)
+    if len(used) < max(IDENTIFIER_SHARE * rows.sum(), 1):
+        return False
+    return int(values[used[-1]]) - int(values[used[0]]) >= IDENTIFIER_SPAN * len(used)
+
+
+def _binned(
+    name: str,
+    codes: Codes,
+    values: np.ndarray,
+    bins: BinCount,
+    loads: np.ndarray | None,
+    notes: list[str],
+) -> Codes:
+    """A column's bins, which are then noted; or its values, if they are few."""
+    kind, (used, rows) = kind_of(values), _occurring(codes, values, loads)
     if len(used) <= (MAX_AUTO_BINS if bins == "auto" or kind == "whole" else bins):
         if bins == "auto" and kind == "number" and len(used) >= max(SUSPECT_FROM, rows.sum()):
             warnings.warn(

@@ -116,7 +116,7 @@ def as_values(tokens: Collection[Any]) -> Values:
     if all(issubclass(kind, bytes) for kind in kinds):
         offsets = np.cumsum([0, *map(len, tokens)], dtype=np.int64)
         return text_array(offsets, b"".join(tokens)).view(pa.large_binary())
-    if not all(issubclass(kind, Integral) for kind in kinds):
+    if not all(issubclass(kind, Integral | np.bool_) for kind in kinds):
         found = " and ".join(sorted(kind.__name__ for kind in kinds))
         raise ValueError(f"Tokens must be all strings or all whole numbers, not {found}.")
     try:

@@ -69,11 +69,8 @@ def count_lists(lists: Lists, classes: Codes, loads: np.ndarray | None) -> Tally
     refuse_bytes(lists.values)
     order = classes.array.argsort(kind="stable")
     columns = lists.starts, lists.stops, classes.array
-    size, codes, layers = (
-        len(lists.values),
-        readonly(lists.codes),
-        1 if loads is None else len(loads),
-    )
+    size, codes = len(lists.values), readonly(lists.codes)
+    layers = 1 if loads is None else len(loads)
 
     def count(span: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         documents = np.array([column.take(order[span]) for column in columns], np.int64)

@@ -39,6 +39,8 @@ def column_names(given: Any, matrix: Any) -> ColumnNames:
         raise ValueError(f"feature_names are repeated: {listed(repeated)}.")
     if isinstance(values, np.ndarray):
         return ColumnNames(values, values)
+    if isinstance(given, np.ndarray) and given.dtype == object:
+        return ColumnNames(given, values)
     return ColumnNames(np.fromiter(names, object, size), values)
 
 

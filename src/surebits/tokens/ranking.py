@@ -160,7 +160,11 @@ def _open(
     if text is None:
         one_path = not isinstance(documents, list | tuple) and is_path(documents)
         is_table = one_path or isinstance(documents, Mapping) or hasattr(documents, "columns")
-        if is_table or isinstance(labels, str) or "missing" in options:
+        if (
+            (is_table and not is_sparse(documents))
+            or isinstance(labels, str)
+            or "missing" in options
+        ):
             raise ValueError(
                 "Pass a list of documents and a list of labels; or a table, with text='column', "
                 "labels='column' and any options for reading it."

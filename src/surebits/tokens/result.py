@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from functools import cached_property
+from numbers import Integral
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -39,6 +40,7 @@ class TokenScore(NamedTuple):
 class TokenRanking(Result):
     """Tokens, best first. Iterating gives the tokens, and ``ranking[token]`` a `TokenScore`.
 
+    A slice gives rows by position, and so does a whole number where the tokens are text.
     It serves as it is in ``CountVectorizer(vocabulary=ranking, analyzer=ranking.analyzer)``.
     """
 
@@ -112,8 +114,14 @@ class TokenRanking(Result):
     def __contains__(self, token: object) -> bool:
         return token in self._places
 
-    def __getitem__(self, token: Any) -> TokenScore:
-        return TokenScore(*(values.item(self._places[token]) for values in self.to_dict().values()))
+    def __getitem__(self, token: Any) -> Any:
+        if isinstance(token, slice):
+            return tuple(map(self._row, range(len(self))[token]))
+        by_position = isinstance(token, Integral) and self.names.dtype == object
+        return self._row(range(len(self))[token] if by_position else self._places[token])
+
+    def _row(self, place: int) -> TokenScore:
+        return TokenScore(*(values.item(place) for values in self.to_dict().values()))
 
     def save(self, path: PathLike) -> None:
         """Write all of the ranking, as JSON that `load` reads in this and any later release."""
