@@ -89,7 +89,7 @@ class InformationSelector(SelectorMixin, _OnAnyColumns):
         return self
 
     def transform(self, X: Any) -> Any:
-        """The picked columns, in their order in ``X``. With ``set_output`` they keep their types."""
+        """The picked columns, in their order in ``X``. ``set_output`` keeps their types."""
         X = self._checked(X, reset=False)
         if not self.support_.any():
             warnings.warn("No column tells more about the target than chance.", stacklevel=2)

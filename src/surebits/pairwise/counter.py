@@ -94,11 +94,12 @@ class PairCounter:
         held += sum(loads.nbytes for _, loads in self.held if loads is not None)
         if held < self.most_held:
             return
-        sparse: list[int] = []
+        room = held
 
         def keep(_: Place, tile: Tile) -> Tile:
-            sparse.append(_sparse_bytes(tile))
-            if sum(sparse) > held:
+            nonlocal room
+            size = _sparse_bytes(tile)
+            if (room := room - size) < 0:
                 raise _TooLargeError
             return tile
 

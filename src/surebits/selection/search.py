@@ -15,7 +15,7 @@ from surebits.support.threads import thread_count
 
 METHODS = ("cmim", "jmi", "mrmr")
 
-SECOND_LOOK = 0.2  # of the level, for the tests that find columns which tell nothing alone
+SECOND_LOOK = 0.2  # of the level, for each further way in which a column can be picked
 UNRELATED = 0.05  # the p-value above which a column counts as unrelated to a pick
 # The picks' joint table is consulted at every step while it is well filled, and small.
 ROWS_PER_STRATUM = 10
@@ -165,7 +165,7 @@ class Search:
         """
         evidence = self.evidence
         alone = evidence.alone
-        doubtful = evidence.open & ~self.refuted & (alone[:, P_VALUE] <= self.level)
+        doubtful = evidence.open & ~self.refuted & (alone[:, P_VALUE] <= self.level * SECOND_LOOK)
         evidence.refresh(np.flatnonzero(doubtful & evidence.stale))
         for column in np.flatnonzero(
             doubtful & (evidence.weakest.found[:, RAW] >= alone[:, SCORE])
