@@ -93,6 +93,16 @@ def test_scores_match_their_definitions(kind, counted, length, sizes):
                 )
 
 
+@pytest.mark.parametrize("kind", [Kind.FNML, Kind.NML])
+def test_interpolated_regrets_are_within_a_thousandth_of_a_bit_a_configuration(kind):
+    columns, loads = random_table(np.random.default_rng(0), 500, [5, 3, 20], "fractional")
+    data, families = Data((), fold_rows(columns, loads[None])), [(0, []), (1, [0]), (0, [1, 2])]
+    exact, quick = (
+        data.scores(new_scoring(data.rows, kind, exact=e), families) for e in (True, False)
+    )
+    assert (abs(exact - quick) < 1e-3 * np.array([1, 5, 60])).all()
+
+
 def log_likelihoods(data, families):
     return data.scores(new_scoring(data.rows, Kind.LOGLIK), families) / data.rows.loads.sum()
 

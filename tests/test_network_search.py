@@ -117,6 +117,13 @@ def test_it_recovers_a_network_and_effort_helps():
     assert charged[0] <= charged[1]
 
 
+def test_what_a_pilot_sample_misses_is_found_in_the_whole_table(monkeypatch):
+    frame, _ = sample(None, "random8", 20_000, 1)
+    expected = search(frame)
+    monkeypatch.setattr(sys.modules[search.__module__], "PILOT_ROWS", 200)
+    assert search(frame, effort=8).distance(expected) == 0
+
+
 def test_parity_is_found_among_noise():
     table = dict(zip("abcdefg", np.random.default_rng(0).integers(2, size=(7, 500)), strict=True))
     table["h"] = table["a"] ^ table["d"]
@@ -167,7 +174,7 @@ def test_a_real_table_keeps_lone_columns_and_names_its_identifiers():
     graph = search(
         {
             "id": np.arange(600),
-            "remark": [f"note {i}" for i in range(600)],
+            "remark": [f"note {i % 400}" for i in range(600)],
             "height": height,
             "measured": [None if value > 0 else "yes" for value in height],
             "fixed": ["same"] * 600,
@@ -178,6 +185,11 @@ def test_a_real_table_keeps_lone_columns_and_names_its_identifiers():
     assert graph.left_out == ("id", "remark")
     assert any("'remark'" in note for note in graph.notes)
     assert graph.undecided in [(("height", "measured"),), (("measured", "height"),)]
+
+
+def test_an_identifier_that_is_named_categorical_stays():
+    table = {"id": [f"row {i}" for i in range(50)], "half": [0, 1] * 25}
+    assert search(table, categorical="id").nodes == ("half", "id")
 
 
 def test_a_column_of_many_states_can_be_a_parent():

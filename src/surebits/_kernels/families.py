@@ -17,6 +17,8 @@ from surebits._kernels.regret import log2_regret
 
 MAX_TABULATED = 4096  # a larger count is rare, and its term cheap beside counting it
 MAX_REMEMBERED = 1 << 16
+LEAST_OCTAVE = -24  # a count below 2⁻²⁴ has no regret to speak of
+POINTS_AN_OCTAVE = 16
 
 
 class Kind(IntEnum):
@@ -41,6 +43,7 @@ class Scoring(NamedTuple):
     states: np.ndarray  # float64[column], how many it is charged for in each configuration
     slots: np.ndarray  # int64[column], its line of `terms`; line 0 is for cells
     terms: np.ndarray  # float64[slot, count], empty unless counts are whole
+    curves: np.ndarray  # float64[slot, point], a term's regret by log₂ count; often empty
     regrets: np.ndarray  # float64[states], log2_regret(states, total), NaN until needed
     margins: np.ndarray  # float64[mark], the load in each marked state
     sizes: np.ndarray  # float64[mark], how many states its column has
@@ -56,15 +59,22 @@ class Scratch(NamedTuple):
     sums: np.ndarray  # the terms so far
 
 
-def new_scoring(rows: Rows, kind: Kind, prior: float = 1.0, arc_penalty: float = 0.0) -> Scoring:
+def new_scoring(
+    rows: Rows, kind: Kind, prior: float = 1.0, arc_penalty: float = 0.0, exact: bool = True
+) -> Scoring:
+    """Unless `exact`, the regrets of fractional counts are interpolated, which is far quicker."""
     total = float(rows.loads.sum())
     margins = np.zeros(rows.offsets[-1])
     _count_margins(rows, np.arange(len(rows.loads), dtype=np.uint32), np.empty(64, "u1"), margins)
     states = _effective_states(rows, margins) if kind == Kind.NML else rows.sizes.astype(float)
     lines = states if kind in (Kind.FNML, Kind.NML, Kind.K2) else np.ones_like(states)
     lines, slots = np.unique(np.append(1, lines), return_inverse=True)
+    whole = bool((rows.loads == rows.loads.round()).all())
     # BDeu's terms also depend on the parents' sizes, so they seldom recur.
-    tabulated = kind != Kind.BDEU and bool((rows.loads == rows.loads.round()).all())
+    counts = np.arange(min(total + 1, MAX_TABULATED) if whole and kind != Kind.BDEU else 0.0)
+    curved = not (whole or exact) and kind in (Kind.FNML, Kind.NML)
+    octaves = np.arange(LEAST_OCTAVE, math.log2(total) + 1, 1 / POINTS_AN_OCTAVE)
+    points = np.append(0, 2 ** octaves[1:]) if curved else np.empty(0)
     return Scoring(
         kind=int(kind),
         total=total,
@@ -73,7 +83,8 @@ def new_scoring(rows: Rows, kind: Kind, prior: float = 1.0, arc_penalty: float =
         max_cells=math.inf,
         states=states,
         slots=slots[1:].astype(np.int64),
-        terms=_term_table(kind, lines, int(min(total + 1, MAX_TABULATED)) * tabulated),
+        terms=_term_table(kind, lines, counts.astype(float)),
+        curves=_term_table(kind, lines, points) - _term_table(kind, np.ones(1), points),
         regrets=np.full(MAX_REMEMBERED, np.nan),
         margins=margins,
         sizes=np.repeat(rows.sizes, np.diff(rows.offsets)).astype(float),
@@ -89,11 +100,11 @@ def _effective_states(rows: Rows, margins: np.ndarray) -> np.ndarray:
     return states.clip(1, rows.sizes)
 
 
-def _term_table(kind: Kind, states: np.ndarray, length: int) -> np.ndarray:
+def _term_table(kind: Kind, states: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """`_term` for these states and each count, by way of the few whole numbers around them."""
     whole, around = np.unique([np.floor(states), np.ceil(states)], return_inverse=True)
-    terms = np.empty((len(whole), length))
-    _tabulate(int(kind), whole, terms)
+    terms = np.empty((len(whole), len(counts)))
+    _tabulate(int(kind), whole, counts, terms)
     below, above = terms[around]
     return below + (states % 1)[:, None] * (above - below)
 
@@ -103,10 +114,10 @@ def new_scratch(rows: Rows) -> Scratch:
 
 
 @lean
-def _tabulate(kind: int, states: np.ndarray, terms: np.ndarray) -> None:
+def _tabulate(kind: int, states: np.ndarray, counts: np.ndarray, terms: np.ndarray) -> None:
     for slot in range(len(states)):
-        for count in range(terms.shape[1]):
-            terms[slot, count] = _term(kind, float(count), states[slot], 0.0)
+        for place in range(len(counts)):
+            terms[slot, place] = _term(kind, counts[place], states[slot], 0.0)
 
 
 @lean
@@ -200,15 +211,13 @@ def _count_and_score(
     child = cells.family[0]
     states, configurations = rows.sizes[child], _configurations(rows, cells.family[1:members])
     prior = scoring.prior / configurations
-    of_cell, of_configuration = scoring.terms[0], scoring.terms[scoring.slots[child]]
+    of_cell, of_configuration = np.int64(0), scoring.slots[child]
     score, mass = -_price(scoring, states, configurations, members - 1), 0.0
     for cell in range(count):
         mass += cells.mass[cell]
-        score += _recall_term(of_cell, scoring.kind, cells.mass[cell], 1.0, prior / states)
+        score += _recall_term(scoring, of_cell, cells.mass[cell], 1.0, prior / states)
         if cells.closes[cell]:
-            score -= _recall_term(
-                of_configuration, scoring.kind, mass, scoring.states[child], prior
-            )
+            score -= _recall_term(scoring, of_configuration, mass, scoring.states[child], prior)
             mass = 0.0
     return score, count
 
@@ -231,7 +240,7 @@ def _sum_terms(
         else:  # what is left; often most rows, as each column's commonest state is its last
             for mark in range(len(sums)):
                 counts[mark] = rest[mark]
-        _add_terms(scoring, 0, counts, cells.mass[cell], 1.0, prior / states, 1.0, sums)
+        _add_terms(scoring, np.int64(0), counts, cells.mass[cell], 1.0, prior / states, 1.0, sums)
         mass += cells.mass[cell]
         for mark in range(len(sums)):
             joint[mark] += counts[mark]
@@ -263,12 +272,19 @@ def _add_terms(
         return
     for mark in range(len(sums)):
         share = prior / scoring.sizes[mark]
-        sums[mark] += sign * _recall_term(known, scoring.kind, counts[mark], states, share)
+        sums[mark] += sign * _recall_term(scoring, slot, counts[mark], states, share)
 
 
 @inline_step
-def _recall_term(known: np.ndarray, kind: int, count: float, states: float, prior: float) -> float:
-    return known[int(count)] if 0 <= count < len(known) else _term(kind, count, states, prior)
+def _recall_term(scoring: Scoring, slot: int, count: float, states: float, prior: float) -> float:
+    if 0 <= count < scoring.terms.shape[1]:
+        return scoring.terms[slot, int(count)]
+    if count <= 0 or not scoring.curves.shape[1]:
+        return _term(scoring.kind, count, states, prior)
+    octave, curve = math.log2(count), scoring.curves[slot]
+    place = max(octave - LEAST_OCTAVE, 0.0) * POINTS_AN_OCTAVE
+    below = int(place)
+    return count * octave + curve[below] + (place - below) * (curve[below + 1] - curve[below])
 
 
 @step

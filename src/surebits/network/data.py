@@ -1,6 +1,6 @@
 """A table as the learners need it: columns in order of name, and equal rows folded into one."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
@@ -10,12 +10,13 @@ import numpy as np
 from surebits._kernels.bitsets import word_count
 from surebits._kernels.families import Scoring, new_scratch, score_families
 from surebits._kernels.grouping import MAX_STATES, Rows, set_marks
-from surebits.sources.gather import gather
+from surebits.sources.gather import CodedColumn, gather
 from surebits.support.messages import find_name, listed
 from surebits.support.threads import spans, thread_map
 
 Family = tuple[int, Sequence[int]]  # a child and its parents, by position
 
+FEW_STATES = 32  # so many are never free text
 MAX_MARKED_STATES = 128  # past this, counting a column by itself is quicker than by its marks
 
 
@@ -28,10 +29,10 @@ class Data:
     left_out: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
-    def resample(self, random: np.random.Generator) -> "Data":
-        """As many rows as the table counts for, drawn with replacement by their loads."""
+    def resample(self, random: np.random.Generator, most: float = np.inf) -> "Data":
+        """As many rows as the table counts for, up to `most`, drawn with replacement."""
         loads = self.rows.loads
-        drawn = random.multinomial(max(1, round(loads.sum())), loads / loads.sum())
+        drawn = random.multinomial(max(1, round(min(loads.sum(), most))), loads / loads.sum())
         kept = np.flatnonzero(drawn)
         return replace(self, rows=_arrange(list(self.rows.codes), kept, drawn[kept].astype(float)))
 
@@ -52,12 +53,15 @@ class Data:
 def read_data(data: Any, *, nodes: Collection[str] | None = None, **options: Any) -> Data:
     """Read a table with the options of `gather`, leaving out identifiers and free text.
 
-    With `nodes`, just those columns take part, whatever they hold.
+    Those named in `categorical` stay. With `nodes`, just those take part, whatever they hold.
     """
     table = gather(data, **options)
     columns = {column.name: column for column in table.columns}
     if nodes is None:
-        left_out = sorted(name for name, column in columns.items() if column.identifier)
+        labels = {name for name, column in columns.items() if _is_label(column, table.rows)}
+        left_out = sorted(
+            name for name in labels if not _is_named(name, options.get("categorical"))
+        )
         names = sorted(columns.keys() - left_out)
     else:
         left_out, names = [], [find_name(node, columns) for node in nodes]
@@ -72,6 +76,18 @@ def read_data(data: Any, *, nodes: Collection[str] | None = None, **options: Any
     notes = [f"Left out as identifiers or free text: {listed(left_out)}."] if left_out else []
     rows = fold_rows([columns[name].codes for name in names], table.loads)
     return Data(tuple(names), rows, tuple(left_out), (*table.notes, *notes))
+
+
+def _is_label(column: CodedColumn, rows: float) -> bool:
+    """An identifier, or text whose values come less than twice each, on average."""
+    return column.identifier or (
+        column.kind == "text" and column.states > max(rows / 2, FEW_STATES)
+    )
+
+
+def _is_named(name: str, names: Any) -> bool:
+    several = isinstance(names, Iterable) and not isinstance(names, str)
+    return name in map(str, names if several else [names])
 
 
 def fold_rows(columns: list[np.ndarray], loads: np.ndarray | None) -> Rows:

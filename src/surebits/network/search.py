@@ -27,6 +27,7 @@ MAX_PARENTS = 32  # unless told otherwise; only a score that charges nothing com
 # A family with fewer rows to each cell that occurs is grown no further, unless it is small.
 ROWS_A_CELL = 4
 FEW_CELLS = 256.0
+PILOT_ROWS = 30_000  # a much longer table is searched on such a sample first
 TIE = 1e-11  # bits a row
 
 
@@ -114,29 +115,41 @@ class _Learner:
     seed: int = 0
 
     def learn(self, data: Data) -> Graph:
-        problem = self._problem(data)
-        timer = Timer(self.seconds, problem.expired.fill, [1])
+        expired = np.zeros(1, np.int64)
+        timer = Timer(self.seconds, expired.fill, [1])
         if self.seconds < TIMEOUT_MAX:
             timer.start()
         try:
-            start = _required_graph(data, problem)
-            dag = anneal(problem, start, _first_order(problem, start), self.effort, self.seed)
+            arcs, effort = self.constraints.arrays(data.names)[0], self.effort
+            if effort and len(data.rows.loads) > 2 * PILOT_ROWS:
+                pilot = data.resample(np.random.default_rng(self.seed), PILOT_ROWS)
+                arcs = self._improved(arcs, pilot, effort, expired)
+                effort *= PILOT_ROWS / len(data.rows.loads) / 2
+            arcs = self._improved(arcs, data, effort, expired)
         finally:
             timer.cancel()
+        named = [(data.names[parent], data.names[child]) for parent, child in np.argwhere(arcs)]
+        note = "The search was stopped by its time limit, so another run may find another graph."
+        return Graph(data.names, named, notes=(note,) if expired[0] else ())
+
+    def _improved(
+        self, arcs: np.ndarray, data: Data, effort: float, expired: np.ndarray
+    ) -> np.ndarray:
+        """Search from the graph `arcs`, which like the result is bool[parent, child]."""
+        problem = self._problem(data, expired)
+        start = _scored(arcs, data, problem)
+        best = anneal(problem, start, _first_order(problem, start), effort, self.seed)
         if self.interrupted[0]:
             raise CancelledError
-        arcs = [
-            (data.names[parent], data.names[child])
-            for parent, child in zip(*dag.arcs(), strict=True)
-        ]
-        note = "The search was stopped by its time limit, so another run may find another graph."
-        return Graph(data.names, arcs, notes=(note,) if problem.expired[0] else ())
+        found = np.zeros_like(arcs)
+        found[best.arcs()] = True
+        return found
 
-    def _problem(self, data: Data) -> Problem:
+    def _problem(self, data: Data, expired: np.ndarray) -> Problem:
         required, allowed = self.constraints.arrays(data.names)
         most = self.constraints.max_parents
         most = max(MAX_PARENTS, required.sum(axis=0).max()) if most is None else most
-        scoring = new_scoring(data.rows, self.kind, self.prior, self.arc_penalty)
+        scoring = new_scoring(data.rows, self.kind, self.prior, self.arc_penalty, exact=False)
         if self.kind != Kind.LOGLIK:
             scoring = scoring._replace(max_cells=max(FEW_CELLS, scoring.total / ROWS_A_CELL))
         return Problem(
@@ -149,12 +162,12 @@ class _Learner:
             max_parents=int(min(most, len(data.names) - 1)),
             min_gain=TIE * scoring.total,
             interrupted=self.interrupted,
-            expired=np.zeros(1, np.int64),
+            expired=expired,
         )
 
 
-def _required_graph(data: Data, problem: Problem) -> Dag:
-    families = [(child, np.flatnonzero(marks)) for child, marks in enumerate(problem.required.T)]
+def _scored(arcs: np.ndarray, data: Data, problem: Problem) -> Dag:
+    families = [(child, np.flatnonzero(marks)) for child, marks in enumerate(arcs.T)]
     sets = np.zeros((len(families), problem.max_parents + 1), np.int64)
     for child, parents in families:
         sets[child, : len(parents) + 1] = len(parents), *parents
