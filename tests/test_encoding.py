@@ -101,6 +101,8 @@ def test_many_values_are_hashed_or_sorted(values):
         (np.array(["2020-01-01T00:00:00.000000001", "2020-01-01", "NaT"], "M8[ns]"), 3),
         (np.ma.array([1, 2, 3], mask=[0, 1, 1]), 2),
         (pd.Categorical(["a", "b"], categories=["a", "ghost", "b"]), 2),
+        ([pd.Timestamp(1), pd.Timestamp(2), pd.NaT], 3),
+        ([Decimal("Infinity"), Decimal(1)], 2),
         (pa.nulls(3), 1),
     ],
 )

@@ -119,11 +119,22 @@ def test_an_identifier_never_leads(correction):
     data = {"id": [f"r{i}" for i in range(20)], "row": range(20), "noise": [0, 1] * 10}
     ranking = sb.rank_columns(data, [0] * 10 + [1] * 10, correction=correction)
     assert ranking.names == ["noise", "id", "row"]
-    assert ranking["noise"].score < 0 == ranking["id"].score == ranking["row"].score
+    expected = sb.mutual_information(data["id"], [0] * 10 + [1] * 10, correction=correction)
+    assert ranking["id"].score == ranking["row"].score == pytest.approx(expected, abs=1e-12)
+    assert "id" in ranking
 
 
-def test_a_row_number_in_a_sorted_table_is_called_so(customers):
-    ordered = customers.sort_values("churned").assign(row=np.arange(len(customers)) + 100.0)
+@pytest.mark.parametrize(
+    "number",
+    [
+        lambda i: i + 100.0,
+        lambda i: i * 10,
+        lambda i: np.append(i[:-1], 999_999),
+        lambda i: np.where(i % 7 == 3, np.nan, i),
+    ],
+)
+def test_a_row_number_in_a_sorted_table_is_called_so(customers, number):
+    ordered = customers.sort_values("churned").assign(row=number(np.arange(len(customers))))
     ranking = sb.rank_columns(ordered, "churned")
     assert (ranking["row"].score, ranking["row"].verdict) == (0, "identifier")
     assert any("'row'" in note and "sorted" in note for note in ranking.notes)
@@ -165,6 +176,29 @@ def test_a_quantity_as_target_is_binned_and_classes_are_not():
     assert sb.rank_columns({"x": classes}, quantity, categorical="target").target_entropy > 11
 
 
+@pytest.mark.parametrize(
+    ("target", "classes"),
+    [
+        (np.arange(60) % 20 * 7, 20),
+        (np.arange(12) % 3 + 0.5, 3),
+        (np.append(np.arange(300) % 50, range(50, 80)), 80),
+        (np.round(np.random.default_rng(0).normal(0, 40, 2000)), 13),
+    ],
+)
+def test_classes_of_a_numeric_target(target, classes):
+    ranking = sb.rank_columns({"copy": target.astype(str)}, target)
+    assert ranking._target.coder.states == classes
+    assert ranking[0].verdict == "gives the target away" or "bins" in ranking.notes[0]
+
+
+def test_a_smooth_quantity_is_shown_in_bins_even_where_categories_win_by_luck():
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        age = rng.integers(18, 90, 2000)
+        ranking = sb.rank_columns({"age": age}, rng.random(2000) < age / 120)
+        assert ranking.breakdowns()["age"].states[0].startswith("<")
+
+
 def test_verdicts_allow_for_the_number_of_columns():
     rng = np.random.default_rng(0)
     ranking = sb.rank_columns(rng.integers(0, 4, (400, 500)), rng.integers(0, 2, 400))
@@ -199,6 +233,7 @@ def test_missing_targets_are_dropped_and_missing_values_are_a_state():
         ({"x": [1], "y": [1]}, {"weights": "y"}, "repeated"),
         ({"x": [1], "y": [1]}, {"weights": [-1]}, "negative"),
         ({"x": [1], "y": [1]}, {"counts": [float("inf")]}, "infinite"),
+        ({"x": [1], "y": [1]}, {"counts": [1e160]}, "limit"),
         ({"x": [1], "y": [1]}, {"weights": [None]}, "missing"),
         ({"x": [1], "y": [1]}, {"weights": ["heavy"]}, "not text"),
         ({"x": [1], "y": [1]}, {"correction": "adjusted"}, "Unknown correction"),

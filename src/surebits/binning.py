@@ -81,7 +81,9 @@ class Grid:
         bases = (np.cumsum(sizes) - sizes).astype(np.uint64) - firsts
         by_page = np.zeros((2, len(self.pages.lows)), np.uint64)
         by_page[:, used] = shifts, bases
-        buckets = quantiles.assign_buckets(readonly(numbers), self.pages.borders, *by_page, size)
+        buckets = quantiles.assign_buckets(
+            readonly(numbers), self.pages.borders, by_page[0], by_page[1], size
+        )
         keys = (np.arange(size, dtype=np.uint64) - bases.repeat(sizes)) << shifts.repeat(sizes)
         return Codes(buckets, size + 1), _floats(
             np.maximum(keys, self.pages.lows[used].repeat(sizes))

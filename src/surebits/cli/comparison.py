@@ -5,7 +5,7 @@ from typing import Any
 
 import surebits as sb
 from surebits.counts import count_cells
-from surebits.ranking import Breakdown, breakdown
+from surebits.ranking.result import Breakdown, breakdown
 from surebits.results import Result
 from surebits.sources.dataset import open_dataset
 from surebits.sources.gather import coded_table, plain_coders

@@ -12,7 +12,7 @@ from surebits.counts import Codes, count_cells, joint_codes, one_state, recode
 from surebits.measures.corrections import assess, check_correction
 from surebits.measures.strata import count_within
 from surebits.support.messages import plural
-from surebits.table.columns import as_column
+from surebits.table.columns import as_column, is_declared_categorical
 from surebits.table.encoding import encode
 from surebits.table.readings import IDENTIFIER_SHARE, IDENTIFIER_SPAN
 from surebits.table.values import kind_of
@@ -119,7 +119,7 @@ def code_columns(
     notes: list[str] = []
     for name, held in {**named, **conditions}.items():
         states, values = encode(columns[name])
-        kind, declared = kind_of(values), str(getattr(held, "dtype", "")) == "category"
+        kind, declared = kind_of(values), is_declared_categorical(held)
         if kind == "whole" and bins == "auto":
             cut = testing and name in named and _are_scattered(states, values, loads)
         else:

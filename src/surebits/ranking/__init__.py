@@ -5,16 +5,14 @@ from typing import Any, Unpack
 
 from surebits.binning import BinCount
 from surebits.measures import best_first, check_correction, margin_entropy
-from surebits.ranking.result import Breakdown, ColumnScore, Ranking, breakdown
+from surebits.ranking.notes import notes_on
+from surebits.ranking.result import Breakdown, ColumnScore, Ranking
 from surebits.ranking.scoring import IDENTIFIER, INFORMATIVE, LEAK, Scored, score_columns
-from surebits.sources.dataset import open_dataset
+from surebits.sources.dataset import open_dataset, required_target
 from surebits.sources.options import ReadOptions
 from surebits.sources.scan import scan
-from surebits.support.messages import listed
-from surebits.table.coders import Bins
-from surebits.table.readings import Reading, describe
 
-__all__ = ["Breakdown", "ColumnScore", "Ranking", "breakdown", "rank_columns", "score_columns"]
+__all__ = ["Breakdown", "ColumnScore", "Ranking", "rank_columns"]
 
 BROKEN_DOWN = 6  # leading columns whose cells the result keeps
 
@@ -50,11 +48,9 @@ def rank_columns(
     id 1.0 0.0 identifier
     """
     check_correction(correction)
-    if target is None:
-        raise ValueError("The target must be a column's name or an array, not None.")
     dataset = open_dataset(
         data,
-        target=target,
+        target=required_target(target),
         bins=bins,
         categorical=categorical,
         counts=counts,
@@ -74,19 +70,20 @@ def rank_columns(
         correction,
         survey.rows,
         survey.dropped,
-        (*survey.notes, *_target_notes(survey.target, survey.rows), *_flags(scored)),
-        {name: scored[name].reading for name in informative[:BROKEN_DOWN]},
+        notes_on(survey, scored),
+        {name: scored[name].simplified().reading for name in informative[:BROKEN_DOWN]},
         survey.target,
     )
 
 
 def _order(scored: Mapping[str, Scored], correction: str) -> list[str]:
-    """Best first. An identifier's 0 does not lead even where all else is below chance."""
+    """Best first. Once corrected, an identifier counts as 0 at most, and never leads."""
     names = list(scored)
-    order = [names[i] for i in best_first([s.information.score for s in scored.values()], names)]
-    if correction != "none":
-        first = next((i for i, name in enumerate(order) if scored[name].verdict != IDENTIFIER), 0)
-        order.insert(0, order.pop(first))
+    held_back = {n for n in names if scored[n].verdict == IDENTIFIER and correction != "none"}
+    scores = {name: column.information.score for name, column in scored.items()}
+    scores |= {name: min(scores[name], 0.0) for name in held_back}
+    order = [names[i] for i in best_first(list(scores.values()), names)]
+    order.insert(0, order.pop(next((i for i, n in enumerate(order) if n not in held_back), 0)))
     return order
 
 
@@ -104,31 +101,3 @@ def _row(name: str, column: Scored, entropy: float) -> ColumnScore:
         column.p_value,
         column.verdict,
     )
-
-
-def _target_notes(target: Reading, rows: float) -> list[str]:
-    if isinstance(target.coder, Bins):
-        return [
-            f"The target is a quantity, so it was cut into {describe(target.coder)} of equal count. "
-            "If its values are classes, name it as categorical."
-        ]
-    if target.coder.states == 1:
-        return ["The target has only one value, so no column can tell anything about it."]
-    if target.coder.states > rows / 2:
-        return ["Most rows have a target value of their own, which leaves little to be learned."]
-    return []
-
-
-def _flags(scored: Mapping[str, Scored]) -> list[str]:
-    notes = []
-    if leaks := [name for name, column in scored.items() if column.verdict == LEAK]:
-        notes.append(
-            f"The target is all but given away by {listed(leaks)}: "
-            "check what is known only after the outcome."
-        )
-    if ordered := [name for name, column in scored.items() if column.sorted_by_target]:
-        notes.append(
-            f"The row numbers in {listed(ordered)} follow the target. "
-            "That shows only that the rows were sorted."
-        )
-    return notes

@@ -79,6 +79,9 @@ class Ranking(Result):
     def __iter__(self) -> Iterator[ColumnScore]:
         return iter(self.rows)
 
+    def __contains__(self, item: object) -> bool:
+        return item in (self.names if isinstance(item, str) else self.rows)
+
     @overload
     def __getitem__(self, key: int | str) -> ColumnScore: ...
     @overload

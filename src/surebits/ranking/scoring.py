@@ -1,12 +1,15 @@
 """Score each column under its best label-blind reading, and say what it amounts to."""
 
+import math
 from typing import NamedTuple
 
 from surebits.binning import BinCount
+from surebits.counts import Cells
 from surebits.measures import Information, assess, p_value
 from surebits.measures.corrections import TIE
 from surebits.sources.scan import Survey
 from surebits.support.threads import columns_work, thread_map
+from surebits.table.coders import Bins
 from surebits.table.readings import (
     Reading,
     all_readings,
@@ -21,7 +24,8 @@ from surebits.table.summary import Profile
 
 FALSE_ALARMS = 0.05  # the chance that any of the columns is called informative in error
 REFINED_BELOW = 0.002  # p-values far above this and above the verdicts' level stay approximate
-GIVES_AWAY = 0.8  # of the target's entropy, beyond chance
+BINS_MAY_LOSE = 0.1  # of a score, and still stand in for categories
+GIVES_AWAY = 0.8  # of what a copy of the target would score beyond chance
 
 INFORMATIVE, NOISE, IDENTIFIER, CONSTANT = "informative", "noise", "identifier", "constant"
 LEAK = "gives the target away"
@@ -37,48 +41,77 @@ class Scored(NamedTuple):
     described: str  # the reading in a few words
     states: int
     sorted_by_target: bool = False  # an identifier whose order follows the target
+    in_bins: "Scored | None" = None  # where categories won, but only just
+
+    def simplified(self) -> "Scored":
+        """The column in bins if they keep nearly all of its score, and else as it is."""
+        return self.in_bins or self
+
+
+class _Rules(NamedTuple):
+    """What every column of one ranking is judged by."""
+
+    correction: str
+    bins: BinCount
+    rows: float
+    level: float  # the p-value up to which a column is informative
+    leak: float  # the bits beyond chance from which it gives the target away
 
 
 def score_columns(survey: Survey, correction: str, bins: BinCount) -> dict[str, Scored]:
     """Each column of a scan that had a target."""
-    level = FALSE_ALARMS / len(survey.profiles)
-    profiles = list(survey.profiles.values())
-    cells = sum(len(profile.exact.cells.x) if profile.exact else 10**5 for profile in profiles)
-    work = columns_work(3 * cells // len(profiles), len(profiles))
+    assert survey.target is not None
+    classes = survey.target.cells
+    copy = Cells(classes.x, classes.x, classes.totals, (classes.shape[0],) * 2)
+    leak = GIVES_AWAY * assess(copy, "chance", test=False).score
+    rules = _Rules(correction, bins, survey.rows, FALSE_ALARMS / len(survey.profiles), leak)
 
     def score(profile: Profile) -> Scored:
         if is_identifier(profile, survey.rows):
-            return _identifier(profile, survey.rows, correction, bins, level)
-        return _best(profile, all_readings(profile, survey.rows, bins), correction, level)
+            return _identifier(profile, rules)
+        return _best(profile, all_readings(profile, survey.rows, bins), rules)
 
+    profiles = list(survey.profiles.values())
+    cells = sum(len(profile.exact.cells.x) if profile.exact else 10**5 for profile in profiles)
+    work = columns_work(3 * cells // len(profiles), len(profiles))
     return dict(zip(survey.profiles, thread_map(score, profiles, work), strict=True))
 
 
-def _best(profile: Profile, readings: list[Reading], correction: str, level: float) -> Scored:
+def _best(profile: Profile, readings: list[Reading], rules: _Rules) -> Scored:
     """The reading that scores highest, with the p-value of the surest, times the readings tried."""
-    found = [(reading, assess(reading.cells, correction)) for reading in readings]
+    found = [(reading, assess(reading.cells, rules.correction)) for reading in readings]
     if profile.sampled and len(profile.sampled.sample.values):
-        found.append((readings[-1], _with_sample(profile, found[-1][1], correction)))
-    best = surest = 0
+        found.append((readings[-1], _with_sample(profile, found[-1][1], rules.correction)))
+    best = 0
     for i, (_, information) in enumerate(found):
         best = i if information.score > found[best][1].score + TIE else best
-        surest = i if information.p_value < found[surest][1].p_value else surest
-    refine = max(level, REFINED_BELOW)
-    chance_p = min(
-        1.0, len(found) * p_value(found[surest][0].cells, found[surest][1], below=refine)
-    )
-    reading, information = found[best]
-    verdict = INFORMATIVE if chance_p <= level else NOISE
+    surest, evidence = min(found, key=lambda pair: pair[1].p_value)
+    chance_p = p_value(surest.cells, evidence, below=max(rules.level, REFINED_BELOW))
+    chance_p = min(1.0, len(found) * chance_p)
+
     if profile.exact and profile.exact.cells.shape[0] == 1:
         verdict = CONSTANT
-    elif verdict == INFORMATIVE and information.raw >= GIVES_AWAY * information.y_entropy:
-        beyond_chance = max(assess(r.cells, "chance", test=False).score for r in readings)
-        verdict = LEAK if beyond_chance >= GIVES_AWAY * information.y_entropy else verdict
+    elif chance_p > rules.level:
+        verdict = NOISE
+    else:
+        close = (reading for reading, information in found if information.raw >= rules.leak)
+        leaks = any(assess(r.cells, "chance", test=False).score >= rules.leak for r in close)
+        verdict = LEAK if leaks else INFORMATIVE
+
+    def scored(reading: Reading, information: Information) -> Scored:
+        coder = reading.coder
+        return Scored(reading, information, chance_p, verdict, describe(coder), coder.states)
+
+    column = scored(*found[best])
     if best == len(readings):
-        return Scored(reading, information, chance_p, verdict, "sampled", distinct_values(profile))
-    return Scored(
-        reading, information, chance_p, verdict, describe(reading.coder), reading.coder.states
-    )
+        column = column._replace(described="sampled", states=distinct_values(profile))
+    if best and isinstance(readings[0].coder, Bins):
+        lost = column.information.score - found[0][1].score
+        # About two standard errors of the score, were the extra states mere noise.
+        luck = 2 * math.sqrt(max(column.information.chance, 0) / (rules.rows * math.log(2)))
+        if lost <= luck + BINS_MAY_LOSE * column.information.score:
+            column = column._replace(in_bins=scored(*found[0]))
+    return column
 
 
 def _with_sample(profile: Profile, pooled: Information, correction: str) -> Information:
@@ -96,21 +129,20 @@ def _with_sample(profile: Profile, pooled: Information, correction: str) -> Info
     )
 
 
-def _identifier(
-    profile: Profile, rows: float, correction: str, bins: BinCount, level: float
-) -> Scored:
+def _identifier(profile: Profile, rules: _Rules) -> Scored:
     """An identifier is worth nothing, unless its gaps or placeholders tell something."""
+    gaps = _best(profile._replace(sampled=None), [placeholders(profile, rules.rows)], rules)
+    if gaps.verdict in (INFORMATIVE, LEAK):
+        return gaps
     in_order = (
         profile.kind == "whole"
         and not profile.categorical
-        and assess(binned(profile, bins).cells, "none").p_value <= level / 10
+        and assess(binned(profile, rules.bins).cells, "none").p_value <= rules.level / 10
     )
-    gaps = _best(profile._replace(sampled=None), [placeholders(profile, rows)], correction, level)
-    if gaps.verdict in (INFORMATIVE, LEAK):
-        return gaps
-    whole = _best(profile, [as_categories(profile)], "none", 0.0)
+    correction = "none" if rules.correction == "chance" else rules.correction
+    whole = _best(profile, [as_categories(profile)], rules._replace(correction=correction))
     information = whole.information
-    if correction != "none":
+    if rules.correction == "chance":  # its few repeats would leave a trace
         information = information._replace(chance=information.raw, score=0.0)
     return whole._replace(
         information=information, p_value=1.0, verdict=IDENTIFIER, sorted_by_target=in_order

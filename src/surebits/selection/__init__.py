@@ -8,7 +8,8 @@ import numpy as np
 from surebits._kernels.tiles import CHANCE, FIELDS, P_VALUE, RAW, SCORE
 from surebits.binning import BinCount
 from surebits.measures import best_first, margin_entropy
-from surebits.ranking import BROKEN_DOWN, _flags, _target_notes
+from surebits.ranking import BROKEN_DOWN
+from surebits.ranking.notes import notes_on
 from surebits.ranking.scoring import (
     CONSTANT,
     FALSE_ALARMS,
@@ -21,7 +22,7 @@ from surebits.ranking.scoring import (
 from surebits.selection.evidence import Evidence
 from surebits.selection.result import ADDS_NOTHING, Pick, Selection
 from surebits.selection.search import METHODS, Search, Step
-from surebits.sources.dataset import Dataset, open_dataset
+from surebits.sources.dataset import Dataset, open_dataset, required_target
 from surebits.sources.gather import coded_table
 from surebits.sources.options import ReadOptions
 from surebits.sources.scan import Survey, scan
@@ -62,11 +63,9 @@ def select_columns(
     """
     check_choice("method", method, METHODS)
     k = None if k is None else check_whole("k", k, 1)
-    if target is None:
-        raise ValueError("The target must be a column's name or an array, not None.")
     dataset = open_dataset(
         data,
-        target=target,
+        target=required_target(target),
         bins=bins,
         categorical=categorical,
         counts=counts,
@@ -75,7 +74,8 @@ def select_columns(
     )
     survey = scan(dataset, keep_codes=dataset.source.in_memory)
     assert survey.target is not None and dataset.roles.target is not None
-    scored = score_columns(survey, "chance", bins)
+    # Fewer states leave more rows for the tests given each pick.
+    scored = {name: s.simplified() for name, s in score_columns(survey, "chance", bins).items()}
     names = [name for name in scored if scored[name].verdict not in (IDENTIFIER, CONSTANT)]
     names = [names[i] for i in best_first([scored[n].information.score for n in names], names)]
     steps = _search(dataset, survey, {name: scored[name] for name in names}, method, k)
@@ -89,12 +89,7 @@ def select_columns(
         "chance",
         survey.rows,
         survey.dropped,
-        (
-            *survey.notes,
-            *_target_notes(survey.target, survey.rows),
-            *_flags(flagged),
-            *_notes(rows, scored, k),
-        ),
+        (*notes_on(survey, flagged), *_notes(rows, scored, k)),
         {row.name: scored[row.name].reading for row in rows[:BROKEN_DOWN]},
         survey.target,
         method,

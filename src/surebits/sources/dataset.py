@@ -16,7 +16,7 @@ from surebits.sources.memory import MemorySource
 from surebits.sources.options import ReadOptions
 from surebits.support.messages import find_name
 from surebits.table.arrow import from_numpy, strings
-from surebits.table.columns import Column, as_column, dictionary, take_rows
+from surebits.table.columns import Column, as_column, dictionary, is_declared_categorical, take_rows
 from surebits.table.encoding import encode, places_in, present_rows
 from surebits.table.values import kind_of, widest
 from surebits.table.weights import amounts, batch_loads, rescaled
@@ -102,6 +102,13 @@ class Dataset:
         return list(dict.fromkeys([*columns, *roles]))
 
 
+def required_target(target: Any) -> Any:
+    """The target of a job that cannot do without one."""
+    if target is None:
+        raise ValueError("The target must be a column's name or an array, not None.")
+    return target
+
+
 def open_dataset(
     data: Any,
     *,
@@ -129,6 +136,8 @@ def open_dataset(
     arrays: dict[str, Column] = {}
     for role, given in (("target", target), ("counts", counts), ("weights", weights)):
         if isinstance(given, str | Integral):
+            if isinstance(given, int) and -len(known) <= given < 0 and str(given) not in known:
+                given = source.names[given]
             name = find_name(given, known)
             if name in roles.values():
                 raise ValueError(f"Column {name!r} is repeated: it cannot also be the {role}.")
@@ -147,13 +156,14 @@ def open_dataset(
         )
     names = known | dict.fromkeys(arrays)
     as_categories = set(names) if everything else {find_name(name, names) for name in declared}
-    if str(getattr(target, "dtype", "")) == "category":
+    if is_declared_categorical(target):
         as_categories.add(roles["target"])
+    source.categorical |= as_categories  # so that a file keeps the rare words among their numbers
     return Dataset(
         _WithArrays(source, arrays) if arrays else source,
         Roles(roles.get("target"), roles.get("counts"), roles.get("weights"), tuple(missing)),
         columns,
-        source.categorical | as_categories,
+        source.categorical,
         bins,
     )
 

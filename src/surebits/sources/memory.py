@@ -15,7 +15,7 @@ from surebits.counts import narrowest
 from surebits.sources.base import Part, Source
 from surebits.support.messages import listed
 from surebits.support.threads import spans, thread_count, thread_map
-from surebits.table.columns import Column, as_column
+from surebits.table.columns import Column, as_column, is_declared_categorical
 from surebits.table.encoding import whole_range
 
 MAX_PART_ROWS = 2**22
@@ -32,17 +32,17 @@ class MemorySource(Source):
         if len(set(self.names)) < len(named):
             repeated = [name for name, count in Counter(self.names).items() if count > 1]
             raise ValueError(f"Column names are repeated: {listed(repeated)}. Rename them.")
-        self._raw = {str(name): values for name, values in named}
+        self.given = {str(name): values for name, values in named}  # as the user holds them
         self._columns: dict[str, Column] = {}
         self.categorical = frozenset(
-            n for n, values in self._raw.items() if _is_categorical(values)
+            n for n, values in self.given.items() if is_declared_categorical(values)
         )
 
     def columns(self, names: Sequence[str]) -> dict[str, Column]:
         """Whole columns, converted on first use."""
         for name in names:
             if name not in self._columns:
-                self._columns[name] = as_column(self._raw[name], name)
+                self._columns[name] = as_column(self.given[name], name)
         found = {name: self._columns[name] for name in names}
         if len(lengths := {len(column): name for name, column in found.items()}) > 1:
             some = [f"{name!r} has {rows:,}" for rows, name in list(lengths.items())[:2]]
@@ -102,9 +102,3 @@ def _transposed(matrix: np.ndarray) -> np.ndarray:
     matrix, out = readonly(matrix), np.empty(matrix.shape[::-1], dtype)
     thread_map(lambda s: transpose(matrix, s.start, s.stop, out), spans(len(matrix), matrix.size))
     return out
-
-
-def _is_categorical(values: Any) -> bool:
-    if isinstance(values, pa.Array | pa.ChunkedArray):
-        return pa.types.is_dictionary(values.type)
-    return hasattr(values, "iloc") and str(getattr(values, "dtype", "")) == "category"

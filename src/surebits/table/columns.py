@@ -5,7 +5,7 @@ from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import cache
 from numbers import Real
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +15,7 @@ from surebits.table.hashed import index_fixed, index_words
 
 # NumPy holds numbers, dates and truth values, with NaN and NaT as missing. Arrow holds those, text
 # and dictionaries, with null as missing too. A dictionary's entries may repeat or be null.
-Column = np.ndarray | pa.ChunkedArray
+Column: TypeAlias = np.ndarray | pa.ChunkedArray
 
 # In a column of numbers these are missing, in any letter case. In text they are words.
 MISSING_WORDS = frozenset(
@@ -39,7 +39,7 @@ def as_column(values: Any, name: str) -> Column:
     """A list, or a NumPy, pandas, Polars or Arrow column, in a form that can be encoded."""
     try:
         return _convert(values)
-    except TypeError as error:
+    except (TypeError, pa.ArrowInvalid) as error:
         raise ValueError(f"Cannot use {name!r} as a column: {error}.") from error
 
 
@@ -48,7 +48,8 @@ def _convert(values: Any) -> Column:
         return _from_numpy(values)
     if isinstance(values, pa.Array | pa.ChunkedArray):
         return _from_arrow(values if isinstance(values, pa.ChunkedArray) else _chunked(values))
-    if len(shape := getattr(values, "shape", ())) > 1:
+    shape: Any = getattr(values, "shape", ())
+    if len(shape) > 1:
         return _from_numpy(np.asarray(values) if shape[1] == 1 else np.empty((0, *shape[1:])))
     if type(values).__module__.startswith("pandas"):
         return _from_pandas(values)
@@ -111,7 +112,7 @@ def _from_arrow(column: pa.ChunkedArray) -> Column:
     if pa.types.is_decimal(kind):
         return _from_decimals(column)
     if pa.types.is_nested(kind) and not pa.types.is_run_end_encoded(kind):
-        raise TypeError(f"it holds nested values ({kind}); flatten it, or leave it out with ignore")
+        raise TypeError(f"it holds nested values ({kind}); flatten it or leave it out")
     return _convert(column.to_pylist())
 
 
@@ -133,7 +134,7 @@ def _from_decimals(column: pa.ChunkedArray) -> Column:
 def _from_objects(objects: np.ndarray) -> Column:
     """Convert each distinct object once, where rows share them as they mostly do."""
     objects = np.ascontiguousarray(objects)
-    addresses = np.frombuffer(memoryview(objects).cast("B"), np.intp) if len(objects) else None
+    addresses = np.frombuffer(objects.data.cast("B"), np.intp) if len(objects) else None
     found = addresses is not None and index_words(addresses, max(len(objects) // 8, 4096))
     return dictionary(found[0], _typed(objects[found[1]])) if found else _chunked(_typed(objects))
 
@@ -151,10 +152,12 @@ def _typed(objects: np.ndarray) -> pa.Array:
         if {word.strip().lower() for word in objects[words]} <= MISSING_WORDS:
             objects, families = np.where(words, np.array(None), objects), {"number"}
     if len(families) <= 1 and "other" not in families:
+        finest = families == {"time"} and any(getattr(v, "nanosecond", 0) > 0 for v in objects)
         try:
-            typed = _from_arrow(_chunked(pa.array(objects, from_pandas=True)))
+            array = pa.array(objects, pa.timestamp("ns") if finest else None, from_pandas=True)
+            typed = _from_arrow(_chunked(array))
             return from_numpy(typed) if isinstance(typed, np.ndarray) else typed.combine_chunks()
-        except (pa.ArrowException, OverflowError, UnicodeError):
+        except (pa.ArrowException, OverflowError, TypeError, UnicodeError):
             pass  # too large for the type, so they are told apart by their spelling
     spelled = strings(_spelling(value, tagged=len(kinds) > 1) for value in objects)
     present = np.array([not _is_missing(value) for value in objects])
@@ -166,7 +169,7 @@ def _kinds(objects: np.ndarray) -> set[type]:
 
 
 @cache
-def _family(kind: type) -> str:
+def _family(kind: Any) -> str:
     if kind.__name__ in ("NoneType", "NAType", "NaTType"):
         return "missing"
     return next((name for name, kinds in _FAMILIES.items() if issubclass(kind, kinds)), "other")
@@ -182,9 +185,7 @@ def _spelling(value: Any, *, tagged: bool) -> str:
     if isinstance(value, str):
         return value
     if type(value).__hash__ is None:
-        raise TypeError(
-            f"it holds a {type(value).__name__}; flatten it, or leave it out with ignore"
-        )
+        raise TypeError(f"it holds a {type(value).__name__}; flatten it or leave it out")
     if isinstance(value, float | np.floating) and float(value).is_integer():
         value = int(value)
     family = _family(type(value))
@@ -200,6 +201,13 @@ def dictionary(codes: np.ndarray, entries: pa.Array, valid: np.ndarray | None = 
     """A column whose rows are ``entries[codes]``, or missing where ``valid`` is false."""
     indices = from_numpy(codes, None if valid is None or valid.all() else valid)
     return _chunked(pa.DictionaryArray.from_arrays(indices, entries, safe=False))
+
+
+def is_declared_categorical(values: Any) -> bool:
+    """Whether a user's column has a type that says that its values are categories."""
+    if isinstance(values, pa.Array | pa.ChunkedArray):
+        return pa.types.is_dictionary(values.type)
+    return hasattr(getattr(values, "dtype", None), "ordered")
 
 
 def holds_text(column: Column) -> bool:

@@ -18,7 +18,7 @@ MAX_CLASSES = 4096
 ROWS_PER_CODE = 5
 
 IDENTIFIER_SHARE = 0.9  # of the rows have a value of their own
-IDENTIFIER_SPAN = 2  # whole numbers lie within so many times their count
+IDENTIFIER_SPAN = 2  # whole numbers lie within so many steps for each of them
 PLACEHOLDER_SHARE = 0.001  # in an identifier, a value this common is a placeholder such as "none"
 
 
@@ -42,19 +42,24 @@ def distinct_values(profile: Profile) -> int:
 def is_identifier(profile: Profile, rows: float) -> bool:
     """Whether nearly every row has its own value, as text or as near-consecutive whole numbers."""
     distinct = distinct_values(profile)
-    if distinct < max(IDENTIFIER_SHARE * rows, 3):
+    if distinct < max(rows / 2, 3):
         return False
     if profile.kind == "text" or profile.categorical:
-        return True
+        return distinct >= IDENTIFIER_SHARE * rows
     line = profile.exact or profile.buckets
-    return (
-        profile.kind == "whole"
-        and line is not None
-        and int(line.values[-1]) - int(line.values[0]) < IDENTIFIER_SPAN * distinct
-    )
+    if profile.kind != "whole" or line is None:
+        return False
+    counts = line.value_rows()
+    if distinct < IDENTIFIER_SHARE * counts.sum():  # a row number may have gaps
+        return False
+    # The ends are left out, since a total or a sentinel may stand among row numbers.
+    low, high = np.cumsum(counts).searchsorted(counts.sum() * np.array([0.01, 0.99]))
+    inner = line.values[low : high + 1]
+    step = int(np.gcd.reduce(np.diff(inner))) if profile.exact else 1
+    return int(inner[-1]) - int(inner[0]) < IDENTIFIER_SPAN * distinct * step
 
 
-def are_codes(profile: Profile, rows: float, bins: BinCount, most: int = MAX_CODES) -> bool:
+def are_codes(profile: Profile, rows: float, bins: BinCount) -> bool:
     """Whether the values are names of states, as against quantities.
 
     Numbers and dates are codes when there are at most 32 and they repeat, five rows to a value
@@ -64,9 +69,24 @@ def are_codes(profile: Profile, rows: float, bins: BinCount, most: int = MAX_COD
     if profile.categorical or profile.kind in ("text", "truth"):
         return True
     distinct = distinct_values(profile)
+    repeat = distinct <= min(MAX_CODES, rows / ROWS_PER_CODE)
     if profile.kind == "whole":
-        return distinct <= max(ALWAYS_CODES, min(most, rows / ROWS_PER_CODE))
-    return bins == "auto" and distinct <= min(MAX_CODES, rows / ROWS_PER_CODE)
+        return repeat or distinct <= ALWAYS_CODES
+    return repeat and bins == "auto"
+
+
+def may_be_classes(profile: Profile, rows: float) -> bool:
+    """Whether a target's numbers could be classes, which bins would merge.
+
+    A quantity has one-off values in its tails. Classes have none, or are numbered from 0 or 1.
+    """
+    distinct = distinct_values(profile)
+    most = MAX_CLASSES if profile.kind == "whole" else MAX_CODES
+    if not profile.exact or distinct > min(most, rows / 2):
+        return False
+    values = profile.exact.values
+    numbered = profile.kind == "whole" and values[0] in (0, 1) and values[-1] <= 1.05 * distinct
+    return bool(numbered or profile.exact.value_rows().min() > 1)
 
 
 def plain_reading(profile: Profile, rows: float, bins: BinCount) -> Reading:
@@ -75,8 +95,8 @@ def plain_reading(profile: Profile, rows: float, bins: BinCount) -> Reading:
 
 
 def target_reading(profile: Profile, rows: float, bins: BinCount) -> Reading:
-    """As the plain reading, but up to 4,096 whole numbers that repeat stay classes."""
-    if not are_codes(profile, rows, bins, MAX_CLASSES):
+    """As the plain reading, but what may be classes is binned only if bins are asked for."""
+    if not (are_codes(profile, rows, bins) or (bins == "auto" and may_be_classes(profile, rows))):
         return binned(profile, bins)
     if not profile.exact:
         raise ValueError(f"The target has more than {EXACT_STATES:,} classes, which is the limit.")

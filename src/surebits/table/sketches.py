@@ -52,7 +52,7 @@ class Histogram:
         """An empty histogram for a second pass, if this one is too coarse somewhere."""
         total = self.total()
         finer = self.grid.finer(total.values, total.value_rows())
-        return finer and Histogram(finer)
+        return Histogram(finer) if finer else None
 
     def _push(self, part: Tally) -> None:
         self.pile.append(part)

@@ -131,8 +131,9 @@ class Summary:
             self.kinds.add(kind)
         if self.exact is None:
             self._overflow()
-            for sketch in filter(None, (self.histogram, self.sample)):
-                sketch.add(part)
+            for sketch in (self.histogram, self.sample):
+                if sketch:
+                    sketch.add(part)
             return
         self.exact.append(part)
         if self._too_many(part):

@@ -1,6 +1,7 @@
 """The distinct values of a column: their kind, order, labels, and place on a number line."""
 
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +12,7 @@ from surebits.table.arrow import from_numpy, to_numpy
 
 # Text is an Arrow large_string array. All else is NumPy: int64 where every number is whole
 # (uint64 where that is too small), else float64; dates; durations; truth values.
-Values = np.ndarray | pa.Array
+Values: TypeAlias = np.ndarray | pa.Array
 
 _KINDS = {"i": "whole", "u": "whole", "f": "number", "M": "date", "m": "duration", "b": "truth"}
 

@@ -7,7 +7,8 @@ import numpy as np
 from surebits.table.columns import Column, as_column, holds_text, plain_values
 
 # Squares of weights are summed, and must neither overflow nor vanish.
-MAX_WEIGHT = 1e140
+MAX_WEIGHT = 1e100
+MAX_COUNT = 1e50  # so too are products of counts
 
 
 def row_loads(rows: int, counts: Any = None, weights: Any = None) -> np.ndarray | None:
@@ -29,6 +30,8 @@ def row_loads(rows: int, counts: Any = None, weights: Any = None) -> np.ndarray 
 
 def batch_loads(counts: np.ndarray | None, weights: np.ndarray | None) -> np.ndarray | None:
     """Loads from checked amounts, on the scale that they come in, so that batches add up."""
+    if counts is not None and (most := counts.max(initial=0)) > MAX_COUNT:
+        raise ValueError(f"A count of {most:g} is above the limit of {MAX_COUNT:g}.")
     if weights is None:
         return None if counts is None else np.array(counts[None])
     if (

@@ -177,7 +177,7 @@ def _open(
         column = find_name(text, source.names)
         if not isinstance(source, MemorySource) or options.get("missing"):
             return source, column, partial(blocks_of, analyzer=analyzer)
-        table = source._raw
+        table = source.given
     # Documents in memory may be of any form, so the table holds only their positions.
     size, blocks = held_documents(table[column], analyzer)
     return table | {column: np.arange(size)}, column, blocks
