@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 
+import dask
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
@@ -131,6 +132,30 @@ def test_dask_frames_that_come_from_parquet(client, frame, tmp_path):
     assert_same_ranking(dd.read_parquet(tmp_path / "part.3*"), frame[2000:])
     some = dd.read_parquet(tmp_path, filters=[("weight", "<", 1)], columns=["word", "label"])
     assert_same_ranking(some, frame.loc[frame.weight < 1, ["word", "label"]])
+
+
+def test_dask_frames_that_differ_from_their_files(frame, tmp_path):
+    rows = frame[["word", "size", "weight", "label"]]
+    rows.to_parquet(tmp_path / "flat", partition_cols=[])
+    rows.assign(version=np.where(rows.label, "1.1", "1.10")).to_parquet(
+        tmp_path / "nested", partition_cols=["version"]
+    )
+    rows.to_parquet(f"memory://{tmp_path}/flat/other.parquet")
+    flat = dd.read_parquet(tmp_path / "flat")
+    spreads = [
+        flat,
+        flat.rename(columns={"size": "weight", "weight": "size"}).optimize(),
+        flat.assign(size=flat.label).optimize(),
+        flat[flat.weight < 1].simplify(),
+        flat[["word", "label"]].simplify(),
+        dd.read_parquet(tmp_path / "flat", index="size"),
+        dd.read_parquet(tmp_path / "nested"),
+        dd.read_parquet(f"memory://{tmp_path}/flat"),
+    ]
+    rows[:500].to_parquet(tmp_path / "flat" / "late.parquet")
+    with dask.config.set(scheduler="threads"):
+        for spread in spreads:
+            assert_same_ranking(spread, spread.compute())
 
 
 def test_dask_without_rows(client, frame):

@@ -84,6 +84,8 @@ def zipped(data):
         CLEAN.replace("\n", ",\n").replace(",\n", "\n", 1),
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", "\xa0,"),
+        CLEAN.replace(",", "\u202f,\u3000"),
+        CLEAN.replace("ann", "\u200bann"),
         CLEAN.replace(",", " | "),
         CLEAN.replace(",", ";").replace(".", ","),
         CLEAN.replace(",", " , ").replace("-2000.25", '"-2,000.25"'),
@@ -106,6 +108,8 @@ def test_ways_of_saving_change_nothing(read, text):
         ("Sales,,\n,,\n" + CLEAN, "1 row above the header"),
         ("Sales, by day\n" + CLEAN.replace(",", ";"), "1 row above the header"),
         ("# made: today\n# by: me, you\n" + CLEAN, "2 rows above the header"),
+        ("Shop,12,\nBy,me,\n" + CLEAN, "2 rows above the header"),
+        ("Who,What,\n" + CLEAN, "1 row above the header"),
         ("sep=,\n" + CLEAN, "1 row above the header"),
         (CLEAN.replace("day\n", "day\n,(kg),\n"), "row of units"),
         (CLEAN + ",,\n,,\n", "2 rows with every field empty"),
@@ -121,6 +125,10 @@ def test_rows_that_are_not_data_are_skipped_with_a_note(read, text, note):
 def test_rows_that_only_resemble_titles_units_or_totals_stay(read):
     assert read(",x\nann,a\nbo,b\n") == ({"column_1": ["ann", "bo"], "x": ["a", "b"]}, "")
     assert read("firm,size\nShell,5\nBP,7\nTotal,6\n")[0]["size"] == [5, 7, 6]
+    assert read("firm,size\nShell,5\nBP,7\nTotal,60\n")[0]["size"] == [5, 7, 60]
+    assert read(",,v\na,b,x\nc,d,y\n")[0]["v"] == ["x", "y"]
+    assert read("a,b\n<5,>7\n1,2\n3,4\n5,6\n")[0]["a"][0] == "<5"
+    assert read("a,b\nlow,low\n1,2\n3,4\nlow,6\n")[0]["a"] == ["low", "1", "3", "low"]
     assert read("a,b,c\nann,kg,m\nbo,1,2\ncy,3,4\ndi,5,6\n")[0]["a"][0] == "ann"
     assert read("a,b\nNA,?\n1,2\n3,4\n5,6\n")[0]["a"] == [None, 1, 3, 5]
 
@@ -174,6 +182,7 @@ def test_broken_files_are_refused(read, text, message):
         {"decimal": ";"},
         {"date_order": "x"},
         {"skip_rows": -1},
+        {"skip_rows": 10**12},
     ],
 )
 def test_bad_options_are_named(read, options):
@@ -196,6 +205,30 @@ def test_excel_leaves_off_empty_columns_for_sixteen_rows(read):
     table, notes = read("a,b,c\n" + "1,2,3\n" * 15 + "4,5\n" * 16 + "1,2,3\n" * 16 + "4,5\n")
     assert table["c"] == [3] * 15 + [None] * 16 + [3] * 16 + [None]
     assert "17 rows end early" in notes
+    with pytest.raises(ValueError, match=r"Line 54 .* 1 field"):
+        read("a,b,c\n" + ("1,2,3\n" * 16 + "4,5\n" * 16)[6:] + "1,2,3\n" * 16 + "4,5\n" * 5 + "4")
+
+
+def test_excel_groups_are_found_across_blocks(read, small_blocks):
+    text = "a,b,c\n" + "1,2,3\n" * 4095 + "4,5\n" * 8000 + "1,2,3\n" * 4096 + "4\n" * 3
+    assert read(text)[0]["c"] == [3] * 4095 + [None] * 8000 + [3] * 4096 + [None] * 3
+
+
+@pytest.mark.parametrize(
+    ("runs", "line"),
+    [
+        ([5, 16, 7], 7),
+        ([15, 13, 7], 17),
+        ([40, 30], 42),
+        ([5000, 5000], 5002),
+        ([15, 1], 17),
+        ([15, 16, 20, 1], 53),
+    ],
+)
+def test_short_rows_that_excel_did_not_save_are_refused(read, small_blocks, runs, line):
+    rows = (("1,2,3\n", "4,5\n")[at % 2] * length for at, length in enumerate(runs))
+    with pytest.raises(ValueError, match=f"Line {line} .* 2 fields, not 3"):
+        read("a,b,c\n" + "".join(rows))
 
 
 @pytest.mark.parametrize(
@@ -266,6 +299,20 @@ def test_a_stray_word_is_missing_and_named(column):
     assert "because of '<0.5', '>99'" in column([*MANY, *["<0.5", ">99"] * 20])[1]
     assert "because of '007'" in column([*range(100), "007"])[1]
     assert "because of 'many'" in column(["1", "2", "3", "many"])[1]
+
+
+def test_a_categorical_column_keeps_its_words(tmp_path, small_blocks):
+    cells = [*map(str, list(range(50)) * 60), "1.0", "NA", "", "other", "unknown"]
+    same = [*cells[:-5], "1", None, None, "other", "unknown"]
+    labels = [at % 2 for at in range(len(cells))]
+    path = tmp_path / "t.csv"
+    path.write_text("x,y\n" + "".join(f"{x},{y}\n" for x, y in zip(cells, labels, strict=True)))
+    found, expected = (
+        sb.rank_columns(data, "y", categorical="x") for data in (path, {"x": same, "y": labels})
+    )
+    assert found["x"].states == 53
+    assert found["x"].score == pytest.approx(expected["x"].score, abs=1e-12)
+    assert found.notes == expected.notes
 
 
 def test_ambiguity_is_settled_by_an_option_or_by_other_columns(read, column):
@@ -377,10 +424,26 @@ def test_several_files_are_typed_as_one(tmp_path):
 @pytest.mark.parametrize("group_rows", [7, 1000])
 def test_parquet_keeps_its_types(tmp_path, monkeypatch, group_rows):
     monkeypatch.setattr(parquet, "PART_ROWS", 20)
-    monkeypatch.setattr(parquet, "MAX_GROUP_ROWS", 50)
     table = {"code": ["1", "2", None] * 99, "a.b": [2**60 + 1, None, 3] * 99}
     pq.write_table(pa.table(table), tmp_path / "t.parquet", row_group_size=group_rows)
     assert contents(tmp_path / "t.parquet")[0] == table
+
+
+@pytest.mark.parametrize("group_rows", [5, 1000])
+def test_parquet_parts_of_long_text_are_small(tmp_path, monkeypatch, group_rows):
+    monkeypatch.setattr(parquet, "PART_BYTES", 20_000)
+    table = {"text": [f"{i:1000}" for i in range(300)], "n": list(range(300))}
+    pq.write_table(pa.table(table), path := tmp_path / "t.parquet", row_group_size=group_rows)
+    source = open_files(path, {})
+    assert max(len(part.load()["text"]) for part in source.parts(["text"])) <= 20
+    assert len(list(source.parts(["n"]))) == 1
+    assert contents(path)[0] == table
+
+
+def test_folder_names_never_merge(tmp_path):
+    table = {"x": [1, 2, 3], "version": ["1.1", "1.10", None]}
+    pq.write_to_dataset(pa.table(table), tmp_path, partition_cols=["version"])
+    assert contents(tmp_path)[0] == table
 
 
 def test_parquet_folders_name_columns(tmp_path):
@@ -415,6 +478,14 @@ def test_json_lines(read, monkeypatch):
     assert read(r'{"a": "\ud83d"}', "t.jsonl")[0] == {"a": [r"\ud83d"]}
     with pytest.raises(ValueError, match=r"Line 2 .* not one JSON object"):
         read('{"a": 1}\n{"a": \n', "t.jsonl")
+    with pytest.raises(ValueError, match=r"named 'a\.b'"):
+        read('{"a.b": 1, "a": {"b": 2}}', "t.jsonl")
+    assert read(CLEAN, "from.json.csv")[0] == TABLE
+
+
+def test_json_lines_whose_keys_are_data_are_refused(read):
+    with pytest.raises(ValueError, match="20,000 different keys"):
+        read("\n".join(json.dumps({key: 1}) for key in range(20_000)), "t.jsonl")
 
 
 def test_workbooks(tmp_path):
@@ -422,7 +493,7 @@ def test_workbooks(tmp_path):
     book.active.title = "About"
     book.active.append(["Read me"])
     sheet = book.create_sheet("Data")
-    for row in (["Sales"], [], list(TABLE), *zip(*TABLE.values(), strict=True)):
+    for row in (["Sales\nby day"], [], list(TABLE), *zip(*TABLE.values(), strict=True)):
         sheet.append([None, *row])
     other = book.create_sheet("Other")
     for row in (["a", "b"], [1.234, "0,5"], [2, "1,5"]):
@@ -431,6 +502,7 @@ def test_workbooks(tmp_path):
     table, notes = contents(path)
     assert table == TABLE
     assert "Read sheet 'Data'" in notes
+    assert contents(path, skip_rows=1)[0] == TABLE
     for sheet in ("other", 3, "3"):
         assert contents(path, sheet=sheet) == ({"a": [1.234, 2], "b": [0.5, 1.5]}, "")
     with pytest.raises(ValueError, match="did you mean 'Data'"):

@@ -11,7 +11,6 @@ from typing import Any
 
 from surebits.sources.base import Batch, C, Part, Source, merged
 from surebits.sources.files import open_files
-from surebits.sources.files.several import find_files
 from surebits.sources.memory import MemorySource
 from surebits.support.threads import thread_count, threads
 
@@ -63,15 +62,14 @@ def _plain_parquet(frame: Any) -> Source | None:
     if type(read).__name__ != "ReadParquetFSSpec":
         return None
     given = dict(zip(read._parameters, read.operands, strict=False))
-    narrowed = given["filters"] or given["_partitions"] is not None or any(given["kwargs"].values())
-    if narrowed or given["filesystem"] not in ("fsspec", None):
+    if given["filters"] or given["_partitions"] is not None or any(given["kwargs"].values()):
         return None
-    with suppress(ValueError, TypeError):  # such as a pattern, or a file that only Dask can reach
-        paths = given["path"] if isinstance(given["path"], list) else [given["path"]]
-        paths = [os.path.abspath(path) for path in paths]
-        if all(file.endswith(".parquet") for path in paths for file, _ in find_files(path)):
-            files = open_files(paths, {})
-            return files if set(frame.columns) <= set(files.names) else None
+    found = read._dataset_info  # the files as Dask listed them, whatever has been added since
+    if "file" not in found["fs"].protocol:
+        return None
+    with suppress(ValueError):  # such as files with different columns, which Dask fills in
+        files = open_files(list(found["ds"].files), {})
+        return files if set(frame.columns) <= set(files.names) else None
     return None
 
 

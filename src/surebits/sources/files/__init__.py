@@ -1,6 +1,7 @@
 """Tables in files: delimited text, Parquet, JSON Lines and workbooks."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from surebits.sources.options import ReadOptions
 from surebits.support.messages import check_choice, check_whole
 
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
-_JSON = {".jsonl", ".ndjson", ".json"}
+_JSON = re.compile(r"\.(jsonl|ndjson|json)(\.(gz|bz2|xz|zst|lz4|zip))?$", re.IGNORECASE)
 
 
 def open_files(paths: Any, options: ReadOptions) -> Source:
@@ -37,14 +38,14 @@ def open_files(paths: Any, options: ReadOptions) -> Source:
 
 
 def _format(file: File, path: str) -> str:
-    suffixes, signature = {suffix.lower() for suffix in Path(path).suffixes[-2:]}, file.signature()
+    suffix, signature = Path(path).suffix.lower(), file.signature()
     if not signature:
         raise ValueError(f"There are no rows in {file.label}: it is empty.")
-    if signature.startswith(b"PAR1\x15") or Path(path).suffix.lower() == ".parquet":
+    if signature.startswith(b"PAR1\x15") or suffix == ".parquet":
         return "Parquet"
-    if Path(path).suffix.lower() in _WORKBOOKS:
+    if suffix in _WORKBOOKS:
         return "workbook"
-    return "JSON" if suffixes & _JSON or signature.startswith(b'{"') else "delimited"
+    return "JSON" if _JSON.search(path) or signature.startswith(b'{"') else "delimited"
 
 
 def _open(file: File, kind: str, options: ReadOptions) -> Source:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from surebits._kernels.compiler import readonly
 from surebits._kernels.decimals import Plain, read_plain
 from surebits.counts import Codes, count_cells, one_state
-from surebits.sources.files.kinds import FEW_VALUES, Conversion, Evidence
+from surebits.sources.files.kinds import FEW_VALUES, GAPS, Conversion, Evidence
 from surebits.sources.files.spellings import Form, Group, find_groups, text_buffers
 from surebits.table.arrow import from_numpy, strings, to_numpy
 from surebits.table.columns import Column, dictionary
@@ -18,7 +18,7 @@ from surebits.table.hashed import index_text
 
 SAMPLE = 2048  # cells that show whether values repeat enough to be read once each
 
-_NO_BREAK_SPACE = 0xA0  # its last byte
+_SPACES = " \t\xa0\u2002\u2003\u2007\u2009\u200b\u202f\u3000\ufeff"
 _PLAIN_FORMS = {
     Plain.EMPTY: Form("empty"),
     Plain.WHOLE: Form("number"),
@@ -41,8 +41,8 @@ class TextColumn:
         elif len(entries) < 0.75 * SAMPLE:
             self.codes, self.entries = index_text([texts])
         offsets, data = text_buffers(self.entries)
-        if (data[offsets[0] : offsets[-1]] == _NO_BREAK_SPACE).any():
-            self.entries = pc.utf8_trim_whitespace(self.entries)
+        if data[offsets[0] : offsets[-1]].max(initial=0) > 127:  # plain spaces are already gone
+            self.entries = pc.utf8_trim(self.entries, _SPACES)
 
     def starts_with_numbers(self) -> bool:
         """A quick hint, from the first few bytes."""
@@ -65,6 +65,8 @@ class TextColumn:
     def read(self, conversion: Conversion) -> Column:
         """The column, in which a cell that does not fit the conversion is missing."""
         entries = self._text() if conversion.kind == "text" else self._values(conversion)
+        if conversion.with_words:
+            entries = self._with_words(entries, conversion)
         return (
             pa.chunked_array([entries]) if self.codes is None else dictionary(self.codes, entries)
         )
@@ -142,6 +144,15 @@ class TextColumn:
         if values.dtype == "M8[D]":
             return from_numpy(values.view(np.int64).astype(np.int32), present).view(pa.date32())
         return from_numpy(values, None if values.dtype == float or present.all() else present)
+
+    def _with_words(self, values: pa.Array, conversion: Conversion) -> pa.Array:
+        """Each value in one spelling, beside the other words as they are written."""
+        words = np.zeros(len(values), np.bool_)
+        for form, cells in self._forms():
+            words[cells] = form.kind not in GAPS and not conversion.fits(form)
+        gaps = pc.is_null(values, nan_is_null=True)
+        spelled = pc.if_else(gaps, pa.nulls(len(values), values.type), values)
+        return pc.if_else(from_numpy(words), self.entries, spelled.cast(pa.large_string()))
 
     def _plain_numbers(self, conversion: Conversion) -> np.ndarray:
         values, ways = self._plain

@@ -4,7 +4,7 @@ import codecs
 import csv
 import re
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,11 +13,13 @@ import pyarrow as pa
 from surebits._kernels.fields import LF, Stop
 from surebits.sources.base import Batch, Part, Source
 from surebits.sources.files.layout import (
+    EXCEL_GROUP,
+    EXCEL_ROWS,
     HEAD_ROWS,
     TOTAL,
     ends_with_totals,
     find_layout,
-    ragged_rows,
+    first_ragged,
 )
 from surebits.sources.files.rows import Dialect, Rows, scratch, whole_rows
 from surebits.sources.files.spellings import text_buffers
@@ -57,8 +59,14 @@ class DelimitedFile(Source):
         quoting, skip = options.get("quoting", True), options.get("skip_rows")
         with file.open(self._encoding) as (stream, _):
             head = stream.read(HEAD_BYTES)
-        above = re.match(rb"(%s)?([^\r\n]*+(\r\n?|\n|\Z)){%d}" % (codecs.BOM_UTF8, skip or 0), head)
-        self._start = above.end() if above else 0
+        self._skipped, self._start = (
+            skip or 0,
+            len(codecs.BOM_UTF8) * head.startswith(codecs.BOM_UTF8),
+        )
+        lines = head[self._start :].splitlines(keepends=True) if skip else []
+        if skip and skip >= len(lines):
+            raise ValueError(f"No header follows the {skip:,} lines of skip_rows (--skip-rows).")
+        self._start += sum(map(len, lines[:skip]))
         self.delimiter = options.get("delimiter") or self._sniff(head[self._start :], quoting)
         self._dialect = Dialect(ord(self.delimiter), quoting)
         first = next(self._blocks(HEAD_BYTES))
@@ -149,28 +157,32 @@ class DelimitedFile(Source):
             raise self._fault(position, f"is not UTF-8 text; {advice}.") from None
         return Rows(block.data, self._dialect)
 
-    def _load(self, held: list[Block], columns: Sequence[str]) -> Batch:
-        block = held.pop()  # so that the part does not keep its bytes alive
-        rows, names = self._rows(block), self._layout.names
+    def _body(self, block: Block) -> Rows:
+        rows = self._rows(block)
         if block.position == self._start:
             rows.keep(self._layout.rows_above, len(rows))
+        return rows
+
+    def _load(self, held: list[Block], columns: Sequence[str]) -> Batch:
+        block = held.pop()  # so that the part does not keep its bytes alive
+        rows, names = self._body(block), self._layout.names
         self._square(rows, block.position)
         self._bare[block.position] = rows.bare
         if block.last and len(rows):
-            self._drop_totals(rows, len(names))
+            self._drop_totals(rows, len(names), whole=block.position == self._start)
         unnamed = [at for at, name in enumerate(names) if not name]
         texts = rows.columns([*(self._places[name] for name in columns), *unnamed], len(names))
         for at, cells in zip(unnamed, texts[len(columns) :], strict=True):
             if len(filled := np.flatnonzero(np.diff(text_buffers(cells)[0]))):
-                position = block.position + rows.position(filled[0])
+                position = block.position + rows.positions()[filled[0]]
                 raise self._fault(position, f"has a value in field {at + 1}, which has no name.")
         return {
             name: pa.chunked_array([cells]) for name, cells in zip(columns, texts, strict=False)
         }
 
-    def _drop_totals(self, rows: Rows, width: int) -> None:
+    def _drop_totals(self, rows: Rows, width: int, whole: bool) -> None:
         label = next(filter(None, rows.cells(len(rows) - 1)))
-        if TOTAL.fullmatch(label) and ends_with_totals(rows.columns(range(width), width)):
+        if TOTAL.fullmatch(label) and ends_with_totals(rows.columns(range(width), width), whole):
             self._totals = label
             rows.keep(0, len(rows) - 1)
 
@@ -178,17 +190,34 @@ class DelimitedFile(Source):
         """See that every row has a field for each column."""
         widths, width = rows.widths(), len(self._layout.names)
         check_width(widths.max(initial=0))
-        if len(ragged := ragged_rows(widths, width, top=position == self._start)):
-            raise self._fault(
-                position + rows.position(ragged[0]),
-                f"has {plural(widths[ragged[0]], 'field')}, not {width:,}, and starts "
-                f"{rows.cells(ragged[0])[0][:30]!r}. Mend it, or set the "
-                f"delimiter (--delimiter, now {self.delimiter!r}) or skip_rows (--skip-rows).",
-            )
-        self._check_quotes(rows, position)
-        if short := int((widths < width).sum()):
-            self._short[position] = short
+        if len(odd := np.flatnonzero(widths != width)):
+            starts = position + rows.positions()
+            if len(ragged := odd[starts[odd] >= self._sound_bytes]):
+                row = ragged[0]
+                raise self._fault(
+                    starts[row],
+                    f"has {plural(widths[row], 'field')}, not {width:,}, and starts "
+                    f"{rows.cells(row)[0][:30]!r}. Mend it, or set the "
+                    f"delimiter (--delimiter, now {self.delimiter!r}) or skip_rows (--skip-rows).",
+                )
+            self._short[position] = len(odd)
             rows.pad(width)
+        self._check_quotes(rows, position)
+
+    @cached_property
+    def _sound_bytes(self) -> int:
+        """Up to here, every row is whole or is short as Excel would save it."""
+        widths, starts = np.empty(0, np.int32), np.empty(0, np.int64)
+        skipped, ragged = self._skipped + max(self._layout.rows_above, 1), 0
+        for block in self._blocks(max(BLOCK_BYTES[0], self._least_block)):
+            rows = self._body(block)
+            widths, skipped = np.append(widths, rows.widths()), skipped + rows.bare
+            starts = np.append(starts, block.position + rows.positions())
+            if len(widths):
+                ragged = first_ragged(widths[:EXCEL_ROWS], len(self._layout.names), skipped)
+            if ragged + EXCEL_GROUP < len(widths):
+                break
+        return int(np.append(starts, starts[-1] + 1)[ragged])
 
     def _check_quotes(self, rows: Rows, position: int) -> None:
         if rows.stop != Stop.END:

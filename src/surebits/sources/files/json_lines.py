@@ -7,9 +7,10 @@ wait on disk.
 import io
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain
+from itertools import chain, repeat
+from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -17,13 +18,14 @@ import pyarrow as pa
 
 from surebits.sources.base import Batch, Part, Source
 from surebits.sources.files.spellings import beyond_doubt
-from surebits.sources.files.streams import File, check_width
+from surebits.sources.files.streams import File, check_names, check_width
 from surebits.sources.options import ReadOptions
 from surebits.support.progress import progress
-from surebits.table.arrow import strings, text_array
+from surebits.table.arrow import text_array
 
 BLOCK_CHARACTERS = 2**23
 MAX_LINE_CHARACTERS = 2**27
+MAX_BLOCK_CELLS = 10**8
 
 # Numbers stay as they are written, as bytes, which tells them from strings.
 _DECODER = json.JSONDecoder(parse_int=str.encode, parse_float=str.encode, parse_constant=str.encode)
@@ -46,9 +48,7 @@ class JsonLines(Source):
             raise ValueError(f"There are no rows in {file.label}: it is empty.")
         # An object that is null on some lines leaves no column of its own.
         outer = {name.rpartition(".")[0] for name in self._types}
-        self.names = [
-            n for n, types in self._types.items() if n not in outer or types - {type(None)}
-        ]
+        self.names = [n for n, types in self._types.items() if n not in outer or types - {NoneType}]
 
     def parts(self, columns: Sequence[str]) -> Iterator[Part]:
         for block in self._blocks:
@@ -67,7 +67,9 @@ class JsonLines(Source):
         blocks = []
         with open(self._saved.path, "wb") as saved:
             for records in self._records():
-                batch = pa.record_batch(dict(self._columns(records, "")))
+                columns = list(self._columns(records, ""))
+                check_names([name for name, _ in columns])
+                batch = pa.record_batch(dict(columns))
                 blocks.append((saved.tell(), len(records)))
                 with pa.ipc.new_stream(saved, batch.schema) as writer:
                     writer.write(batch)
@@ -78,7 +80,7 @@ class JsonLines(Source):
             text, records, size, shown = io.TextIOWrapper(stream, "utf-8-sig"), [], 0, 0.0
             for number, line in enumerate(iter(partial(text.readline, MAX_LINE_CHARACTERS), ""), 1):
                 if line := line.strip():
-                    records += self._parse(line, number)
+                    records.append(self._parse(line, number))
                     size += len(line)
                 if size >= BLOCK_CHARACTERS:
                     advance(done() - shown)
@@ -88,11 +90,11 @@ class JsonLines(Source):
             if records:
                 yield records
 
-    def _parse(self, line: str, number: int) -> list[dict[str, Any]]:
+    def _parse(self, line: str, number: int) -> dict[str, Any]:
         try:
             record, end = _DECODER.raw_decode(line)
             if type(record) is dict and end == len(line):
-                return [record]
+                return record
             cause = "it holds more, or something else"
         except (json.JSONDecodeError, RecursionError) as error:
             cause = getattr(error, "msg", "it nests too deeply")
@@ -105,37 +107,47 @@ class JsonLines(Source):
 
     def _columns(self, records: list[dict[str, Any]], outer: str) -> Iterator[tuple[str, pa.Array]]:
         keys = dict.fromkeys(chain.from_iterable(records))
-        check_width(len({outer + key for key in keys} | self._types.keys()))
+        check_width(width := len({outer + key for key in keys} | self._types.keys()))
+        if width * len(records) > MAX_BLOCK_CELLS:
+            raise ValueError(
+                f"{self._file.label} has {width:,} different keys, and each line has too few of "
+                "them to make a table. Turn keys that are data into values."
+            )
         for key in keys:
-            name, values = outer + key, [record.get(key) for record in records]
+            name, values = outer + key, list(map(dict.get, records, repeat(key)))
             types = set(map(type, values))
             if dict in types:
                 inner = [value if type(value) is dict else {} for value in values]
                 yield from self._columns(inner, f"{name}.")
                 values = [None if type(value) is dict else value for value in values]
-                types = types - {dict} | {type(None)}
+                types = types - {dict} | {NoneType}
             self._types.setdefault(name, set()).update(types)
-            yield name, self._texts(values, types, name in self._mixed)
-
-    def _texts(self, values: list[Any], types: set[type], mixed: bool) -> pa.Array:
-        if types == {bytes}:
-            return strings(map(beyond_doubt, map(bytes.decode, values)))
-        if types == {str} and not mixed:
-            return strings(map(_tidy, values))
-        return strings(self._text(value, mixed) for value in values)
-
-    def _text(self, value: Any, mixed: bool) -> str:
-        if type(value) is bytes:
-            return beyond_doubt(value.decode())
-        if type(value) is str:  # beside numbers, "7" keeps its quotes and so differs from 7
-            return f'"{value}"' if mixed and _DIGITS.fullmatch(value) else _tidy(value)
-        return (
-            ""
-            if value is None
-            else _tidy(json.dumps(value, ensure_ascii=False, default=bytes.decode))
-        )
+            yield name, _texts(values, types - {NoneType}, name in self._mixed)
 
 
-def _tidy(text: str) -> str:
-    """Trimmed. Half an emoji, which JSON can spell and UTF-8 cannot, stays an escape."""
-    return text.strip().encode(errors="backslashreplace").decode()
+def _texts(values: list[Any], types: set[type], mixed: bool) -> pa.Array:
+    if types == {bytes}:
+        return _joined(beyond_doubt(b" ".join([value or b"" for value in values])).split(b" "))
+    if types == {str} and not mixed:
+        return _trimmed([value or "" for value in values])
+    return _trimmed(_text(value, mixed) for value in values)
+
+
+def _text(value: Any, mixed: bool) -> str:
+    if type(value) is bytes:
+        return beyond_doubt(value).decode()
+    if type(value) is str:  # beside numbers, "7" keeps its quotes and so differs from 7
+        return f'"{value}"' if mixed and _DIGITS.fullmatch(value) else value
+    if type(value) is list:
+        return json.dumps(value, ensure_ascii=False, default=bytes.decode)
+    return "" if value is None else "true" if value else "false"
+
+
+def _trimmed(texts: Iterable[str]) -> pa.Array:
+    """Half an emoji, which JSON can spell and UTF-8 cannot, stays an escape."""
+    return _joined([text.strip().encode("utf-8", "backslashreplace") for text in texts])
+
+
+def _joined(cells: list[bytes]) -> pa.Array:
+    sizes = np.fromiter(chain([0], map(len, cells)), np.int64, len(cells) + 1)
+    return text_array(sizes.cumsum(), b"".join(cells))

@@ -14,6 +14,7 @@ FEW_VALUES = 32  # so few lose nothing as categories
 LEAST_VALUES = 8  # fewer are never taken for an identifier
 FEW_STRAYS = 5  # different ones; more must be rare
 RARE = 0.01
+GAPS = ("empty", "gap word")
 NEARLY = 9  # numbers for each stray, in a column that is nearly all numbers
 
 
@@ -24,6 +25,7 @@ class Conversion(NamedTuple):
     style: str = ""
     detail: str = ""
     unit: str = ""
+    with_words: bool = False  # whether other words are kept, which makes it a column of text
 
     def fits(self, form: Form) -> bool:
         """Whether cells of this form have a value."""
@@ -69,9 +71,12 @@ class Evidence:
         """Whether the column is text whatever its unread cells hold."""
         return WORD in self.cells and not self._are_few([WORD])
 
-    def verdict(self) -> Verdict:
-        """Numbers or dates, if all cells are, or if they vary and the others are few."""
-        filled = [form for form in self.cells if form.kind not in ("empty", "gap word")]
+    def verdict(self, categorical: bool = False) -> Verdict:
+        """Numbers or dates, if all cells are, or if they vary and the others are few.
+
+        In a ``categorical`` column, which will not be binned, those others are kept.
+        """
+        filled = [form for form in self.cells if form.kind not in GAPS]
         if not filled:
             gaps_only = all(form.kind == "empty" for form in self.cells)
             return Verdict([Conversion("number", ".") if gaps_only else TEXT])
@@ -90,7 +95,10 @@ class Evidence:
                 nearly = self._count(fitting) > (count if odd else NEARLY * count)
                 why = f"is read as text, not {what}, because of {shown}; "
                 fix = "name such values in missing (--missing) if they are gaps."
-                return Verdict([TEXT], why + fix if nearly else "")
+                return Verdict([TEXT], why + fix if nearly and not categorical else "")
+        if strays and categorical:
+            conversions = [conversion._replace(with_words=True) for conversion in conversions]
+        elif strays:
             note = (
                 f"is read as {what}, with {plural(count, 'other cell')} as missing ({shown}); "
                 "as_text (--as-text) keeps it as it is written."

@@ -15,7 +15,8 @@ from surebits.support.messages import plural
 from surebits.table.columns import MISSING_WORDS, holds_text, plain_values
 
 HEAD_ROWS = 60  # the header is looked for in the first half of these
-SHORT_RUN = 12  # of Excel's 16 rows, a few may be empty
+EXCEL_GROUP, EXCEL_ROWS = 16, 2**20
+SHORT_RUN = 12  # of a group's rows, a few may be empty
 
 TOTAL = re.compile(r"(grand )?totals?:?|sum(me)?:?|gesamt:?|totale|totaal", re.IGNORECASE)
 _NUMERIC = re.compile(r"[-+−(]?[$€£¥]?[-.]?\d[\d\s.,:/'eE+-]*[%)]?")
@@ -54,26 +55,27 @@ def find_layout(rows: list[Row], header: bool, titles: bool) -> Layout:
     return Layout(_names(names, body), top + 1 + units, notes)
 
 
-def ragged_rows(widths: np.ndarray, width: int, top: bool) -> np.ndarray:
-    """Which of some consecutive rows have the wrong number of fields.
+def first_ragged(widths: np.ndarray, width: int, skipped: int) -> int:
+    """The first of a table's rows that has the wrong number of fields, or else their number.
 
-    Excel saves 16 rows at a time, and leaves off the last columns where all 16 are empty. So runs
-    of equally short rows are in order, but not at the ``top``, where they share the header's 16.
+    Excel saves 16 lines at a time, and leaves off the last columns where all 16 are empty. So a
+    run of equally short rows is in order if it starts and ends with such a group, other than the
+    header's. Up to ``skipped`` lines that are not among the rows may come before either end.
     """
-    if (widths == width).all():
-        return np.empty(0, np.intp)
     starts = np.flatnonzero(np.diff(widths, prepend=0))
     lengths, sizes = np.diff(starts, append=len(widths)), widths[starts]
-    saved = (sizes < width) & (lengths >= SHORT_RUN)
-    saved[[0, -1]] = np.isin(sizes[[0, -1]], sizes[saved])  # these two runs may be cut off
-    saved[0] &= not top
-    return starts[(sizes != width) & ~saved]
+    aligned = -starts % EXCEL_GROUP <= skipped
+    begun = (sizes < width) & (starts > 0) & aligned
+    whole = begun & np.append(aligned[1:], True) & (lengths >= SHORT_RUN)
+    # Once such a run is seen, others may be cut off, by the table's end or by a ragged row.
+    cut = begun & np.append(~aligned[1:] & (sizes[1:] != width), True) & whole.any()
+    return int(min(starts[(sizes != width) & ~whole & ~cut], default=len(widths)))
 
 
-def ends_with_totals(columns: Iterable[pa.Array]) -> bool:
+def ends_with_totals(columns: Iterable[pa.Array], whole: bool) -> bool:
     """Whether the last of these rows has a label of its own, and a number that sums its column.
 
-    The rows may be just the end of a table, so a total may also be more than their sum.
+    Unless the rows are the ``whole`` table, a total may also be more than their sum.
     """
     summed = False
     for texts in columns:
@@ -85,21 +87,34 @@ def ends_with_totals(columns: Iterable[pa.Array]) -> bool:
             values, present = plain_values(column)
             if values.dtype.kind in "if":
                 values = np.nan_to_num(values) * (1 if present is None else present)
-                summed |= abs(values[-1]) >= 0.99 * abs(values[:-1].sum()) and values[-1] != 0
+                total, rest = abs(values[-1]), abs(values[:-1].sum())
+                summed |= total > 0.99 * rest and (total < 1.01 * rest or not whole)
     return summed
 
 
 def _title_rows(rows: list[Row]) -> int:
-    """How many rows, each a comment or mostly empty, come before the header."""
+    """How many rows, each a comment or partly empty, come before the header."""
     width, most = _usual_width(rows), max(map(_filled, rows))
     for top, row in enumerate(rows[: min(HEAD_ROWS // 2, len(rows) - 1)]):
         comment = row[0].startswith("#") and len(row) != width
-        after_index = len(row) == width and not row[0] and all(row[1:])
+        after_index = len(row) == width and all(row[-_filled(row) :])
         if not comment and (2 * _filled(row) > most or after_index):
+            full = next(at for at, other in enumerate(rows) if _filled(other) == most)
+            if top < full and not after_index and _heads_numbers(rows[full], rows[full + 1 :]):
+                return full
             lone = all(_filled(r) == 1 and (len(r) != width or width > 2) for r in rows[:top])
             data = all(map(_NUMERIC.fullmatch, row)) or (_is_like(row, rows[top + 1]) and not lone)
             return 0 if data else top
     return 0
+
+
+def _heads_numbers(row: Row, body: list[Row]) -> bool:
+    """Whether a row has only words, and some column under it only numbers."""
+    if any(_NUMERIC.fullmatch(cell) or cell.lower() in MISSING_WORDS for cell in row):
+        return False
+    columns = zip(*body, strict=False)
+    fits = len(body) > 2 and len(row) == _usual_width(body)
+    return fits and any(all(map(_NUMERIC.fullmatch, below)) for below in columns)
 
 
 def _holds_units(row: Row, body: list[Row]) -> bool:
@@ -110,7 +125,7 @@ def _holds_units(row: Row, body: list[Row]) -> bool:
         if 2 * numbers <= _filled(below):
             if not _BRACKETED.fullmatch(cell):
                 return False
-        elif _NUMERIC.fullmatch(cell):
+        elif _NUMERIC.fullmatch(cell.strip("<>=~≤≥ ")) or (cell and cell in below):
             return False
         elif cell:
             words.append(cell)

@@ -1,5 +1,6 @@
 """Parquet files, read a column at a time."""
 
+import math
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,7 +14,8 @@ from surebits.sources.files.streams import File, check_names
 from surebits.sources.lazy import LazyBatch
 
 PART_ROWS = 2**20
-MAX_GROUP_ROWS = 2**22  # a larger row group is read piece by piece
+PART_BYTES = 2**25  # of any one column of text
+MAX_GROUP_PARTS = 4  # a larger row group is read piece by piece
 PIECE_CELLS = 2**24
 CODED_BYTES = 4  # a column that takes less for each row is mostly dictionary pages
 
@@ -35,27 +37,39 @@ class ParquetFile(Source):
 
     def parts(self, columns: Sequence[str]) -> Iterator[Part]:
         total = max(self._metadata.num_rows, 1)
-        for groups, rows in self._runs():
-            if rows <= MAX_GROUP_ROWS:
+        for groups, rows, parts in self._runs(columns):
+            if parts <= MAX_GROUP_PARTS:
                 yield Part(partial(self._lazy, groups, columns), rows / total)
                 continue
-            size = min(max(PIECE_CELLS // max(len(columns), 1), 2**12), PART_ROWS)
+            size = min(max(PIECE_CELLS // max(len(columns), 1), 2**12), math.ceil(rows / parts))
             with self._reading(), self._open(buffer_size=2**18) as opened:
                 for piece in opened.iter_batches(size, groups, columns):
                     yield Part(partial(LazyBatch, columns, piece.column), len(piece) / total)
 
-    def _runs(self) -> Iterator[tuple[list[int], int]]:
+    def _runs(self, columns: Sequence[str]) -> Iterator[tuple[list[int], int, float]]:
+        """Consecutive row groups, their rows, and how many parts they would fill."""
+        wanted, leaves = (
+            set(columns),
+            map(self._metadata.schema.column, range(self._metadata.num_columns)),
+        )
+        texts = [
+            at
+            for at, leaf in enumerate(leaves)
+            if leaf.physical_type == "BYTE_ARRAY" and wanted & {leaf.path, leaf.path.split(".")[0]}
+        ]
         groups: list[int] = []
-        rows = 0
-        for group in range(self._metadata.num_row_groups):
-            more = self._metadata.row_group(group).num_rows
-            if rows and rows + more > PART_ROWS:
-                yield groups, rows
-                groups, rows = [], 0
-            groups.append(group)
-            rows += more
+        rows, parts = 0, 0.0
+        for at in range(self._metadata.num_row_groups):
+            group = self._metadata.row_group(at)
+            size = max((group.column(text).total_uncompressed_size for text in texts), default=0)
+            more = max(group.num_rows / PART_ROWS, size / PART_BYTES)
+            if rows and parts + more > 1:
+                yield groups, rows, parts
+                groups, rows, parts = [], 0, 0.0
+            groups.append(at)
+            rows, parts = rows + group.num_rows, parts + more
         if rows:
-            yield groups, rows
+            yield groups, rows, parts
 
     def _coded_text(self) -> Iterator[str]:
         """The columns of text whose dictionaries spare hashing each row."""

@@ -58,9 +58,9 @@ class Rows:
         ]
         self._spans, self._bounds = spans.reshape(-1, 2), width * np.arange(len(self) + 1)
 
-    def position(self, row: int) -> int:
-        """Where a row starts."""
-        return int(self._spans[self._bounds[row], 0])
+    def positions(self) -> np.ndarray:
+        """Where each row starts."""
+        return self._spans[self._bounds[:-1], 0].astype(np.int64)
 
     def cells(self, row: int) -> list[str]:
         """The fields of one row."""

@@ -74,13 +74,16 @@ class SeveralFiles(Source):
         return [f"In {file.label}: {note}" for file, source in pairs for note in source.notes()]
 
     def _entries(self, values: list[str]) -> pa.Array:
-        """A folder's value for each file; beside typed columns, it is typed too."""
+        """A folder's value for each file; beside typed columns, typed too if none then merge."""
         if not self._typed:
             return strings(values)
         from surebits.sources.files.column import read_whole
 
         column: Any = read_whole(strings(values))
-        return column.cast(getattr(column.type, "value_type", column.type)).chunk(0)
+        entries = column.cast(getattr(column.type, "value_type", column.type)).chunk(0)
+        if len(entries.unique()) < len(set(values)):
+            return strings(values).take(from_numpy(np.arange(len(values)), np.array(values) != ""))
+        return entries
 
     def _load(self, load: Callable[[], Batch], columns: Sequence[str], at: int) -> Batch:
         batch = load()

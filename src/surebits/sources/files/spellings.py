@@ -74,6 +74,7 @@ _TIME = (
     r"\s?(?P<half>[ap]m)? ?(Z|UTC|GMT)?((?P<zone>[-+])(?P<zone_hour>99):?(?P<zone_minute>99)?)?)?"
 )
 _ISO = re.compile(rb"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d{1,6})?")
+_THREE_DECIMALS = re.compile(rb"\.\d{3}\b")
 _SHAPE = bytes.maketrans(b"012345678", b"999999999")
 
 
@@ -84,9 +85,9 @@ def text_buffers(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     return ends, np.frombuffer(data or b"", np.uint8)
 
 
-def beyond_doubt(number: str) -> str:
-    """A number that was stored as one, written so that it cannot pass for thousands."""
-    return number + "0" if number[-4:-3] == "." and number[-3:].isdigit() else number
+def beyond_doubt(numbers: bytes) -> bytes:
+    """Numbers that were stored as such, with a fourth decimal if three could pass for thousands."""
+    return _THREE_DECIMALS.sub(lambda found: found[0] + b"0", numbers)
 
 
 def find_groups(texts: pa.Array) -> Iterator[Group]:

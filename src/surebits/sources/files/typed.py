@@ -1,6 +1,6 @@
 """A source of text, with each column read as what it holds."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from threading import Lock
 from typing import Any, Self
@@ -87,7 +87,9 @@ class TypedText(Source):
             with self._lock:
                 evidence.merge(found)
                 if name not in self._conversions:
-                    self._conversions[name] = self._narrow(evidence.verdict())[0]
+                    self._conversions[name] = self._narrow(
+                        evidence.verdict(name in self.categorical)
+                    )[0]
         return column.read(self._conversions[name])
 
     def _glance(self, texts: pa.Array) -> Evidence | None:
@@ -97,7 +99,7 @@ class TypedText(Source):
         return evidence if evidence.surely_text() else None
 
     def _settle(self, name: str, evidence: Evidence) -> None:
-        verdict = evidence.verdict()
+        verdict = evidence.verdict(name in self.categorical)
         conversion, *others = self._narrow(verdict)
         option = _SETTLED_BY.get(conversion.kind, "")
         if others:
@@ -129,7 +131,8 @@ class TypedText(Source):
     def _customs(self) -> set[str]:
         """The styles that some column at the top of the table plainly has."""
         styles = set()
-        for texts in next(self._text.parts(self.names)).load().values():
+        top: Mapping[str, Any] = next(self._text.parts(self.names)).load()
+        for texts in top.values():
             evidence = TextColumn(texts.chunk(0)[:CUSTOM_ROWS], self._missing).evidence()
             conversion, *others = evidence.verdict().conversions
             if not others and any(form.styles and conversion.fits(form) for form in evidence.cells):

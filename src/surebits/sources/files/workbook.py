@@ -26,8 +26,10 @@ class Sheet(DelimitedFile):
         self._name = sheet.name
         saved = File.temporary(f"sheet {sheet.name!r} of {file.label}")
         with open(saved.path, "w", encoding="utf-8", newline="") as stream:
-            rows = sheet.iter_rows() if sheet.height else ()
-            csv.writer(stream).writerows(map(_text, row) for row in rows)
+            writer, skip = csv.writer(stream), options.get("skip_rows") or 0
+            for at, row in enumerate(sheet.iter_rows() if sheet.height else ()):
+                blank = at < skip or row.count("") == len(row)  # a cell may hold several lines
+                writer.writerow(() if blank else map(_text, row))
         super().__init__(saved, options | {"delimiter": ",", "quoting": True, "encoding": None})
 
     def notes(self) -> list[str]:
@@ -55,4 +57,5 @@ def _choose(book: CalamineWorkbook, wanted: str | int | None) -> tuple[Any, list
 def _text(cell: Any) -> Any:
     if type(cell) is not float:
         return cell
-    return int(cell) if cell.is_integer() and abs(cell) < 2**63 else beyond_doubt(repr(cell))
+    whole = cell.is_integer() and abs(cell) < 2**63
+    return int(cell) if whole else beyond_doubt(b"%r" % cell).decode()
