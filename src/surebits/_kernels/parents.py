@@ -240,8 +240,7 @@ def _pointer(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.gep(array.data, [arguments[1]])
 
 
-@intrinsic
-def _acquire(typing: Any, array: Any, index: Any) -> Any:
+def _load(typing: Any, array: Any, index: Any) -> Any:
     """Read `array[index]`, and see all that the thread which released it wrote before."""
 
     def generate(context: Any, builder: Any, *call: Any) -> Any:
@@ -262,4 +261,5 @@ def _atomic(operation: str) -> Any:
     return change
 
 
+_acquire: Any = intrinsic(_load)
 _take, _release = _atomic("add"), _atomic("xchg")  # each returns the value before

@@ -167,7 +167,7 @@ class _Learner:
 
 
 def _scored(arcs: np.ndarray, data: Data, problem: Problem) -> Dag:
-    families = [(child, np.flatnonzero(marks)) for child, marks in enumerate(arcs.T)]
+    families = [(child, np.flatnonzero(marks).tolist()) for child, marks in enumerate(arcs.T)]
     sets = np.zeros((len(families), problem.max_parents + 1), np.int64)
     for child, parents in families:
         sets[child, : len(parents) + 1] = len(parents), *parents
