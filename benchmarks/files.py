@@ -1,8 +1,9 @@
-"""Ranking from files: ``python -m benchmarks.files [parquet|csv|memory] [ROWS]``.
+"""Ranking from files: ``python -m benchmarks.files [parquet|csv|harder|memory] [ROWS]``.
 
 The files are written once, to ``surebits-benchmarks`` in the temporary folder.
 """
 
+import json
 import subprocess
 import sys
 import tempfile
@@ -11,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
+import pyarrow.json
 import pyarrow.parquet
 
 import surebits as sb
@@ -84,6 +86,38 @@ def csv(rows=10**7):
     )
 
 
+def harder(rows=10**6):
+    """Text that is slower to rank: many columns, times, exponents, and JSON Lines."""
+    rng = np.random.default_rng(0)
+    recipes = {
+        "rounded floats": (2000, rows // 100, lambda n: rng.normal(size=n).round(2)),
+        "times": (5, rows, lambda n: rng.integers(10**9, size=n).astype("M8[s]")),
+        "exponents": (5, rows, lambda n: rng.normal(size=n) * 1e-12),
+    }
+
+    def against(read, job, path):
+        race(
+            job,
+            lambda: sb.rank_columns(path, "target"),
+            "pyarrow, only reading",
+            lambda: read(path),
+        )
+
+    with tempfile.TemporaryDirectory() as folder:
+        for what, (width, height, draw) in recipes.items():
+            columns = {f"c{i}": draw(height) for i in range(width)}
+            path = Path(folder, "rows.csv")
+            pyarrow.csv.write_csv(pa.table(columns | {"target": zipf(rng, 5, height)}), path)
+            against(
+                pyarrow.csv.read_csv,
+                f"Rank a CSV file of {what}, {height:,} rows × {width:,}",
+                path,
+            )
+        path = Path(folder, "rows.jsonl")
+        path.write_text("\n".join(map(json.dumps, table(0, rows // 10).to_pylist())))
+        against(pyarrow.json.read_json, f"Rank JSON Lines, {rows // 10:,} rows × 20", path)
+
+
 def memory(rows=10**7):
     """The peak of a fresh process (Linux), at a size and at ten times that size."""
     for suffix, identifier in (("parquet", False), ("parquet", True), ("csv", False)):
@@ -95,6 +129,6 @@ def memory(rows=10**7):
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (parquet, csv, memory)}
+    jobs = {job.__name__: job for job in (parquet, csv, harder, memory)}
     for name in sys.argv[1:2] or jobs:
         jobs[name](*(int(float(rows)) for rows in sys.argv[2:]))

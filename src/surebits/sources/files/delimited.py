@@ -32,6 +32,7 @@ from surebits.table.arrow import text_array
 MB = 2**20
 HEAD_BYTES = MB
 BLOCK_BYTES = (8 * MB, 48 * MB)  # between these, a megabyte for each column
+WIDE_BYTES = 256 * MB  # for all threads, where blocks of that size would have few rows
 MAX_ROW_BYTES = 128 * MB
 DELIMITERS = "\t;|,"  # the first wins a tie, since the last may be a decimal mark
 
@@ -86,9 +87,11 @@ class DelimitedFile(Source):
 
     def parts(self, columns: Sequence[str]) -> Iterator[Part]:
         size = int(np.clip(MB * len(self.names), *BLOCK_BYTES))
+        tall = HEAD_BYTES // 16 * len(self.names)  # each block has a fixed cost for each column
+        size = max(size, min(tall, WIDE_BYTES // max(thread_count(), 2)))
         if not self._file.packing():  # a middling file is shared out, in blocks that are still tall
             share = self._file.size // thread_count() + HEAD_BYTES // 8
-            size = min(size, max(share, HEAD_BYTES // 8 * len(self.names)))
+            size = min(size, max(share, 2 * tall))
         blocks = self._blocks(max(size, self._least_block))  # the first holds the whole header
         return (Part(partial(self._load, [b], columns), b.share) for b in blocks)
 
