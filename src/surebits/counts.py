@@ -62,7 +62,7 @@ def one_state(rows: int) -> Codes:
 
 
 def count_cells(x: Codes, y: Codes, loads: np.ndarray | None = None) -> Cells:
-    """Count rows, or add up ``loads[layer, row]``, for each pair of states that occurs.
+    """Count rows, or add up one or three layers of ``loads[layer, row]``, by pair of states.
 
     >>> cells = count_cells(Codes(np.array([0, 2, 2]), 3), Codes(np.array([1, 0, 0]), 2))
     >>> cells.x.tolist(), cells.y.tolist(), cells.rows.tolist()
@@ -90,14 +90,13 @@ def most_dense_cells(rows: int) -> int:
 def _dense_layers(x: Codes, y: Codes, loads: np.ndarray | None) -> np.ndarray:
     size, offset = x.size * y.size, (x.base * y.size + y.base) % 2**32
     xs, ys = readonly(x.array), readonly(y.array)
+    loads = None if loads is None else readonly(loads)
 
     def count(span: slice) -> np.ndarray:
+        table = xs[span], ys[span], size, y.size, offset
         if loads is None:
-            return counting.count_dense(xs[span], ys[span], size, y.size, offset)[None]
-        table = np.zeros((len(loads), size))
-        for load, layer in zip(loads, table, strict=True):
-            counting.weigh_dense(xs[span], ys[span], y.size, offset, readonly(load[span]), layer)
-        return table
+            return counting.count_dense(*table)[None]
+        return counting.weigh_dense(*table, loads, span.start)
 
     parts = spans(len(xs), len(xs) // 2 - size)
     if len(parts) == 1:

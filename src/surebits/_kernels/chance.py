@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surebits._kernels.compiler import kernel
+from surebits._kernels.compiler import inline_step, kernel, step
 from surebits._kernels.hypergeometric import row_moments
-from surebits._kernels.lean import inline_step, step
 
 _SCATTER = np.uint64(0x9E3779B97F4A7C15)
 

@@ -1,4 +1,4 @@
-"""The one way that a function gets compiled."""
+"""The decorators that compile a function. All release the GIL and share one disk cache."""
 
 import hashlib
 import re
@@ -26,6 +26,29 @@ def inline(function: F) -> F:
     return _compile(function, forceinline=True)
 
 
+def lean(function: F) -> F:
+    """A `kernel` that neither makes nor returns an array, and so need not count references.
+
+    Counting costs two atomic operations for each array of a tuple at every call.
+    """
+    return _compile(function, _nrt=False)
+
+
+def step(function: F) -> F:
+    """A `lean` kernel that only other kernels may call, which compiles much sooner."""
+    return _compile(function, _nrt=False, no_cpython_wrapper=True)
+
+
+def inline_step(function: F) -> F:
+    """A `step` that LLVM always merges into its callers."""
+    return _compile(function, _nrt=False, no_cpython_wrapper=True, forceinline=True)
+
+
+def pasted(function: F) -> F:
+    """A step with one caller, compiled as part of it: each level compiles all below it again."""
+    return _compile(function, inline="always")
+
+
 def readonly(array: np.ndarray) -> np.ndarray:
     """A contiguous read-only view.
 
@@ -33,14 +56,13 @@ def readonly(array: np.ndarray) -> np.ndarray:
     either way pass through here.
     """
     view = np.ascontiguousarray(array).view()
-    view.setflags(False)
+    view.setflags(write=False)
     return view
 
 
-def _compile(function: F, **options: bool) -> F:
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
-        function
-    )
+def _compile(function: F, **options: Any) -> F:
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    compiled: Any = numba.njit(**options)(function)
     if compiled is not function:  # NUMBA_DISABLE_JIT hands the function back
         with suppress(RuntimeError):  # nowhere is writable, so each process compiles
             compiled.enable_caching()

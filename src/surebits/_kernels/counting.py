@@ -6,8 +6,7 @@ leaves out its test for negative ones.
 
 import numpy as np
 
-from surebits._kernels.compiler import kernel
-from surebits._kernels.lean import lean
+from surebits._kernels.compiler import kernel, lean
 
 BLOCK = 2048  # rows whose cell numbers are worked out together, in vector registers
 _low, _HALF = np.uint32, np.uint64(32)
@@ -50,19 +49,28 @@ def count_dense(x: np.ndarray, y: np.ndarray, size: int, width: int, offset: int
 
 @kernel
 def weigh_dense(
-    x: np.ndarray, y: np.ndarray, width: int, offset: int, load: np.ndarray, table: np.ndarray
-) -> None:
-    """Add each row's load to its cell, in blocks, which keeps rounding from piling up."""
-    block = max(BLOCK, 8 * table.size)
-    sums = table if x.size <= block else np.zeros(table.size)
+    x: np.ndarray, y: np.ndarray, size: int, width: int, offset: int, loads: np.ndarray, first: int
+) -> np.ndarray:
+    """As `count_dense`, but add up ``loads[layer, first + row]``, of one layer or three.
+
+    Summing in blocks keeps rounding from piling up.
+    """
+    layers, block = len(loads), max(BLOCK, 8 * size)
+    table = np.zeros((layers, size))
+    sums = table if x.size <= block else np.zeros((layers, size))
     for start in range(0, x.size, block):
-        xs, ys, loads = x[start : start + block], y[start : start + block], load[start:]
+        xs, ys = x[start : start + block], y[start : start + block]
         for i in range(xs.size):
-            sums[np.uint32(xs[i] * width + ys[i] - offset)] += loads[i]
-        if x.size > block:
-            for cell in range(table.size):
-                table[cell] += sums[cell]
-                sums[cell] = 0.0
+            cell, row = _low(xs[i] * width + ys[i] - offset), np.uint64(first + start + i)
+            sums[0, cell] += loads[0, row]
+            if layers == 3:
+                sums[1, cell] += loads[1, row]
+                sums[2, cell] += loads[2, row]
+        for layer in range(layers if x.size > block else 0):
+            for at in range(size):
+                table[layer, at] += sums[layer, at]
+                sums[layer, at] = 0.0
+    return table
 
 
 @kernel

@@ -10,9 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surebits._kernels.compiler import kernel
+from surebits._kernels.compiler import inline_step, kernel, lean, step
 from surebits._kernels.lanes import BITS, WORDS, Lane, load, store
-from surebits._kernels.lean import inline_step, lean, step
 
 DIGITS = 16
 BLOCK = 2 ** (DIGITS - 1)  # rows grouped together; their lanes stay in the cache

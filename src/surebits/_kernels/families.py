@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from surebits._kernels.compiler import inline_step, lean, step
 from surebits._kernels.grouping import Grouping, Rows, count_marks, find_cells, new_grouping
 from surebits._kernels.hypergeometric import LN2
-from surebits._kernels.lean import inline_step, lean, step
 from surebits._kernels.regret import log2_regret
 
 MAX_TABULATED = 4096  # a larger count is rare, and its term cheap beside counting it

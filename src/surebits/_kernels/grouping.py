@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from surebits._kernels.bitsets import popcount
-from surebits._kernels.lean import inline_step, lean, step
+from surebits._kernels.compiler import inline_step, lean, step
 
 MAX_STATES = 1 << 16  # codes and sort keys are uint16
 LOW_BITS = np.uint64(0x0101010101010101)

@@ -12,8 +12,7 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from surebits._kernels.compiler import kernel
-from surebits._kernels.lean import inline_step, lean
+from surebits._kernels.compiler import inline_step, kernel, lean
 
 SHORT = 15
 _ODD = np.uint64(0x9E3779B97F4A7C15)
@@ -38,7 +37,7 @@ class Text(NamedTuple):
 
     layout: int
     rows: int
-    index: int  # address of the first row's offset or view; the width for fixed rows
+    first: int  # address of the first row's offset or view; the width for fixed rows
     buffers: np.ndarray  # int64, [buffer, (address, end)]; for views the views come last
 
 
@@ -70,18 +69,18 @@ def mix(first: np.uint64, second: np.uint64) -> np.uint64:
 def _locate(text: Text, row: int) -> tuple[int, int, int]:
     """Where a row's bytes start, how many there are, and where readable memory ends."""
     if text.layout == Layout.VIEWS:
-        view = text.index + 16 * row
+        view = text.first + 16 * row
         length = read_int32(view)
         if length <= 12:
             return view + 4, length, text.buffers[-1, 1]
         buffer = np.uint32(read_int32(view + 8))
         return text.buffers[buffer, 0] + read_int32(view + 12), length, text.buffers[buffer, 1]
     if text.layout == Layout.OFFSETS_32:
-        start, stop = read_int32(text.index + 4 * row), read_int32(text.index + 4 * row + 4)
+        start, stop = read_int32(text.first + 4 * row), read_int32(text.first + 4 * row + 4)
     elif text.layout == Layout.OFFSETS_64:
-        start, stop = read_int64(text.index + 8 * row), read_int64(text.index + 8 * row + 8)
+        start, stop = read_int64(text.first + 8 * row), read_int64(text.first + 8 * row + 8)
     else:
-        start, stop = text.index * row, text.index * (row + 1)
+        start, stop = text.first * row, text.first * (row + 1)
     return text.buffers[0, 0] + start, stop - start, text.buffers[0, 1]
 
 

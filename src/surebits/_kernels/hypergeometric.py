@@ -8,8 +8,7 @@ import math
 
 import numpy as np
 
-from surebits._kernels.compiler import inline, kernel
-from surebits._kernels.lean import inline_step, step
+from surebits._kernels.compiler import inline, inline_step, kernel, step
 
 LN2 = math.log(2)
 

@@ -9,10 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from surebits._kernels.chance import Margin, chance_cumulants, fold_sizes
-from surebits._kernels.compiler import kernel
+from surebits._kernels.compiler import inline_step, kernel, step
 from surebits._kernels.counting import sum_by_state
 from surebits._kernels.hypergeometric import LN2
-from surebits._kernels.lean import inline_step, step
 from surebits._kernels.regret import log2_regret
 from surebits._kernels.tails import Null, is_rough, smooth_tail, tail
 from surebits._kernels.weighting import ROUNDING, Weighted, all_equal, kish_rows, weighted_chance

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from surebits._kernels.compiler import inline_step, lean, step
 from surebits._kernels.families import Scoring, Scratch, local_score
 from surebits._kernels.grouping import Rows
-from surebits._kernels.lean import inline_step, lean, step
 
 MAX_GIVEN = 16  # contributors to one pair
 # Trying more of either than this made no fewer errors on the benchmark networks.

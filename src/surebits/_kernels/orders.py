@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surebits._kernels.lean import inline_step, lean, step
+from surebits._kernels.compiler import inline_step, lean, step
 from surebits._kernels.parents import Problem, Room, add, climb, copy_without, halted, holds, pasted
 
 MAX_REVERSALS = 6

@@ -9,10 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import intrinsic
 
-from surebits._kernels.compiler import F, _compile
+from surebits._kernels.compiler import inline_step, lean, pasted, step
 from surebits._kernels.families import Scoring, Scratch, local_score, new_scratch, score_additions
 from surebits._kernels.grouping import Rows
-from surebits._kernels.lean import inline_step, lean, step
 
 SLOTS_A_NODE = 1024
 MAX_SLOTS = 1 << 20
@@ -21,11 +20,6 @@ NUMBERS_A_SLOT = 32  # so at most 264 MiB, of which only the part in use is ever
 # A growth is a run of `Cache.growths`: these three, then (score, parent) for each branch.
 KEY, SCORE, END, BRANCHES = range(4)
 USED, FILLED = range(2)  # the entries of `Cache.taken`
-
-
-def pasted(function: F) -> F:
-    """A step with one caller, compiled as part of it: each level compiles all below it again."""
-    return _compile(function, inline="always")
 
 
 class Cache(NamedTuple):

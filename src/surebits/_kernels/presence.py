@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surebits._kernels.compiler import kernel
+from surebits._kernels.compiler import inline_step, kernel, lean, step
 from surebits._kernels.information import Information, Sums, assess_table, in_bits, sum_strata
-from surebits._kernels.lean import inline_step, lean, step
 from surebits._kernels.tails import tail
 
 # Sums of the same amounts in another order differ by less than this share.

@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surebits._kernels.compiler import kernel
+from surebits._kernels.compiler import inline_step, kernel, lean, step
 from surebits._kernels.hashing import mix
-from surebits._kernels.lean import inline_step, lean, step
 
 OCTAVE_SHIFT = 52  # a float's sign and exponent lie above this bit
 _SIGN = np.uint64(1 << 63)

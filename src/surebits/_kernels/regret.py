@@ -4,9 +4,8 @@ import math
 
 import numpy as np
 
-from surebits._kernels.compiler import inline, kernel
+from surebits._kernels.compiler import inline, inline_step, kernel, step
 from surebits._kernels.hypergeometric import LN2, NEGLIGIBLE
-from surebits._kernels.lean import inline_step, step
 
 MANY_ROWS = 1000  # from here Ramanujan's expansion of C(n, 2) is exact to rounding
 FEW_STATES = 32  # up to here the recurrence in r is quick, and cannot overflow below 2**53 rows

@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surebits._kernels.compiler import kernel
+from surebits._kernels.compiler import inline_step, kernel, step
 from surebits._kernels.hypergeometric import NEGLIGIBLE, odds_of_next, support
-from surebits._kernels.lean import inline_step, step
 
 # Tables this close in information, in nats for the whole sample, tie with the one observed.
 TIE = 1e-7

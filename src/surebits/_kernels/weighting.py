@@ -11,10 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from surebits._kernels.chance import fold_sizes
-from surebits._kernels.compiler import inline, kernel
+from surebits._kernels.compiler import inline, inline_step, kernel, step
 from surebits._kernels.counting import sum_by_state
 from surebits._kernels.hypergeometric import cell_moments
-from surebits._kernels.lean import inline_step, step
 
 # Sums of weights that differ by less than this share differ only by rounding.
 ROUNDING = 1e-9

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from surebits._kernels.lean import inline_step, lean
+from surebits._kernels.compiler import inline_step, lean
 
 # A run of letters, or of katakana, is a word. A single is one by itself. A mark joins the word
 # before it, if there is one.

@@ -3,13 +3,12 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from surebits.network.structure import Pair, parents_first
-from surebits.support.messages import check_whole, find_name, listed
+from surebits.support.messages import as_list, check_whole, find_name, listed
 
 
 @dataclass(frozen=True)
@@ -70,7 +69,7 @@ def read_pairs(what: str, pairs: Iterable[Any], names: Collection[str]) -> list[
     """Pairs of two different names, each one of ``names``."""
     found = []
     for pair in pairs:
-        ends = _as_list(pair)
+        ends = as_list(pair)
         if len(ends) != 2:
             raise ValueError(f"{what} takes pairs of names, as in [('a', 'b')], not {pair!r}.")
         first, second = (find_name(end, names) for end in ends)
@@ -80,23 +79,12 @@ def read_pairs(what: str, pairs: Iterable[Any], names: Collection[str]) -> list[
     return found
 
 
-def check_amount(what: str, value: Any) -> float:
-    """Refuse anything but a finite number from 0 up."""
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) < np.inf:
-        raise ValueError(f"{what} must be a finite number from 0, not {value!r}.")
-    return float(value)
-
-
-def _as_list(names: Any) -> list[Any]:
-    return list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
-
-
 def _read_tiers(tiers: Iterable[Any], names: Collection[str]) -> dict[str, int]:
     if isinstance(tiers, str | Mapping | set | frozenset):
         raise ValueError("tiers takes lists of names, earliest first, as in [['a', 'b'], ['c']].")
     tier: dict[str, int] = {}
     for level, members in enumerate(tiers):
-        for name in (find_name(member, names) for member in _as_list(members)):
+        for name in (find_name(member, names) for member in as_list(members)):
             if tier.setdefault(name, level) != level:
                 raise ValueError(f"Column {name!r} is in two tiers; keep it in one.")
     return tier

@@ -1,6 +1,6 @@
 """A table as the learners need it: columns in order of name, and equal rows folded into one."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
@@ -11,7 +11,7 @@ from surebits._kernels.bitsets import word_count
 from surebits._kernels.families import Scoring, new_scratch, score_families
 from surebits._kernels.grouping import MAX_STATES, Rows, set_marks
 from surebits.sources.gather import CodedColumn, gather
-from surebits.support.messages import find_name, listed
+from surebits.support.messages import as_list, find_name, listed
 from surebits.support.threads import spans, thread_map
 
 Family = tuple[int, Sequence[int]]  # a child and its parents, by position
@@ -60,7 +60,7 @@ def read_data(data: Any, *, nodes: Collection[str] | None = None, **options: Any
     if nodes is None:
         labels = {name for name, column in columns.items() if _is_label(column, table.rows)}
         left_out = sorted(
-            name for name in labels if not _is_named(name, options.get("categorical"))
+            name for name in labels if name not in map(str, as_list(options.get("categorical")))
         )
         names = sorted(columns.keys() - left_out)
     else:
@@ -83,11 +83,6 @@ def _is_label(column: CodedColumn, rows: float) -> bool:
     return column.identifier or (
         column.kind == "text" and column.states > max(rows / 2, FEW_STATES)
     )
-
-
-def _is_named(name: str, names: Any) -> bool:
-    several = isinstance(names, Iterable) and not isinstance(names, str)
-    return name in map(str, names if several else [names])
 
 
 def fold_rows(columns: list[np.ndarray], loads: np.ndarray | None) -> Rows:

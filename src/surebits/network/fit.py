@@ -8,7 +8,6 @@ import numpy as np
 
 from surebits.binning import BinCount
 from surebits.counts import Codes, count_cells
-from surebits.network.constraints import check_amount
 from surebits.network.graph import Graph
 from surebits.network.model import Network
 from surebits.network.states import label, open_nodes, row_masses, states_of
@@ -18,7 +17,7 @@ from surebits.sources.dataset import Dataset
 from surebits.sources.gather import CodedColumn, coded_table, plain_coders
 from surebits.sources.options import ReadOptions
 from surebits.sources.scan import scan
-from surebits.support.messages import find_name
+from surebits.support.messages import check_amount, find_name
 from surebits.support.threads import thread_map
 from surebits.table.coders import Bins, Categories
 from surebits.table.columns import as_column

@@ -19,13 +19,13 @@ from surebits._kernels.miic import (
 )
 from surebits.binning import BinCount
 from surebits.network.bootstrap import learned_graph
-from surebits.network.constraints import Constraints, check_amount, read_constraints
+from surebits.network.constraints import Constraints, read_constraints
 from surebits.network.data import Data, read_data
 from surebits.network.graph import Graph
 from surebits.network.orientation import Junction, orient
 from surebits.network.strength import assess_link
 from surebits.sources.options import ReadOptions
-from surebits.support.messages import check_choice
+from surebits.support.messages import check_amount, check_choice
 from surebits.support.progress import progress
 from surebits.support.threads import thread_map
 

@@ -5,12 +5,11 @@ from typing import Any, Unpack
 
 from surebits._kernels.families import Kind, new_scoring
 from surebits.binning import BinCount
-from surebits.network.constraints import check_amount
 from surebits.network.data import read_data
 from surebits.network.graph import Graph
 from surebits.network.structure import parents_of
 from surebits.sources.options import ReadOptions
-from surebits.support.messages import check_choice
+from surebits.support.messages import check_amount, check_choice
 
 SCORES = {kind.name.lower(): kind for kind in Kind}
 

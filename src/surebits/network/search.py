@@ -16,12 +16,12 @@ from surebits._kernels.parents import Problem, new_cache
 from surebits.binning import BinCount
 from surebits.network.annealing import Dag, anneal
 from surebits.network.bootstrap import learned_graph
-from surebits.network.constraints import Constraints, check_amount, read_constraints
+from surebits.network.constraints import Constraints, read_constraints
 from surebits.network.data import Data, fold_rows, read_data
 from surebits.network.graph import Graph
 from surebits.network.scores import read_score
 from surebits.sources.options import ReadOptions
-from surebits.support.messages import check_whole
+from surebits.support.messages import check_amount, check_whole
 
 MAX_PARENTS = 32  # unless told otherwise; only a score that charges nothing comes near it
 # A family with fewer rows to each cell that occurs is grown no further, unless it is small.

@@ -14,7 +14,7 @@ from surebits.sources import open_source
 from surebits.sources.base import Batch, Part, Source
 from surebits.sources.memory import MemorySource
 from surebits.sources.options import ReadOptions
-from surebits.support.messages import find_name
+from surebits.support.messages import as_list, find_name
 from surebits.table.arrow import from_numpy, strings
 from surebits.table.columns import Column, as_column, dictionary, is_declared_categorical, take_rows
 from surebits.table.encoding import encode, places_in, present_rows
@@ -124,8 +124,9 @@ def open_dataset(
     A target that is an array is called ``target``, unless a column already is.
     """
     check_bins(bins)
-    everything, declared = categorical is True, [] if categorical is True else _names(categorical)
-    ignore, missing = _names(options.get("ignore")), _names(options.get("missing"))
+    everything = categorical is True
+    declared = [] if isinstance(categorical, bool) else as_list(categorical)
+    ignore, missing = as_list(options.get("ignore")), [*map(str, as_list(options.get("missing")))]
     if "missing" in options:
         options["missing"] = missing
     source = open_source(data, **options)
@@ -166,18 +167,6 @@ def open_dataset(
         source.categorical,
         bins,
     )
-
-
-def _names(given: Any) -> list[str]:
-    """One name or several."""
-    if given is None or given is False:
-        return []
-    return [
-        str(name)
-        for name in (
-            given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-        )
-    ]
 
 
 def _unused(name: str, taken: Mapping[str, None]) -> str:

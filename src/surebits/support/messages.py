@@ -1,9 +1,10 @@
 """Checks whose errors name the cause and the fix."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from importlib import import_module
-from numbers import Integral
+from math import inf
+from numbers import Integral, Real
 from types import ModuleType
 from typing import Any
 
@@ -55,6 +56,20 @@ def check_whole(what: str, value: Any, least: int) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise ValueError(f"{what} must be a whole number from {least}, not {value!r}.")
     return int(value)
+
+
+def check_amount(what: str, value: Any) -> float:
+    """Refuse anything but a finite number from 0 up."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) < inf:
+        raise ValueError(f"{what} must be a finite number from 0, not {value!r}.")
+    return float(value)
+
+
+def as_list(given: Any) -> list[Any]:
+    """One name or several, as a list; None is no name."""
+    if given is None:
+        return []
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
 def require(module: str, extra: str) -> ModuleType:

@@ -118,11 +118,12 @@ def whole_range(numbers: np.ndarray) -> tuple[int, int]:
     numbers = readonly(numbers)
     parts = spans(len(numbers), len(numbers) // 8)
     if len(parts) == 1:
-        return counting.value_range(numbers)
+        low, high = counting.value_range(numbers)
+        return int(low), int(high)
     lows, highs = zip(
         *thread_map(lambda span: counting.value_range(numbers[span]), parts), strict=True
     )
-    return min(lows), max(highs)
+    return int(min(lows)), int(max(highs))
 
 
 def _encode_plain(data: np.ndarray, limit: float) -> Encoded:
