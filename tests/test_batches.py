@@ -5,6 +5,8 @@ from functools import partial
 from itertools import pairwise
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import surebits as sb
@@ -85,6 +87,13 @@ def test_ordinary_columns_take_one_pass(table):
     source = Batches(table, 5, 0)
     sb.rank_columns(source, "label")
     assert source.passes == 1
+
+
+def test_a_column_that_changes_its_kind_is_named(tmp_path):
+    for name, x in (("a", [1, 2]), ("b", ["p", "q"])):
+        pq.write_table(pa.table({"x": x, "y": [0, 1]}), tmp_path / f"{name}.parquet")
+    with pytest.raises(ValueError, match="'x' holds values of different kinds"):
+        sb.rank_columns(tmp_path, "y")
 
 
 def test_a_sample_of_values_comes_close_and_says_so(request, table):

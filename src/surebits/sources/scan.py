@@ -136,8 +136,10 @@ def scan(dataset: Dataset, *, keep_codes: bool = False) -> Survey:
 
     plan = Plan(
         roles,
-        {name: Summary(name in dataset.categorical) for name in dataset.columns},
-        None if roles.target is None else Summary(roles.target in dataset.categorical),
+        {name: Summary(name, name in dataset.categorical) for name in dataset.columns},
+        None
+        if roles.target is None
+        else Summary(roles.target, roles.target in dataset.categorical),
         None,
         source.in_memory,
         keep_codes,

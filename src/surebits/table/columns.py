@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping, Sized
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from functools import cache
 from numbers import Real
 from typing import Any, TypeAlias
 
@@ -22,6 +21,7 @@ MISSING_WORDS = frozenset(
     ["", "-", "--", ".", "?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "none", "null", "\\n"]
 )
 
+_MISSING_TYPES = ("NoneType", "NAType", "NaTType")
 _FAMILIES: dict[str, Any] = {
     "text": str,
     "bytes": bytes,
@@ -165,19 +165,17 @@ def _typed(objects: np.ndarray) -> pa.Array:
 
 
 def _kinds(objects: np.ndarray) -> set[type]:
-    return {kind for kind in set(map(type, objects)) if _family(kind) != "missing"}
+    return {kind for kind in set(map(type, objects)) if kind.__name__ not in _MISSING_TYPES}
 
 
-@cache
-def _family(kind: Any) -> str:
-    if kind.__name__ in ("NoneType", "NAType", "NaTType"):
-        return "missing"
+def _family(kind: type) -> str:
     return next((name for name, kinds in _FAMILIES.items() if issubclass(kind, kinds)), "other")
 
 
 def _is_missing(value: Any) -> bool:
-    family = _family(type(value))
-    return family == "missing" or (family != "other" and bool(value != value))
+    return type(value).__name__ in _MISSING_TYPES or (
+        isinstance(value, float | np.generic | Decimal) and bool(value != value)
+    )
 
 
 def _spelling(value: Any, *, tagged: bool) -> str:

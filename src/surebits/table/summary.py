@@ -31,18 +31,14 @@ class Profile(NamedTuple):
 class Summary:
     """A running count of one column by class, which merges in any order."""
 
-    def __init__(self, categorical: bool) -> None:
-        self.categorical = categorical
+    def __init__(self, name: str, categorical: bool) -> None:
+        self.name, self.categorical = name, categorical
         self.rows = 0.0
         self.kinds: set[str] = set()
+        self.kind = "text"  # what the values so far are
         self.exact: list[Tally] | None = []
         self.histogram: Histogram | None = None
         self.sample: HashSample | None = None
-
-    @property
-    def kind(self) -> str:
-        """What the values so far are."""
-        return joint_kind(self.kinds)
 
     @property
     def unsummed(self) -> int:
@@ -66,7 +62,7 @@ class Summary:
             try:
                 encoded = encode(column, EXACT_NUMBERS if kind else np.inf)
             except TooManyValuesError:
-                self.kinds.add(str(kind))
+                self._meet({str(kind)})
                 self._overflow()
             else:
                 self._add_tally(tally(encoded, classes, loads))
@@ -78,7 +74,7 @@ class Summary:
     def merge(self, other: "Summary") -> None:
         """Count another summary's rows."""
         self.rows += other.rows
-        self.kinds |= other.kinds
+        self._meet(other.kinds)
         if other.exact is not None:
             for part in other.exact:
                 self._add_tally(part)
@@ -102,9 +98,10 @@ class Summary:
 
     def fresh(self) -> "Summary":
         """An empty summary that goes straight to the sketches, if this one has come to them."""
-        empty = Summary(self.categorical)
+        empty = Summary(self.name, self.categorical)
         if self.exact is None:
-            empty.kinds, empty.exact = set(self.kinds), None
+            empty._meet(self.kinds)
+            empty.exact = None
             empty.histogram = self.histogram and Histogram(self.histogram.grid.fresh())
             empty.sample = self.sample and HashSample(self.sample.zeros, self.sample.spared)
         return empty
@@ -120,6 +117,10 @@ class Summary:
             self.sample.total() if self.sample else None,
         )
 
+    def _meet(self, kinds: set[str]) -> None:
+        self.kinds |= kinds
+        self.kind = joint_kind(self.kinds, f"Column {self.name!r}")
+
     def _may_be_categories(self) -> bool:
         return self.categorical or self.kind in ("text", "whole")
 
@@ -128,7 +129,7 @@ class Summary:
             part = part._replace(values=widest(part.values))
             kind = kind_of(part.values)
         if len(part.values):
-            self.kinds.add(kind)
+            self._meet({kind})
         if self.exact is None:
             self._overflow()
             for sketch in (self.histogram, self.sample):

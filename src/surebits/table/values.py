@@ -46,12 +46,12 @@ def order_of(values: Values) -> np.ndarray:
     return values.argsort()
 
 
-def joint_kind(kinds: set[str]) -> str:
+def joint_kind(kinds: set[str], column: str = "A column") -> str:
     """The kind of a column whose batches have these kinds."""
     kinds = kinds - {"whole"} if "number" in kinds else kinds
     if len(kinds) > 1:
         raise ValueError(
-            f"A column holds values of different kinds: {' and '.join(sorted(kinds))}."
+            f"{column} holds values of different kinds: {' and '.join(sorted(kinds))}."
         )
     return next(iter(kinds), "text")
 

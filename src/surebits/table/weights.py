@@ -16,8 +16,8 @@ def row_loads(rows: int, counts: Any = None, weights: Any = None) -> np.ndarray 
 
     A row of weight 0 counts for nothing, and rows that all do are refused.
 
-    >>> row_loads(2, counts=[3, 1], weights=[0.5, 0]).tolist()
-    [[3.0, 0.0], [1.5, 0.0], [0.75, 0.0]]
+    >>> row_loads(2, counts=[3, 1], weights=[1.5, 0]).tolist()
+    [[3.0, 0.0], [4.5, 0.0], [6.75, 0.0]]
     """
     loads = batch_loads(
         None if counts is None else amounts(counts, "counts", rows),
