@@ -129,13 +129,19 @@ COMMANDS = {
 }
 
 
-def cell(job, data, frame, weights):
+def cell(job, data, frame, weights, yardsticks):
     run, columns = JOBS[job]
     if isinstance(data, Path) and job not in TAKE_FILES:
         return ""
-    peer = partial(yardstick, data, columns or frame.columns[:-2], weights)
-    ours, theirs = best_times(partial(run, data, weights), peer, repeats=3, budget=0.3)
-    return f"{duration(ours)} ({theirs / ours:.2g})"
+    columns = tuple(columns or frame.columns[:-2])
+    if (key := (id(data), columns, weights)) not in yardsticks:
+        yardsticks[key] = seconds(partial(yardstick, data, columns, weights))
+    ours = seconds(partial(run, data, weights))
+    return f"{duration(ours)} ({yardsticks[key] / ours:.2g})"
+
+
+def seconds(job):
+    return best_times(job, repeats=3, budget=0.3)[0]
 
 
 def command_cell(command, path):
@@ -155,7 +161,7 @@ def sweep(words):
         kinds = [k for k in chosen(INPUTS, words) if k not in TOO_LARGE_FOR.get(shape, ())]
         print(f"\n| {shape} | {' | '.join(kinds)} |\n|{'---|' * (len(kinds) + 1)}")
         with tempfile.TemporaryDirectory() as folder:
-            inputs = [held(frame, kind, folder) for kind in kinds]
+            inputs, yardsticks = [held(frame, kind, folder) for kind in kinds], {}
             for job in work:
                 if job in COMMANDS:
                     cells = [command_cell(job, d) if isinstance(d, Path) else "" for d in inputs]
@@ -163,7 +169,7 @@ def sweep(words):
                     continue
                 for weights in chosen(("plain", "weighted"), words):
                     w = "w" if weights == "weighted" else None
-                    cells = [cell(job, data, frame, w) for data in inputs]
+                    cells = [cell(job, data, frame, w, yardsticks) for data in inputs]
                     print(f"| `{job}`{', weighted' * bool(w)} | {' | '.join(cells)} |", flush=True)
         table.cache_clear()
 

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import surebits as sb
 from surebits.table.columns import as_column
 from surebits.table.encoding import factorize
 from surebits.table.values import labels_of
@@ -40,7 +41,7 @@ TEXT_HOLDERS = [
 # Few letters and lengths on both sides of 8, 12 and 16 bytes make near misses likely.
 texts = st.builds(
     lambda a, n, b: a + "x" * n + b,
-    *(st.text("aé", max_size=2), st.integers(0, 30), st.text("ab", max_size=2)),
+    *(st.text("aé", max_size=2), st.integers(0, 50), st.text("ab", max_size=2)),
 )
 
 
@@ -83,6 +84,13 @@ def test_many_values_are_hashed_or_sorted(values):
     assert coded(numbers) == coded(words) == coded(np.array(words)) == expected
 
 
+def test_long_columns_of_shared_objects_are_coded_on_threads():
+    numbers = np.random.default_rng(0).integers(0, 51, 150_000)
+    words = np.array([*(f"{i:040}" for i in range(50)), None])[numbers]
+    with sb.threads(3):
+        assert coded(pa.array(words)) == coded(words) == coded(list(words)) == numbers.tolist()
+
+
 @pytest.mark.parametrize(
     ("values", "states"),
     [
@@ -103,6 +111,8 @@ def test_many_values_are_hashed_or_sorted(values):
         (pd.Categorical(["a", "b"], categories=["a", "ghost", "b"]), 2),
         ([pd.Timestamp(1), pd.Timestamp(2), pd.NaT], 3),
         ([Decimal("Infinity"), Decimal(1)], 2),
+        ([1, datetime(1970, 1, 1, microsecond=1), Decimal(2)], 3),
+        ([np.float32(0.5), 2**53 + 1, 2**53], 3),
         (pa.nulls(3), 1),
     ],
 )

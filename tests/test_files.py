@@ -507,3 +507,9 @@ def test_workbooks(tmp_path):
         assert contents(path, sheet=sheet) == ({"a": [1.234, 2], "b": [0.5, 1.5]}, "")
     with pytest.raises(ValueError, match="did you mean 'Data'"):
         contents(path, sheet="Dta")
+
+
+def test_a_header_repeated_by_joining_files_is_refused(tmp_path):
+    (path := tmp_path / "joined.csv").write_text("size,label\n1,a\n2,b\n" * 2)
+    with pytest.raises(ValueError, match=r"Line 4 .* repeats the header"):
+        sb.rank_columns(path, "label")

@@ -88,9 +88,14 @@ def _locate(text: Text, row: int) -> tuple[int, int, int]:
 def text_words(address: int, length: int, end: int) -> tuple[np.uint64, np.uint64]:
     """The two words that stand for some bytes."""
     if length > SHORT:
-        digest = read_word(address + length - 8)
-        for at in range(address, address + length - 8, 8):
-            digest = mix(digest, read_word(at))
+        last = address + length - 16
+        digest = mix(read_word(last), read_word(last + 8))
+        while True:  # once for up to 32 bytes; a counted loop would be vectorised, and slower
+            digest = (digest ^ (digest >> _HALF)) + mix(read_word(address + 8), read_word(address))
+            address += 16
+            if address >= last:
+                break
+            digest *= _ODD
         return digest, np.uint64(length) | np.uint64(255 << 56)
     if address + 16 <= end:
         first = read_word(address) & _MASKS[np.uint32(length), 0]
@@ -105,11 +110,15 @@ def text_words(address: int, length: int, end: int) -> tuple[np.uint64, np.uint6
 
 @inline_step
 def same_long_text(one: int, other: int, length: int) -> bool:
-    """Whether two runs of at least eight bytes are equal."""
-    difference = read_word(one + length - 8) ^ read_word(other + length - 8)
-    for at in range(0, length - 8, 8):
-        difference |= read_word(one + at) ^ read_word(other + at)
-    return difference == 0
+    """Whether two runs of at least 16 bytes are equal."""
+    at = length - 16
+    while True:
+        here, there = one + max(at, 0), other + max(at, 0)
+        if (read_word(here) ^ read_word(there)) | (read_word(here + 8) ^ read_word(there + 8)):
+            return False
+        if at <= 0:
+            return True
+        at -= 16
 
 
 @lean

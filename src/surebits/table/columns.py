@@ -1,6 +1,7 @@
 """Whatever users hold a column in becomes a NumPy or an Arrow array."""
 
-from collections.abc import Iterable, Mapping, Sized
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from numbers import Real
@@ -21,6 +22,9 @@ MISSING_WORDS = frozenset(
     ["", "-", "--", ".", "?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "none", "null", "\\n"]
 )
 
+SAMPLED_OBJECTS = 512
+
+_NOT_OF_ONE_TYPE = (pa.ArrowException, OverflowError, TypeError, ValueError)
 _MISSING_TYPES = ("NoneType", "NAType", "NaTType")
 _FAMILIES: dict[str, Any] = {
     "text": str,
@@ -59,9 +63,7 @@ def _convert(values: Any) -> Column:
         return _from_numpy(np.asarray(values))
     if isinstance(values, str | bytes | Mapping | set) or not isinstance(values, Iterable):
         raise TypeError(f"it is of type {type(values).__name__}, not a list or an array")
-    return _from_objects(
-        np.fromiter(values, object, len(values) if isinstance(values, Sized) else -1)
-    )
+    return _from_objects(values if isinstance(values, list) else list(values))
 
 
 def _from_numpy(array: np.ndarray) -> Column:
@@ -131,16 +133,33 @@ def _from_decimals(column: pa.ChunkedArray) -> Column:
         return digits
 
 
-def _from_objects(objects: np.ndarray) -> Column:
-    """Convert each distinct object once, where rows share them as they mostly do."""
-    objects = np.ascontiguousarray(objects)
-    addresses = np.frombuffer(objects.data.cast("B"), np.intp) if len(objects) else None
-    found = addresses is not None and index_words(addresses, max(len(objects) // 8, 4096))
-    return dictionary(found[0], _typed(objects[found[1]])) if found else _chunked(_typed(objects))
+def _from_objects(items: np.ndarray | list[Any]) -> Column:
+    """Convert each distinct object once where rows share them, and else all in one call."""
+    sample = items[:: len(items) // SAMPLED_OBJECTS + 1]
+    shared = len(items) > SAMPLED_OBJECTS and len(set(map(id, sample))) < 0.9 * len(sample)
+    if not shared and (plain := _plainly_typed(items)) is not None:
+        return _chunked(plain)
+    objects = np.fromiter(items, object, len(items)) if isinstance(items, list) else items
+    if shared:
+        addresses = np.frombuffer(np.ascontiguousarray(objects).data.cast("B"), np.intp)
+        if found := index_words(addresses, max(len(objects) // 8, 4096)):
+            return dictionary(found[0], _typed(objects[found[1]]))
+    return _chunked(_typed(objects))
+
+
+def _plainly_typed(items: np.ndarray | list[Any]) -> pa.Array | None:
+    """Strings alone, or numbers alone: the types to which Arrow converts nothing else."""
+    with suppress(*_NOT_OF_ONE_TYPE):
+        array = pa.array(items, from_pandas=True)
+        if isinstance(array, pa.Array) and array.type in (pa.string(), pa.int64(), pa.float64()):
+            return array
+    return None
 
 
 def _typed(objects: np.ndarray) -> pa.Array:
     """Objects in the Arrow type that keeps unequal ones apart."""
+    if (plain := _plainly_typed(objects)) is not None:
+        return plain
     kinds = _kinds(objects)
     if len(kinds) > 1:  # NaN is missing among values of any type
         gaps = [isinstance(value, float | np.floating) and value != value for value in objects]
@@ -157,7 +176,7 @@ def _typed(objects: np.ndarray) -> pa.Array:
             array = pa.array(objects, pa.timestamp("ns") if finest else None, from_pandas=True)
             typed = _from_arrow(_chunked(array))
             return from_numpy(typed) if isinstance(typed, np.ndarray) else typed.combine_chunks()
-        except (pa.ArrowException, OverflowError, TypeError, UnicodeError):
+        except _NOT_OF_ONE_TYPE:
             pass  # too large for the type, so they are told apart by their spelling
     spelled = strings(_spelling(value, tagged=len(kinds) > 1) for value in objects)
     present = np.array([not _is_missing(value) for value in objects])

@@ -189,7 +189,15 @@ def _sort_keys(data: np.ndarray) -> np.ndarray:
 def _encode_text(column: pa.ChunkedArray) -> Encoded:
     if column.null_count and column.type in (pa.string_view(), pa.binary_view()):
         column = column.cast(pa.large_binary())  # a null's view may point anywhere
-    codes, values = index_text(column.chunks)
+    parts = spans(len(column), len(column) * 2)
+    if len(parts) > 1 and len(index_text(column[:SAMPLE_ROWS].chunks)[1]) < SAMPLE_ROWS * 0.9:
+        found = thread_map(lambda span: index_text(column[span].chunks), parts)
+        values, lookups = unite([own for _, own in found])
+        codes = np.empty(len(column), narrowest(len(values) + 1))
+        for span, (own, _), lookup in zip(parts, found, lookups, strict=True):
+            counting.look_up(readonly(own), 0, lookup, codes[span])
+    else:  # with many values, uniting each thread's would take as long again
+        codes, values = index_text(column.chunks)
     if not column.null_count:
         return Encoded(Codes(codes, len(values)), values)
     present = present_rows(column)

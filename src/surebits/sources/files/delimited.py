@@ -36,6 +36,7 @@ WIDE_BYTES = 256 * MB  # for all threads, where blocks of that size would have f
 MAX_ROW_BYTES = 128 * MB
 DELIMITERS = "\t;|,"  # the first wins a tie, since the last may be a decimal mark
 
+_WORDS = re.compile(r"[^\W\d]{3}")
 _QUOTE_ADVICE = "If quotes are ordinary characters here, use quoting=False (--no-quoting)."
 _QUOTE_FAULTS = {
     Stop.OPEN_QUOTE: "has a quote that is never closed",
@@ -170,6 +171,10 @@ class DelimitedFile(Source):
         block = held.pop()  # so that the part does not keep its bytes alive
         rows, names = self._body(block), self._layout.names
         self._square(rows, block.position)
+        # A lone name or short ones may well be values too, as in a table of letters.
+        if len([*filter(_WORDS.search, names)]) > 1 and (row := rows.find(names)) is not None:
+            problem = "repeats the header. Remove it, or list the files that were joined instead."
+            raise self._fault(block.position + rows.positions()[row], problem)
         self._bare[block.position] = rows.bare
         if block.last and len(rows):
             self._drop_totals(rows, len(names), whole=block.position == self._start)

@@ -62,6 +62,17 @@ class Rows:
         """Where each row starts."""
         return self._spans[self._bounds[:-1], 0].astype(np.int64)
 
+    def find(self, cells: Sequence[str]) -> int | None:
+        """The first row that holds just these fields, if rows all have as many."""
+        spans = self._spans[self._bounds[0] : self._bounds[-1]].reshape(-1, len(cells), 2)
+        rows = np.arange(len(self))
+        for place, wanted in enumerate(cell.encode() for cell in cells):
+            for at, byte in enumerate(wanted):
+                rows = rows[self._data.take(spans[rows, place, 0] + at, mode="clip") == byte]
+                if not len(rows):
+                    return None
+        return next((row for row in rows.tolist() if self.cells(row) == list(cells)), None)
+
     def cells(self, row: int) -> list[str]:
         """The fields of one row."""
         data, spans = self._data.data, self._spans[self._bounds[row] : self._bounds[row + 1]]
