@@ -1,5 +1,6 @@
 """Counts and sampling weights become the loads that the counting kernels add up."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -49,7 +50,7 @@ def batch_loads(counts: np.ndarray | None, weights: np.ndarray | None) -> np.nda
 
 def rescaled(weights: np.ndarray) -> np.ndarray:
     """Weights whose largest is about 1. Scaling by a power of two rounds nothing."""
-    return np.ldexp(weights, 1 - np.frexp(weights.max(initial=0))[1])
+    return weights * 2.0 ** min(1 - math.frexp(weights.max(initial=0))[1], 1023)
 
 
 def amounts(values: Any, what: str, rows: int | None = None) -> np.ndarray:
