@@ -205,6 +205,10 @@ def test_output_files(run, options, start):
         ([*RANK, "--format", "xml"], 2, "xml"),
         ([*RANK, "--bins", "many"], 2, "--bins"),
         ([*RANK, "--\x1b[2J"], 2, r"\x1b"),
+        ([*RANK, "--bins", "2.7"], 2, "whole number"),
+        (["select", *RANK[1:], "-k", "1.5"], 2, "whole number"),
+        (["tokens", *RANK[1:], "--text", "comment", "--categorical", "chruned"], 1, "the target"),
+        ([*RANK, "--report", "-"], 1, "needs a file"),
         ([*RANK, "--threads", "0"], 1, "threads"),
         (["rank", "data.csv", "-t", "chruned", "-o", "out.csv"], 1, "did you mean 'churned'"),
         (["rank", "absent.csv", "-t", "y", "--report", "out.html"], 1, "absent.csv"),
@@ -237,6 +241,10 @@ def test_bad_destinations_fail_before_the_work(run, monkeypatch, options, words)
     status, _, (line,) = run(*RANK, *options)
     assert status == 1 and words in line
     assert Path("data.csv").read_bytes() == example.path().read_bytes()
+
+
+def test_bins_are_auto_by_default(rows):
+    assert rows(*RANK, "--bins", "auto") == rows(*RANK) != rows(*RANK, "--bins", "2")
 
 
 def test_output_spares_inputs_in_a_folder_and_on_standard_input(run):

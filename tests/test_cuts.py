@@ -49,6 +49,13 @@ def test_noise_gets_one_bin(rows, weighted):
     assert cut <= 2
 
 
+@pytest.mark.parametrize("classes", [200, 500, 3000])
+def test_noise_gets_one_bin_with_few_rows_to_a_class(classes):
+    rng = np.random.default_rng(0)
+    labels = rng.integers(0, classes, 1000).astype(str)
+    assert sum(len(sb.fit_bins(rng.random(1000), labels=labels).edges) for _ in range(5)) == 0
+
+
 def test_cuts_are_exact_among_many_values():
     rng = np.random.default_rng(0)
     values = rng.random(200_000)

@@ -200,3 +200,11 @@ def test_bad_input(monkeypatch):
     monkeypatch.setattr(pairwise, "MAX_COLUMNS", 2)
     with pytest.raises(ValueError, match="at most 2 columns, not 3"):
         sb.dependence_matrix(data)
+
+
+def test_pairs_are_sliced_and_take_two_names():
+    matrix = sb.dependence_matrix({"a": [0, 1] * 9, "b": [1, 0] * 9, "c": [0, 0, 1] * 6})
+    assert matrix[:2] == (matrix["b", "a"], matrix[1]) and matrix[5:] == ()
+    for key in ("a", ("a", "b", "c")):
+        with pytest.raises(ValueError, match="two names"):
+            matrix[key]

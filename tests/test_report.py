@@ -227,3 +227,12 @@ def test_every_view_of_small_and_empty_results(tmp_path, make):
     result.write(tmp_path / "plot.svg")
     assert (tmp_path / "plot.svg").read_text("utf-8").rstrip().endswith("</svg>")
     assert not re.search(r"\bnan\b", result.to_html() + result._repr_html_() + str(result))
+
+
+def test_the_matrix_page_leads_with_a_pair_that_is_more_than_luck():
+    rng = np.random.default_rng(0)
+    data = {"coin": [0, 1] * 100, "same": ["H", "T"] * 100}
+    data |= {name: rng.integers(0, 60, 200).astype(str) for name in ("x", "y")}
+    matrix = sb.dependence_matrix(data, correction="none")
+    assert matrix[0][:2] == ("x", "y")
+    assert re.search(r"coin.*same.*\s+have the most in common", matrix.to_html())

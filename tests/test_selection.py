@@ -140,6 +140,16 @@ def test_it_stops_once_the_picks_together_say_it_all(method):
     assert sorted(sb.select_columns(data, a + b, method=method).names) == ["a", "b"]
 
 
+@every_method
+def test_it_stops_once_sparse_picks_settle_the_target(method):
+    rng = np.random.default_rng(0)
+    causes = rng.integers(0, 5, (4, 4000))  # six rows to a combination
+    label = causes.sum(axis=0) > 8
+    data = {f"cause{i}": column for i, column in enumerate(causes)}
+    echoes = {f"echo{i}": noisy(rng, label, 2, 0.2) for i in range(3)}
+    assert set(sb.select_columns(data | echoes, label, method=method).names) == set(data)
+
+
 def test_many_weak_columns_are_all_found():
     rng = np.random.default_rng(0)
     causes = rng.integers(0, 2, (12, 6000))

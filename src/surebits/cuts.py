@@ -8,6 +8,7 @@ import numpy as np
 from surebits._kernels.partition import bin_lengths, shortest_cuts
 from surebits.binning import BinCount
 from surebits.counts import Cells, Codes, count_cells, regroup
+from surebits.measures import assess
 from surebits.measures.corrections import TIE
 from surebits.sources.dataset import Dataset, open_dataset
 from surebits.sources.scan import scan
@@ -20,6 +21,7 @@ from surebits.table.weights import row_loads
 
 MOST_PLACES = 512  # for a cut, that are all tried against each other
 REMEMBERED_REGRETS = 2**16
+FEW_CLASSES = 8  # up to these, the code length alone decides
 
 _NOT_NUMBERS = "Only numbers and dates can be binned, and these values hold none."
 
@@ -46,7 +48,8 @@ def fit_bins(
 
     With ``labels``, they are the at most ``bins`` bins that describe the labels in the fewest bits:
     n·H(labels) + log2 C(classes, n) for each bin of n rows, where C is the regret, plus
-    1 + log2(distinct values − 1) for each cut. Labels are read as `rank_columns` reads a target;
+    1 + log2(distinct values − 1) for each cut. Past 8 classes, the cuts must also pass a test of
+    independence, or there is one bin. Labels are read as `rank_columns` reads a target;
     ``categorical`` says that their numbers are classes.
 
     >>> fit_bins(range(30), labels=["a"] * 7 + ["b"] * 23).edges.tolist()
@@ -121,10 +124,18 @@ def _best_cuts(cells: Cells, most_bins: int) -> np.ndarray:
         lengths = bin_lengths(groups.y, groups.rows, starts, cells.shape[1], regrets)
         cuts = places[shortest_cuts(lengths, cut_bits, most_bins, TIE * cells.rows.sum())]
         if step == 1 or not len(cuts):
-            return firsts[cuts]
+            return firsts[cuts if _stand_up(runs, cuts, cut_bits) else cuts[:0]]
         reach = max(2, MOST_PLACES // (2 * len(cuts)))
         step = -(-2 * step // reach) if reach > 4 else -(-step // 2)
         places = (cuts[:, None] + step * np.arange(-reach, reach + 1)).ravel()
+
+
+def _stand_up(cells: Cells, cuts: np.ndarray, cut_bits: float) -> bool:
+    """Whether cuts are more than luck. With many small classes, NML cuts shuffled labels too."""
+    if cells.shape[1] <= FEW_CLASSES:
+        return True
+    bins = regroup(cells, cuts.searchsorted(np.arange(cells.shape[0]), "right"), len(cuts) + 1)
+    return bool(assess(bins, "chance").p_value <= 0.5 ** float(len(cuts) * cut_bits))
 
 
 def _runs(cells: Cells) -> tuple[Cells, np.ndarray]:

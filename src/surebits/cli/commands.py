@@ -93,7 +93,9 @@ def tokens(
         min_count: Leave out words that are in fewer documents than this.
     """
     options = reading.keywords(top_k=top_k, min_count=min_count, correction=correction, bins=bins)
-    options["categorical"] = target.casefold() in map(str.casefold, reading.categorical)
+    if any(name.casefold() != target.casefold() for name in reading.categorical):
+        raise ValueError(f"Here only the target, {target!r}, can be --categorical.")
+    options["categorical"] = bool(reading.categorical)
     run(lambda: sb.rank_tokens(files, target, text=text, **options), files, output)
 
 

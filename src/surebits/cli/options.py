@@ -1,9 +1,23 @@
 """The options that commands share. Their docstrings are the help."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Annotated, Any, Literal
 
-from cyclopts import Group, Parameter
+from cyclopts import Group, Parameter, Token
+
+
+def _whole(_: Any, tokens: Sequence[Token]) -> int:
+    """The parser's own conversion would round 2.7 to 3."""
+    try:
+        return int(tokens[0].value)
+    except ValueError:
+        raise ValueError("It must be a whole number.") from None
+
+
+def _bins(kind: Any, tokens: Sequence[Token]) -> int | None:
+    return None if tokens[0].value == "auto" else _whole(kind, tokens)
+
 
 Files = Annotated[
     list[str],
@@ -16,8 +30,10 @@ Target = Annotated[str, Parameter(alias="-t", metavar="COLUMN", help="The column
 Correction = Annotated[
     Literal["chance", "nml", "bic", "none"], Parameter(help="What to take off each score.")
 ]
-Count = Annotated[int | None, Parameter(metavar="N")]
-Bins = Annotated[Count, Parameter(help="Bins for numbers and dates; by default about n^(1/3).")]
+Count = Annotated[int | None, Parameter(metavar="N", converter=_whole)]
+Bins = Annotated[
+    Count, Parameter(converter=_bins, help="Bins for numbers and dates; auto is about n^(1/3).")
+]
 _Columns = Annotated[list[str], Parameter(metavar="COLUMN", show_default=False)]
 _Flag = Annotated[bool, Parameter(show_default=False)]
 _Column = Annotated[str | None, Parameter(metavar="COLUMN")]

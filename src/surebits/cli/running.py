@@ -32,6 +32,8 @@ def run(
     savers = dict.fromkeys(PICTURES, Result.write) | dict(savers or {})
     kind = output.format or _kind_of(path, savers)
     check_destinations([path, output.report], files)
+    if output.report == "-":
+        raise ValueError("--report needs a file, such as page.html.")
     if output.report is not None or kind in PICTURES:
         from surebits.report import require_extra
 

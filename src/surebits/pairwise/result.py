@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, overload
 
 import numpy as np
 
@@ -87,7 +87,15 @@ class DependenceMatrix(Result):
     def __iter__(self) -> Iterator[Pair]:
         return map(self.__getitem__, range(len(self)))
 
-    def __getitem__(self, key: int | tuple[str, str]) -> Pair:
+    @overload
+    def __getitem__(self, key: int | tuple[str, str]) -> Pair: ...
+    @overload
+    def __getitem__(self, key: slice) -> tuple[Pair, ...]: ...
+    def __getitem__(self, key: int | tuple[str, str] | slice) -> Pair | tuple[Pair, ...]:
+        if isinstance(key, slice):
+            return tuple(self[i] for i in range(len(self))[key])
+        if isinstance(key, str) or (isinstance(key, tuple) and len(key) != 2):
+            raise ValueError(f"A pair takes two names, as in matrix['a', 'b'], not {key!r}.")
         if isinstance(key, tuple):
             a, b = map(self.names.index, sorted(find_name(name, self.names) for name in key))
             if a == b:

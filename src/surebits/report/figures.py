@@ -6,7 +6,7 @@ import numpy as np
 
 from surebits.measures import best_first
 from surebits.network.graph import Graph
-from surebits.pairwise import DependenceMatrix
+from surebits.pairwise import DependenceMatrix, Pair
 from surebits.ranking import Breakdown
 from surebits.ranking.result import SHOWN_CLASSES
 from surebits.ranking.scoring import FALSE_ALARMS, INFORMATIVE, LEAK, NOISE
@@ -179,3 +179,9 @@ def heat_map(matrix: DependenceMatrix, top: int) -> HeatMap:
 def loose_nodes(graph: Graph) -> list[str]:
     """The columns that took part and have no link."""
     return sorted({*graph.nodes}.difference(*graph.links, graph.left_out))
+
+
+def closest_pair(matrix: DependenceMatrix) -> Pair | None:
+    """The best pair that luck does not explain. A better one may owe its score to many values."""
+    sure = np.flatnonzero(matrix.to_dict()["p_value"] * len(matrix) <= FALSE_ALARMS)
+    return matrix[int(sure[0])] if len(sure) else None

@@ -97,9 +97,5 @@ class Result(ABC):
     def _settings(self) -> dict[str, Any]:
         """The public fields that hold a single value, and what a ``settings`` field holds."""
         fields = {name: getattr(self, name) for name in getattr(self, "__dataclass_fields__", ())}
-        single = {
-            name: value
-            for name, value in fields.items()
-            if not name.startswith("_") and (value is None or np.isscalar(value))
-        }
+        single = {k: value for k, value in fields.items() if k[0] != "_" and np.isscalar(value)}
         return single | dict(fields.get("settings", {}))

@@ -42,7 +42,8 @@ class Search:
         self.most_strata = min(rows / ROWS_PER_STRATUM, MOST_STRATA)
         self.refuted = np.zeros(len(names), bool)
         self.partners: list[int] = []  # picks that told nothing alone
-        self.joint: Condition | None = None  # all the picks, from two on, while well filled
+        self.joint: Condition | None = None  # all the picks, from two on, if that can be trusted
+        self.joining = True  # whether another pick can change that
         self.padding = False  # whether the last pick added no more than chance
 
     def step(self, pad: bool) -> Step | None:
@@ -199,8 +200,20 @@ class Search:
         return Step(int(columns[best]), found[best], list(evidence.picks))
 
     def _join_picks(self) -> None:
-        evidence, picks = self.evidence, self.evidence.picks
-        if len(picks) == 2 or self.joint is not None:
-            strata = joint_codes([evidence.columns[pick] for pick in picks])
-            filled = np.count_nonzero(np.bincount(strata.array)) <= self.most_strata
-            self.joint = Condition(strata, evidence.target, evidence.loads) if filled else None
+        """Keep the picks' joint table while it is well filled, or once it settles the target.
+
+        Any table settles a class whose rows each have a stratum of their own, so they must repeat.
+        """
+        evidence = self.evidence
+        if len(evidence.picks) < 2 or not self.joining:
+            return
+        strata = joint_codes([evidence.columns[pick] for pick in evidence.picks])
+        cells = count_cells(strata, evidence.target, evidence.loads)
+        classes, homes = np.bincount(cells.x), np.bincount(cells.y, minlength=cells.shape[1])
+        filled = np.count_nonzero(classes) <= self.most_strata
+        repeats = (cells.margin(1, cells.rows) >= 2 * homes).all()
+        settled = repeats and classes.max() == 1
+        nearly = repeats and cells.rows[classes[cells.x] == 1].sum() > cells.rows.sum() / 2
+        self.joining = bool((filled or nearly) and not settled)
+        usable = filled or settled
+        self.joint = Condition(strata, evidence.target, evidence.loads) if usable else None
