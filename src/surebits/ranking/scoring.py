@@ -1,11 +1,12 @@
 """Score each column under its best label-blind reading, and say what it amounts to."""
 
-import math
 from typing import NamedTuple
 
+import numpy as np
+
 from surebits.binning import BinCount
-from surebits.counts import Cells
-from surebits.measures import Information, assess, p_value
+from surebits.counts import Cells, Codes
+from surebits.measures import Information, assess, count_within, p_value
 from surebits.measures.corrections import TIE
 from surebits.sources.scan import Survey
 from surebits.support.threads import columns_work, thread_map
@@ -21,10 +22,11 @@ from surebits.table.readings import (
     placeholders,
 )
 from surebits.table.summary import Profile
+from surebits.table.tally import Tally
 
 FALSE_ALARMS = 0.05  # the chance that any of the columns is called informative in error
 REFINED_BELOW = 0.002  # p-values far above this and above the verdicts' level stay approximate
-BINS_MAY_LOSE = 0.1  # of a score, and still stand in for categories
+WITHIN_BINS = 0.001  # the p-value below which a quantity's values tell more than its bins
 GIVES_AWAY = 0.8  # of what a copy of the target would score beyond chance
 
 INFORMATIVE, NOISE, IDENTIFIER, CONSTANT = "informative", "noise", "identifier", "constant"
@@ -41,11 +43,19 @@ class Scored(NamedTuple):
     described: str  # the reading in a few words
     states: int
     sorted_by_target: bool = False  # an identifier whose order follows the target
-    in_bins: "Scored | None" = None  # where categories won, but only just
+    rival: "tuple[Scored, Tally] | None" = None  # the bins that categories beat; the exact counts
 
     def simplified(self) -> "Scored":
-        """The column in bins if they keep nearly all of its score, and else as it is."""
-        return self.in_bins or self
+        """The column in bins, unless the values within a bin tell more than chance would."""
+        if self.rival is None:
+            return self
+        in_bins, exact = self.rival
+        coder, (x, y, totals, (_, width)) = in_bins.reading.coder, exact.cells
+        bins = np.append(coder.encode(exact.values).astype(np.int32), np.int32(coder.states - 1))
+        within = count_within(
+            Codes(x, len(bins)), Codes(y, width), Codes(bins[x], coder.states), totals
+        )
+        return self if assess(within[0], "none", within[1]).p_value < WITHIN_BINS else in_bins
 
 
 class _Rules(NamedTuple):
@@ -105,12 +115,8 @@ def _best(profile: Profile, readings: list[Reading], rules: _Rules) -> Scored:
     column = scored(*found[best])
     if best == len(readings):
         column = column._replace(described="sampled", states=distinct_values(profile))
-    if best and isinstance(readings[0].coder, Bins):
-        lost = column.information.score - found[0][1].score
-        # About two standard errors of the score, were the extra states mere noise.
-        luck = 2 * math.sqrt(max(column.information.chance, 0) / (rules.rows * math.log(2)))
-        if lost <= luck + BINS_MAY_LOSE * column.information.score:
-            column = column._replace(in_bins=scored(*found[0]))
+    if best and profile.exact and isinstance(readings[0].coder, Bins):
+        column = column._replace(rival=(scored(*found[0]), profile.exact))
     return column
 
 

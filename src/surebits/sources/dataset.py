@@ -40,8 +40,12 @@ class Rows:
         self._target: dict[str, Column] = {}
         target = None if roles.target is None else self.column(roles.target)
         loads = batch_loads(
-            None if roles.counts is None else amounts(self.column(roles.counts), "counts"),
-            None if roles.weights is None else amounts(self.column(roles.weights), "weights"),
+            None
+            if roles.counts is None
+            else amounts(self.column(roles.counts), f"counts in {roles.counts!r}"),
+            None
+            if roles.weights is None
+            else amounts(self.column(roles.weights), f"weights in {roles.weights!r}"),
         )
         wanted = None if target is None else present_rows(target)
         self.dropped = 0.0  # for want of a target
@@ -144,7 +148,9 @@ def open_dataset(
                 raise ValueError(f"Column {name!r} is repeated: it cannot also be the {role}.")
             roles[role] = name
             if role == "weights" and isinstance(source, MemorySource) and not missing:
-                arrays[name] = rescaled(amounts(source.columns([name])[name], role))
+                arrays[name] = rescaled(
+                    amounts(source.columns([name])[name], f"weights in {name!r}")
+                )
         elif given is not None:
             roles[role] = name = _unused(role, known)
             arrays[name] = _attached(given, role)

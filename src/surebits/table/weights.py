@@ -68,8 +68,6 @@ def amounts(values: Any, what: str, rows: int | None = None) -> np.ndarray:
     data = data.astype(np.float64, copy=False)
     if data.size and not (data.min() >= 0 and data.max() < np.inf):
         bad = data[~((data >= 0) & (data < np.inf))][0]
-        problem = "negative" if bad < 0 else "missing (NaN)" if np.isnan(bad) else "infinite"
-        raise ValueError(
-            f"The {what} must be finite and not negative, but one is {problem}: {bad:g}."
-        )
+        problem = f"{bad:g}" if bad < 0 else "missing (NaN)" if np.isnan(bad) else "infinite"
+        raise ValueError(f"The {what} must be finite and not negative, but one is {problem}.")
     return data
