@@ -38,6 +38,8 @@ AWKWARD = {
     "constant": ["5"],
     "probability": ["table", "p;q", "}\n", "/* never"],
     "": ["never"],
+    "defaulted": ["table1", "default.e"],
+    "stable.1": ["e", "1"],
     "my_variable": ["default_", "a\\"],
 }
 

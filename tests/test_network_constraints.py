@@ -44,3 +44,10 @@ def test_a_column_that_is_left_out_may_be_forbidden_or_in_a_tier():
 def test_contradictions_are_refused_by_name(arguments, message):
     with pytest.raises(ValueError, match=message):
         read_constraints(NAMES, **arguments)
+
+
+def test_none_is_no_constraint_and_a_set_has_no_direction():
+    assert read_constraints(NAMES, required=None, forbidden=None) == read_constraints(NAMES)
+    for required in ([{"age", "job"}], 5):
+        with pytest.raises(ValueError, match="required takes pairs"):
+            read_constraints(NAMES, required=required)

@@ -35,7 +35,13 @@ def naive_score(columns, loads, child, parents, kind, prior):
         effective = np.sqrt(np.bincount(columns[child], loads) / n).sum() ** 2
         ends = [float(math.floor(effective) + step) for step in (0, 1)]
         regrets = [sum(log2_regret(end, m) for m in configurations.values()) for end in ends]
-        return fit - (quotient + np.interp(effective, ends, regrets)) / 2
+        blend = fit - (quotient + np.interp(effective, ends, regrets)) / 2
+        if not len(parents):
+            return blend
+        alone = naive_score(columns, loads, child, [], kind, prior)
+        rebate = min(log2_regret(float(q), n), 0.4 * n if len(parents) > 1 else math.inf)
+        unearned = (rebate - n * math.log2(r * effective)) / 2 - alone
+        return blend - min((q - 1) * r / n, 1) * max(unearned, 0)
     each = {Kind.BIC: math.log2(n) / 2, Kind.AIC: math.log2(math.e), Kind.LOGLIK: 0}[kind]
     return fit - q * (r - 1) * each
 

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pgmpy.readwrite import BIFReader
 
-from surebits.network import Graph, Network, fit, miic, read
+from surebits.network import Graph, Network, fit, miic, read, score
 from surebits.network.tables import Node
 
 PAIR = Graph("xy", [("x", "y")])
@@ -156,9 +156,39 @@ def test_a_huge_table_is_refused_by_name_and_size():
         ({"states": {"x": "abc"}}, "states of x"),
         ({"data": {"x": [0]}}, "No column 'y'"),
         ({"data": {"x": [], "y": []}}, "no rows"),
-        ({"graph": {"x": [0]}}, "Graph and then the data"),
+        ({"graph": {"x": [0]}}, "Expected a Graph"),
     ],
 )
 def test_bad_input_is_refused(arguments, message):
     with pytest.raises(ValueError, match=message):
         fit(**{"graph": PAIR, "data": {"x": [0], "y": [1]}, **arguments})
+
+
+def test_the_largest_whole_numbers_are_sampled():
+    table = {"key": np.array([5, 2**64 - 1] * 4, np.uint64)}
+    assert set(fit(Graph(table), table).sample(50)["key"].to_pylist()) == {5, 2**64 - 1}
+
+
+def test_an_unknown_extension_lists_what_can_be_written(tmp_path):
+    network = fit(Graph("a"), {"a": [0, 1]})
+    with pytest.raises(ValueError, match=r"'\.bif', '\.bif\.gz', '\.dot'.*'\.pdf'"):
+        network.write(tmp_path / "net.txt")
+    with pytest.raises(ValueError, match=r"from '\.dot', '\.gv', '\.csv'"):
+        network.graph.write(tmp_path / "net.txt")
+    with pytest.raises(ValueError, match=r"network\.fit"):
+        network.graph.write(tmp_path / "net.bif")
+
+
+@pytest.mark.parametrize("job", [fit, score, lambda graph, _: Graph("a").distance(graph)])
+def test_only_a_graph_with_nodes_is_taken_as_one(job):
+    table = {"a": [0, 1]}
+    for other in (table, fit(Graph("a"), table)):
+        with pytest.raises(ValueError, match="Expected a Graph"):
+            job(other, table)
+    with pytest.raises(ValueError, match="no nodes"):
+        job(Graph([]), table)
+
+
+def test_a_target_is_refused_and_not_dropped():
+    with pytest.raises(ValueError, match="no target"):
+        miic({"a": [0, 1], "b": [0, 1]}, target="a")

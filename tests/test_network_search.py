@@ -14,6 +14,7 @@ import pytest
 
 import surebits as sb
 from benchmarks.networks import sample
+from surebits import example
 from surebits._kernels import parents as parents_kernel
 from surebits._kernels.families import new_scoring
 from surebits.network import Graph, annealing, score, search
@@ -190,6 +191,23 @@ def test_a_real_table_keeps_lone_columns_and_names_its_identifiers():
 def test_an_identifier_that_is_named_categorical_stays():
     table = {"id": [f"row {i}" for i in range(50)], "half": [0, 1] * 25}
     assert search(table, categorical="id").nodes == ("half", "id")
+
+
+@pytest.mark.parametrize("rows", [100, 400, 700, 1300, 10_000])
+@pytest.mark.parametrize("learn", [search, sb.network.miic])
+def test_unrelated_columns_of_many_states_are_not_linked(learn, rows):
+    random = np.random.default_rng(rows)
+    codes = {f"c{size}": random.integers(size, size=rows) for size in (3, 11, 29, 30, 100, 400)}
+    tails = {f"z{power}": random.zipf(power, rows) for power in (1.3, 1.5, 2)}
+    words = {name: np.char.add("s", values.astype(str)) for name, values in (codes | tails).items()}
+    assert learn(words).links == ()
+    assert learn(random.normal(size=(rows, 8))).links == ()
+
+
+def test_the_examples_noise_stays_apart():
+    linked = {node for link in search(example.path()).links for node in link}
+    assert "branch" in linked
+    assert linked.isdisjoint({"coupon_code", "shoe_size"})
 
 
 def test_a_column_of_many_states_can_be_a_parent():

@@ -19,6 +19,7 @@ MAX_TABULATED = 4096  # a larger count is rare, and its term cheap beside counti
 MAX_REMEMBERED = 1 << 16
 LEAST_OCTAVE = -24  # a count below 2⁻²⁴ has no regret to speak of
 POINTS_AN_OCTAVE = 16
+MAX_REBATE = 0.4  # bits a row; qNML favours rows scattered at random by at most 0.37
 
 
 class Kind(IntEnum):
@@ -29,7 +30,7 @@ class Kind(IntEnum):
     BDEU = 4
     K2 = 5
     LOGLIK = 6
-    NML = 7  # the mean of qNML, and of fNML for the effective number of states
+    NML = 7  # the mean of qNML and of fNML for the effective states, less what sparseness gives
 
 
 class Scoring(NamedTuple):
@@ -41,6 +42,7 @@ class Scoring(NamedTuple):
     arc_penalty: float  # bits a parent
     max_cells: float  # `score_additions` passes over a family in which more cells occur
     states: np.ndarray  # float64[column], how many it is charged for in each configuration
+    windfalls: np.ndarray  # float64[column], what it gains from parents that set every row apart
     slots: np.ndarray  # int64[column], its line of `terms`; line 0 is for cells
     terms: np.ndarray  # float64[slot, count], empty unless counts are whole
     curves: np.ndarray  # float64[slot, point], a term's regret by log₂ count; often empty
@@ -66,7 +68,9 @@ def new_scoring(
     total = float(rows.loads.sum())
     margins = np.zeros(rows.offsets[-1])
     _count_margins(rows, np.arange(len(rows.loads), dtype=np.uint32), np.empty(64, "u1"), margins)
-    states = _effective_states(rows, margins) if kind == Kind.NML else rows.sizes.astype(float)
+    states, windfalls = rows.sizes.astype(float), np.zeros(len(rows.sizes))
+    if kind == Kind.NML:
+        states, windfalls = _blend(rows, margins, total)
     lines = states if kind in (Kind.FNML, Kind.NML, Kind.K2) else np.ones_like(states)
     lines, slots = np.unique(np.append(1, lines), return_inverse=True)
     whole = bool((rows.loads == rows.loads.round()).all())
@@ -82,6 +86,7 @@ def new_scoring(
         arc_penalty=float(arc_penalty),
         max_cells=math.inf,
         states=states,
+        windfalls=windfalls,
         slots=slots[1:].astype(np.int64),
         terms=_term_table(kind, lines, counts.astype(float)),
         curves=_term_table(kind, lines, points) - _term_table(kind, np.ones(1), points),
@@ -91,13 +96,21 @@ def new_scoring(
     )
 
 
-def _effective_states(rows: Rows, margins: np.ndarray) -> np.ndarray:
-    """(Σ √p)² for each column: its number of states if all are equally common, else fewer."""
-    states = np.empty(len(rows.sizes))
+def _blend(rows: Rows, margins: np.ndarray, total: float) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's effective number of states, (Σ √p)², and its windfall.
+
+    Once parents set every row apart, NML pays just log₂(states) a row, whatever they hold. The
+    windfall is what that gains over no parents: above 0 if the states are about equally common.
+    """
+    states, fits = np.empty((2, len(rows.sizes)))
     for column, marked in enumerate(np.split(margins, rows.offsets[1:-1])):
         counts = marked if len(marked) else np.bincount(rows.codes[column], rows.loads)
         states[column] = np.sqrt(counts).sum() ** 2 / counts.sum()
-    return states.clip(1, rows.sizes)
+        fits[column] = counts @ np.log2(np.where(counts > 0, counts, 1))
+    halves = np.array([states.clip(1, rows.sizes), rows.sizes])
+    terms = _term_table(Kind.NML, halves.ravel(), np.array([total])).reshape(halves.shape)
+    alone = fits + total * math.log2(total) - terms.sum(axis=0)
+    return halves[0], -total * np.log2(halves).mean(axis=0) - alone
 
 
 def _term_table(kind: Kind, states: np.ndarray, counts: np.ndarray) -> np.ndarray:
@@ -170,10 +183,10 @@ def score_additions(
         for column in range(len(scores)):
             scores[column] = -np.inf
         return score
-    states, configurations = rows.sizes[child], _configurations(rows, parents)
+    configurations = _configurations(rows, parents)
     _sum_terms(rows, scoring, scratch, count, configurations)
     for column in range(len(scores)):
-        scores[column] = -_price(scoring, states, configurations * rows.sizes[column], members)
+        scores[column] = -_price(rows, scoring, child, configurations * rows.sizes[column], members)
         for mark in range(rows.offsets[column], rows.offsets[column + 1]):
             scores[column] += scratch.sums[mark]
     for member in cells.family[:members]:
@@ -212,7 +225,7 @@ def _count_and_score(
     states, configurations = rows.sizes[child], _configurations(rows, cells.family[1:members])
     prior = scoring.prior / configurations
     of_cell, of_configuration = np.int64(0), scoring.slots[child]
-    score, mass = -_price(scoring, states, configurations, members - 1), 0.0
+    score, mass = -_price(rows, scoring, child, configurations, members - 1), 0.0
     for cell in range(count):
         mass += cells.mass[cell]
         score += _recall_term(scoring, of_cell, cells.mass[cell], 1.0, prior / states)
@@ -310,10 +323,16 @@ def _share(kind: int) -> float:
 
 
 @step
-def _price(scoring: Scoring, states: int, configurations: float, parents: int) -> float:
-    price = parents * scoring.arc_penalty
+def _price(rows: Rows, scoring: Scoring, child: int, configurations: float, parents: int) -> float:
+    states, price = rows.sizes[child], parents * scoring.arc_penalty
     if scoring.kind in (Kind.QNML, Kind.NML):
-        quotient = _regret(scoring, configurations * states) - _regret(scoring, configurations)
+        rebate = _regret(scoring, configurations)
+        quotient = _regret(scoring, configurations * states) - rebate
+        if scoring.kind == Kind.NML:  # take back what a sparse table gains from any parents
+            sparseness = min((configurations - 1) * states / scoring.total, 1.0)
+            if parents > 1:  # one parent's states all occur, so they are more even than at random
+                rebate = min(rebate, MAX_REBATE * scoring.total)
+            price += sparseness * max(scoring.windfalls[child] + rebate / 2, 0.0)
         return price + quotient * _share(scoring.kind)
     if scoring.kind == Kind.BIC:
         return price + configurations * (states - 1) * math.log2(scoring.total) / 2

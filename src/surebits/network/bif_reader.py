@@ -127,7 +127,8 @@ class _Parser:
         if (absent := np.isnan(table[..., 0])).any():
             first = np.unravel_index(absent.argmax(), absent.shape)
             given = ", ".join(list(self.states[p])[i] for p, i in zip(parents, first, strict=True))
-            self._refuse(start, f"the table of {name!r} lacks the row ({given})")
+            lacking = f"the row ({given})" if parents else "its probabilities"
+            self._refuse(start, f"the table of {name!r} lacks {lacking}")
         return table
 
     def _configuration(self, row: re.Match[str], parents: list[str]) -> tuple[int, ...]:

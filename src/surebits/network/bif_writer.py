@@ -29,6 +29,7 @@ _KEYWORDS = {
 }
 _NAME = re.compile(r"[A-Za-z_][\w.-]*", re.ASCII)
 _STATE = re.compile(rf"{_NAME.pattern}|-?\d+", re.ASCII)
+_FALSE_ROW = re.compile(r"(table|default)(?=[\d.eE-])")  # pgmpy takes it for a row of numbers
 _SIGNS = {"<=": "_le_", "≤": "_le_", ">=": "_ge_", "≥": "_ge_", "<": "_lt_", ">": "_gt_"}
 
 
@@ -101,4 +102,6 @@ def _plain(name: State, legal: re.Pattern[str]) -> str:
         text = re.sub("|".join(_SIGNS), lambda sign: _SIGNS[sign[0]], text)
         text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))  # accents
         text = re.sub(r"[^A-Za-z0-9.-]+", "_", text).strip("_")
+    if legal is _NAME:
+        text = _FALSE_ROW.sub(r"\1_", text)
     return text if legal.fullmatch(text) and text not in _KEYWORDS else f"_{text}"

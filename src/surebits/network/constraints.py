@@ -58,19 +58,21 @@ def read_constraints(
     constraints = Constraints(
         frozenset(read_pairs("required", required, known)),
         frozenset(read_pairs("forbidden", forbidden, known)),
-        _read_tiers(() if tiers is None else tiers, known),
+        _read_tiers(tiers, known),
         None if max_parents is None else check_whole("max_parents", max_parents, 0),
     )
     _refuse_contradictions(constraints, left_out)
     return constraints
 
 
-def read_pairs(what: str, pairs: Iterable[Any], names: Collection[str]) -> list[Pair]:
+def read_pairs(
+    what: str, pairs: Iterable[Any], names: Collection[str], ordered: bool = True
+) -> list[Pair]:
     """Pairs of two different names, each one of ``names``."""
     found = []
-    for pair in pairs:
+    for pair in as_list(pairs):
         ends = as_list(pair)
-        if len(ends) != 2:
+        if len(ends) != 2 or (ordered and isinstance(pair, set | frozenset)):
             raise ValueError(f"{what} takes pairs of names, as in [('a', 'b')], not {pair!r}.")
         first, second = (find_name(end, names) for end in ends)
         if first == second:
@@ -79,11 +81,11 @@ def read_pairs(what: str, pairs: Iterable[Any], names: Collection[str]) -> list[
     return found
 
 
-def _read_tiers(tiers: Iterable[Any], names: Collection[str]) -> dict[str, int]:
+def _read_tiers(tiers: Iterable[Any] | None, names: Collection[str]) -> dict[str, int]:
     if isinstance(tiers, str | Mapping | set | frozenset):
         raise ValueError("tiers takes lists of names, earliest first, as in [['a', 'b'], ['c']].")
     tier: dict[str, int] = {}
-    for level, members in enumerate(tiers):
+    for level, members in enumerate(as_list(tiers)):
         for name in (find_name(member, names) for member in as_list(members)):
             if tier.setdefault(name, level) != level:
                 raise ValueError(f"Column {name!r} is in two tiers; keep it in one.")

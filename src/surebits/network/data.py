@@ -10,6 +10,7 @@ import numpy as np
 from surebits._kernels.bitsets import word_count
 from surebits._kernels.families import Scoring, new_scratch, score_families
 from surebits._kernels.grouping import MAX_STATES, Rows, set_marks
+from surebits.network.states import row_masses
 from surebits.sources.gather import CodedColumn, gather
 from surebits.support.messages import as_list, find_name, listed
 from surebits.support.threads import spans, thread_map
@@ -55,6 +56,8 @@ def read_data(data: Any, *, nodes: Collection[str] | None = None, **options: Any
 
     Those named in `categorical` stay. With `nodes`, just those take part, whatever they hold.
     """
+    if "target" in options:
+        raise ValueError("A network has no target; to make a column an effect only, use tiers.")
     table = gather(data, **options)
     columns = {column.name: column for column in table.columns}
     if nodes is None:
@@ -86,16 +89,11 @@ def _is_label(column: CodedColumn, rows: float) -> bool:
 
 
 def fold_rows(columns: list[np.ndarray], loads: np.ndarray | None) -> Rows:
-    """The distinct rows with their loads, in an order that the table's own does not affect.
-
-    Sampling weights are scaled to add up to Kish's effective number of rows, (Σw)² / Σw².
-    """
+    """The distinct rows with their loads, in an order that the table's own does not affect."""
     order, starts = _equal_rows(columns)
     if loads is None:
         return _arrange(columns, order[starts], np.diff(starts, append=len(order)).astype(float))
-    folded = np.add.reduceat(loads[len(loads) // 2].take(order), starts)
-    if len(loads) == 3:
-        folded *= loads[1].sum() / loads[2].sum()
+    folded = np.add.reduceat(row_masses(loads).take(order), starts)
     whole = folded.round()
     folded = np.where(abs(folded - whole) < 1e-14 * whole, whole, folded)  # as for equal weights
     return _arrange(columns, order[starts][folded > 0], folded[folded > 0])

@@ -8,7 +8,7 @@ import numpy as np
 
 from surebits.binning import BinCount
 from surebits.counts import Codes, count_cells
-from surebits.network.graph import Graph
+from surebits.network.graph import Graph, reading
 from surebits.network.model import Network
 from surebits.network.states import label, open_nodes, row_masses, states_of
 from surebits.network.structure import parents_of
@@ -49,22 +49,13 @@ def fit(
     >>> network.tables["wet"].tolist()
     [[0.875, 0.125], [0.25, 0.75]]
     """
-    if not isinstance(graph, Graph):
-        raise ValueError(f"fit takes a Graph and then the data, not a {type(graph).__name__}.")
+    learned = reading(graph, bins, categorical)
     dag, smoothing = graph.to_dag(), check_amount("smoothing", smoothing)
     named = {
         find_name(name, dag.nodes, "node"): _listed_states(name, values)
         for name, values in (states or {}).items()
     }
-    dataset = open_nodes(
-        data,
-        dag.nodes,
-        bins=graph.settings.get("bins", "auto") if bins is None else bins,
-        categorical=graph.settings.get("categorical") if categorical is None else categorical,
-        counts=counts,
-        weights=weights,
-        **options,
-    )
+    dataset = open_nodes(data, dag.nodes, counts=counts, weights=weights, **learned, **options)
     columns, loads = _read(dataset, list(dag.nodes), named)
     all_states, codes = {}, {}
     for name, column in columns.items():

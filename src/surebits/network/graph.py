@@ -18,9 +18,12 @@ from surebits.network.structure import (
     parents_first,
     unordered,
 )
-from surebits.results import Result
-from surebits.support.messages import find_name, listed, plural, require
+from surebits.results import PICTURES, Result
+from surebits.support.messages import check_choice, find_name, listed, plural, require
 from surebits.support.output import PathLike, whole_file
+
+BIF = (".bif", ".bif.gz")
+EXTENSIONS = (".dot", ".gv", ".csv", ".json", *PICTURES)
 
 
 @dataclass(frozen=True, repr=False)
@@ -66,7 +69,7 @@ class Graph(Result):
         store("nodes", tuple(sorted(nodes)))
         store("arcs", tuple(sorted(set(read_pairs("arcs", self.arcs, nodes)))))
         for kind in ("edges", "confounded"):
-            pairs = read_pairs(kind, getattr(self, kind), nodes)
+            pairs = read_pairs(kind, getattr(self, kind), nodes, ordered=False)
             store(kind, tuple(sorted(set(map(unordered, pairs)))))
         parents_first((), self.arcs)
         for (a, b), count in Counter(map(unordered, self.links)).items():
@@ -109,6 +112,7 @@ class Graph(Result):
 
         It counts the pairs of nodes that are linked differently. Constraints play no part.
         """
+        check_graph(other)
         if strays := sorted({*self.nodes} - {*other.nodes, *other.left_out}) or sorted(
             {*other.nodes} - {*self.nodes, *self.left_out}
         ):
@@ -156,8 +160,14 @@ class Graph(Result):
         return dot_text(self.nodes, self._rows())
 
     def write(self, path: PathLike) -> None:
-        """Save the drawing as `.dot` or `.gv`, or the table of links as `.csv` or `.json`."""
-        if Path(path).suffix.lower() not in (".dot", ".gv"):
+        """Save Graphviz text (`.dot`, `.gv`), the table of links (`.csv`, `.json`), the page
+        (`.html`) or the drawing (`.png`, `.svg`, `.pdf`).
+        """
+        if str(path).lower().endswith(BIF):
+            raise ValueError("BIF holds probabilities; write network.fit(graph, data) instead.")
+        suffix = Path(path).suffix.lower()
+        check_choice("file extension", suffix, EXTENSIONS)
+        if suffix not in (".dot", ".gv"):
             super().write(path)
             return
         with whole_file(path) as stream:
@@ -184,3 +194,21 @@ class Graph(Result):
         decided, hidden = self._decided(constraints), set(both_ways(self.confounded))
         arcs, edges = decided - hidden, set(self._dag) - decided - hidden
         return replace(self, arcs=list(arcs), edges=list(edges))
+
+
+def check_graph(graph: Any) -> None:
+    """Refuse anything but a graph with nodes."""
+    if not isinstance(graph, Graph):
+        kind = type(graph).__name__
+        raise ValueError(f"Expected a Graph, such as a Network's .graph, not a {kind}.")
+    if not graph.nodes:
+        raise ValueError("The graph has no nodes.")
+
+
+def reading(graph: Graph, bins: Any, categorical: Any) -> dict[str, Any]:
+    """How to read a graph's columns: as it was learned, unless told otherwise."""
+    check_graph(graph)
+    if categorical is None:
+        categorical = graph.settings.get("categorical", ())
+    bins = graph.settings.get("bins", "auto") if bins is None else bins
+    return {"bins": bins, "categorical": categorical}

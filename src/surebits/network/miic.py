@@ -23,7 +23,7 @@ from surebits.network.constraints import Constraints, read_constraints
 from surebits.network.data import Data, read_data
 from surebits.network.graph import Graph
 from surebits.network.orientation import Junction, orient
-from surebits.network.strength import assess_link
+from surebits.network.strength import LEVEL, assess_link
 from surebits.sources.options import ReadOptions
 from surebits.support.messages import check_amount, check_choice
 from surebits.support.progress import progress
@@ -32,7 +32,6 @@ from surebits.support.threads import thread_map
 _SCORES = {"nml": Kind.FNML, "bic": Kind.BIC}
 
 TIE = 1e-11  # bits a row
-LEVEL = 0.05  # the chance that a column of many values gets a link by chance
 ROWS_A_TASK = 2_000_000  # pairs × rows, which takes well under a second
 
 
@@ -116,7 +115,7 @@ def _learn(data: Data, kind: Kind, charge: float, constraints: Constraints) -> G
 
 def _weigh_pairs(data: Data, kind: Kind, charge: float) -> Evidence:
     rows, columns = data.rows, len(data.names)
-    scoring, paired = new_scoring(rows, kind), np.empty((columns, columns))
+    scoring, paired = new_scoring(rows, kind, exact=False), np.empty((columns, columns))
 
     def score(child: int) -> float:
         none = np.empty(0, np.int64)

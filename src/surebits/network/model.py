@@ -15,13 +15,13 @@ from surebits._kernels.compiler import readonly
 from surebits._kernels.sampling import draw_states
 from surebits.network.bif_reader import parse_bif
 from surebits.network.bif_writer import bif_lines, plain_names
-from surebits.network.graph import Graph
+from surebits.network.graph import BIF, EXTENSIONS, Graph
 from surebits.network.states import decoded, encoded, open_nodes, row_masses
 from surebits.network.structure import parents_first
 from surebits.network.tables import Node, State, table_rows
 from surebits.sources.gather import encode_rows
 from surebits.sources.options import ReadOptions
-from surebits.support.messages import check_whole, plural
+from surebits.support.messages import check_choice, check_whole, plural
 from surebits.support.output import PathLike, whole_file
 
 
@@ -96,7 +96,8 @@ class Network:
     def write(self, path: PathLike) -> None:
         """Save the network as `.bif` or `.bif.gz`, or its graph as `Graph.write` does."""
         name = Path(path).name.lower()
-        if not name.endswith((".bif", ".bif.gz")):
+        if not name.endswith(BIF):
+            check_choice("file extension", Path(name).suffix, (*BIF, *EXTENSIONS))
             self.graph.write(path)
             return
         with (

@@ -6,7 +6,7 @@ from typing import Any, Unpack
 from surebits._kernels.families import Kind, new_scoring
 from surebits.binning import BinCount
 from surebits.network.data import read_data
-from surebits.network.graph import Graph
+from surebits.network.graph import Graph, reading
 from surebits.network.structure import parents_of
 from surebits.sources.options import ReadOptions
 from surebits.support.messages import check_amount, check_choice
@@ -35,7 +35,8 @@ def score(
     - `"fnml"`: LL − Σⱼ L(r, Nⱼ)
     - `"qnml"`: LL − L(qr, N) + L(q, N)
     - `"nml"`: the mean of those two, with the first charging only for (Σ √p)² states, where p are
-      the shares of the node's states; L is linear between whole numbers of states
+      the shares of the node's states; L is linear between whole numbers of states. A table with
+      few rows to each cell also pays back what it would gain from unrelated parents
     - `"bic"`: LL − q(r − 1)·½ log₂ N
     - `"aic"`: LL − q(r − 1)·log₂ e
     - `"bdeu"`, `"k2"`: the log marginal likelihood, under a Dirichlet prior that gives each
@@ -49,15 +50,8 @@ def score(
     -8.0
     """
     kind, prior = read_score(score, equivalent_sample_size)
-    table = read_data(
-        data,
-        nodes=graph.nodes,
-        bins=graph.settings.get("bins", "auto") if bins is None else bins,
-        categorical=graph.settings.get("categorical", ()) if categorical is None else categorical,
-        counts=counts,
-        weights=weights,
-        **options,
-    )
+    learned = reading(graph, bins, categorical)
+    table = read_data(data, nodes=graph.nodes, counts=counts, weights=weights, **learned, **options)
     position = {node: i for i, node in enumerate(graph.nodes)}
     parents = parents_of(graph.to_dag().arcs)
     families = [

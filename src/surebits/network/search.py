@@ -12,6 +12,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from surebits._kernels.families import Kind, new_scoring
+from surebits._kernels.grouping import Rows
 from surebits._kernels.parents import Problem, new_cache
 from surebits.binning import BinCount
 from surebits.network.annealing import Dag, anneal
@@ -20,6 +21,7 @@ from surebits.network.constraints import Constraints, read_constraints
 from surebits.network.data import Data, fold_rows, read_data
 from surebits.network.graph import Graph
 from surebits.network.scores import read_score
+from surebits.network.strength import LEVEL, assess_link
 from surebits.sources.options import ReadOptions
 from surebits.support.messages import check_amount, check_whole
 
@@ -27,6 +29,9 @@ MAX_PARENTS = 32  # unless told otherwise; only a score that charges nothing com
 # A family with fewer rows to each cell that occurs is grown no further, unless it is small.
 ROWS_A_CELL = 4
 FEW_CELLS = 256.0
+# By default, the parents of a column with many states and few rows to each must also pass a test.
+FEW_STATES = 8
+ROWS_A_STATE = 8
 PILOT_ROWS = 30_000  # a much longer table is searched on such a sample first
 TIE = 1e-11  # bits a row
 
@@ -54,7 +59,8 @@ def search(
     """Search for the directed acyclic graph with the highest score, less `arc_penalty` bits an arc.
 
     `score` is any that `network.score` takes, and then has no penalty unless one is given. By
-    default it is `"nml"`, with a penalty of ¾ log₂(columns − 1) for having tried many arcs.
+    default it is `"nml"`, with a penalty of ¾ log₂(columns − 1) for having tried many arcs, and
+    the parents of a column of many rare states must also pass a test of independence.
 
     `effort=0` is a single descent. Above that, the rounds of perturbation grow in proportion to
     `effort`. After `time_limit` seconds of searching, the best graph so far is returned, with a
@@ -85,7 +91,9 @@ def search(
     if arc_penalty is None:
         arc_penalty = 0.75 * math.log2(max(len(table.names) - 1, 1)) if score is None else 0
     charge, interrupted = check_amount("arc_penalty", arc_penalty), np.zeros(1, np.int64)
-    learner = _Learner(interrupted, kind, prior, charge, constraints, effort, seconds, seed)
+    learner = _Learner(
+        interrupted, kind, prior, charge, constraints, effort, seconds, seed, tested=score is None
+    )
     settings = {
         "learner": "search",
         "score": kind.name.lower(),
@@ -113,14 +121,15 @@ class _Learner:
     effort: float = 0.0
     seconds: float = math.inf
     seed: int = 0
+    tested: bool = False
 
     def learn(self, data: Data) -> Graph:
-        expired = np.zeros(1, np.int64)
+        required, expired = self.constraints.arrays(data.names)[0], np.zeros(1, np.int64)
         timer = Timer(self.seconds, expired.fill, [1])
         if self.seconds < TIMEOUT_MAX:
             timer.start()
         try:
-            arcs, effort = self.constraints.arrays(data.names)[0], self.effort
+            arcs, effort = required, self.effort
             if effort and len(data.rows.loads) > 2 * PILOT_ROWS:
                 pilot = data.resample(np.random.default_rng(self.seed), PILOT_ROWS)
                 arcs = self._improved(arcs, pilot, effort, expired)
@@ -128,6 +137,8 @@ class _Learner:
             arcs = self._improved(arcs, data, effort, expired)
         finally:
             timer.cancel()
+        if self.tested:
+            _drop_chance(arcs, required, data.rows)
         named = [(data.names[parent], data.names[child]) for parent, child in np.argwhere(arcs)]
         note = "The search was stopped by its time limit, so another run may find another graph."
         return Graph(data.names, named, notes=(note,) if expired[0] else ())
@@ -164,6 +175,19 @@ class _Learner:
             interrupted=self.interrupted,
             expired=expired,
         )
+
+
+def _drop_chance(arcs: np.ndarray, required: np.ndarray, rows: Rows) -> None:
+    """Take from each column of many rare states the parents that fail a test, the worst first."""
+    most = max(FEW_STATES, rows.loads.sum() / ROWS_A_STATE)
+    for child in np.flatnonzero(rows.sizes > most).tolist():
+        while free := np.flatnonzero(arcs[:, child] & ~required[:, child]).tolist():
+            parents = set(np.flatnonzero(arcs[:, child]).tolist())
+            tests = (assess_link(rows, p, child, sorted(parents - {p}), test=True) for p in free)
+            p_values = [test.p_value for test in tests]
+            if max(p_values) <= LEVEL / len(arcs):
+                break
+            arcs[free[np.argmax(p_values)], child] = False
 
 
 def _scored(arcs: np.ndarray, data: Data, problem: Problem) -> Dag:

@@ -20,8 +20,6 @@ from surebits.table.values import Values, kind_of, labels_of
 
 def open_nodes(data: Any, nodes: Collection[str], **options: Any) -> Dataset:
     """The columns of ``data`` that these nodes stand for, in their order."""
-    if not nodes:
-        raise ValueError("The graph has no nodes.")
     dataset = open_dataset(data, **options)
     known = dict.fromkeys(dataset.columns)
     return replace(dataset, columns=[find_name(node, known) for node in nodes])
@@ -73,7 +71,8 @@ def decoded(codes: np.ndarray, states: Sequence[State]) -> Column:
     present = [state for state in states if state is not None]
     if len({isinstance(state, str) for state in present}) != 1:
         present = [label(state) for state in present]
-    entries = pa.array(present, None if present else pa.string())
+    unsigned = any(isinstance(state, int) and state >= 2**63 for state in present)
+    entries = pa.array(present, pa.uint64() if unsigned else None if present else pa.string())
     if None not in states:
         return dictionary(codes, entries)
     gap = states.index(None)

@@ -9,6 +9,8 @@ from surebits.network.data import Data
 from surebits.network.structure import Pair, both_ways, parents_of
 from surebits.support.threads import thread_map
 
+LEVEL = 0.05  # the chance that a column of many values gets a link by chance
+
 
 def assess_link(rows: Rows, x: int, y: int, given: Iterable[int], *, test: bool) -> Information:
     """I(x; y | given) less its mean under shuffling, with a p-value if ``test``."""
