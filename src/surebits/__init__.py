@@ -53,7 +53,7 @@ def __getattr__(name: str) -> Any:
     if name in _HOMES:
         globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
         return globals()[name]
-    if name in __all__ or name == "sklearn":
+    if name in __all__ or name in ("example", "sklearn"):
         return import_module(f"{__name__}.{name}")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
