@@ -108,6 +108,15 @@ def test_counts_are_repeated_rows_and_weights_have_no_scale(customers):
     assert weighed["coupon_code"].verdict == "noise"
 
 
+@pytest.mark.parametrize("late", [3, 40, -1, 2**32 + 1, -(2**63)])
+def test_a_late_number_outside_the_range_of_the_first_rows(late):
+    x = [*[0, 1, 2] * 2000, late, late]
+    y = [value % 2 for value in x]
+    row = sb.rank_columns({"x": np.array(x)}, y)[0]
+    assert row.states == 4
+    assert row.information == pytest.approx(sb.entropy(y), abs=1e-12)
+
+
 def test_renamed_columns_tie_and_sort_by_name():
     x = np.array([0, 0, 0, 0, 1, 1, 1, 2, 2, 2])
     ranking = sb.rank_columns({"c": x, "a": 2 - x, "b": (x + 1) % 3}, list("pppppqqqqq"))

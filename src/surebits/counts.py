@@ -95,7 +95,7 @@ def _dense_layers(x: Codes, y: Codes, loads: np.ndarray | None) -> np.ndarray:
     def count(span: slice) -> np.ndarray:
         table = xs[span], ys[span], size, y.size, offset
         if loads is None:
-            return counting.count_dense(*table)[None]
+            return counting.count_dense(*table, None)[None]
         return counting.weigh_dense(*table, loads, span.start)
 
     parts = spans(len(xs), len(xs) // 2 - size)

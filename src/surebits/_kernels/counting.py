@@ -4,12 +4,34 @@ A row's cell is ``(x - x_base) * width + (y - y_base)``. Indices are unsigned so
 leaves out its test for negative ones.
 """
 
+from typing import Any
+
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 from surebits._kernels.compiler import kernel, lean
 
 BLOCK = 2048  # rows whose cell numbers are worked out together, in vector registers
 _low, _HALF = np.uint32, np.uint64(32)
+
+
+@intrinsic
+def _prefetch(typing: Any, address: Any) -> Any:
+    """Start loading memory into the cache. Any address is harmless."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer, flag = cgutils.voidptr_t, cgutils.int32_t
+        kind = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
+        call = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(call, [builder.inttoptr(arguments[0], pointer), flag(0), flag(3), flag(1)])
+
+    return types.void(types.int64), generate
+
+
+prefetch: Any = _prefetch
 
 
 @lean
@@ -23,8 +45,18 @@ def value_range(values: np.ndarray) -> tuple[int, int]:
 
 
 @kernel
-def count_dense(x: np.ndarray, y: np.ndarray, size: int, width: int, offset: int) -> np.ndarray:
-    """Count each row in cell ``x * width + y - offset``, modulo 2³², of a flat table."""
+def count_dense(
+    x: np.ndarray,
+    y: np.ndarray,
+    size: int,
+    width: int,
+    offset: int,
+    guess: tuple[int, int] | None,
+) -> np.ndarray:
+    """Count each row in cell ``x * width + y - offset``, modulo 2³², of a flat table.
+
+    Where the range of ``x`` is only a ``guess``, a row outside it gives an empty table.
+    """
     # Four copies of a small table, so that runs of one cell do not wait on each other.
     copy = np.uint64(size if size <= min(1024, x.size // 16) else 0)
     table = np.zeros(size + 3 * np.int64(copy), np.uint32)
@@ -32,9 +64,15 @@ def count_dense(x: np.ndarray, y: np.ndarray, size: int, width: int, offset: int
     cells = pairs.view(np.uint32)
     for start in range(0, x.size, BLOCK):
         xs, ys = x[start : start + BLOCK], y[start : start + BLOCK]
+        if guess is not None:
+            least, greatest = value_range(xs)
+            if least < guess[0] or greatest > guess[1]:
+                return table[:0]
         for i in range(xs.size):  # all in 32 bits, which multiply eight at a time
             cells[i] = _low(_low(_low(xs[i]) * _low(width)) + _low(ys[i])) - _low(offset)
+        ahead = np.int64(xs.ctypes.data) + BLOCK * x.itemsize
         for i in range(xs.size // 4):
+            prefetch(ahead + 4 * i * x.itemsize)  # the next block arrives while this one is counted
             first, second = pairs[2 * i], pairs[2 * i + 1]
             table[_low(first)] += 1
             table[(first >> _HALF) + copy] += 1
@@ -162,18 +200,30 @@ def count_whole_numbers(
     Returns the least number and the size of the range, the numbers that occur, and their cells:
     none if a dense table would be too large. A range that fits is also written to ``narrow``.
     """
-    least, greatest = value_range(numbers)
-    low = np.int64(least)
-    fits = np.uint64(np.int64(greatest) - low) < np.uint64(most_cells // width)
-    size, rows = (np.int64(greatest) - low + 1, numbers.size) if fits else (0, 0)
-    if 0 < size < 256:
-        for i in range(narrow.size):
-            narrow[i] = numbers[i] - low
-    table = count_dense(numbers[:rows], y, size * width, width, low * width)
+    # The first rows mostly show the range, which spares a pass over the memory to find it.
+    rows, table = min(numbers.size, BLOCK), np.empty(0, np.uint32)
+    while True:
+        least, greatest = value_range(numbers[:rows])
+        low, high = np.int64(least), np.int64(greatest)
+        span = np.uint64(high - low)
+        if span >= np.uint64(most_cells // width):
+            break
+        if rows < numbers.size and -(2**62) < low < 2**62:
+            spare = np.int64(span) // 8 + 8
+            low, high = max(low - spare, 0) if low >= 0 else low - spare, high + spare
+        cells = (high - low + 1) * width
+        table = count_dense(numbers, y, cells, width, low * width, (low, high))
+        if table.size:
+            break
+        rows = numbers.size
     xs, ys, totals = occupied_cells(table, width)
     values = renumber_sorted(xs)
     for i in range(values.size):
         values[i] += low
+    low, size = (values[0], values[-1] - values[0] + 1) if values.size else (0, 0)
+    if 0 < size < 256:
+        for i in range(narrow.size):
+            narrow[i] = numbers[i] - low
     return low, size, values, xs, ys, totals
 
 

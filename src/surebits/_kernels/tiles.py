@@ -28,7 +28,7 @@ def count_pairs(
         a, b = pairs[pair, 0], pairs[pair, 1]
         block = joint[x_offsets[a] : x_offsets[a + 1], y_offsets[b] : y_offsets[b + 1]]
         height, width = block.shape
-        table = count_dense(xs[a], ys[b], height * width, width, x_offsets[0])
+        table = count_dense(xs[a], ys[b], height * width, width, x_offsets[0], None)
         for i in range(height):
             for j in range(width):
                 block[i, j] = table[i * width + j]
