@@ -22,11 +22,11 @@ from benchmarks.timing import duration, race
 GROUP_ROWS = 10**6
 STATES = (2, 10, 100, 1000, 10_000)
 MEASURE = """
-import re, sys, time, surebits as sb
+import sys, time, surebits as sb
+from benchmarks.timing import peak_megabytes
 start = time.perf_counter()
 sb.rank_columns(sys.argv[1], "target")
-peak = re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]
-print(time.perf_counter() - start, peak)
+print(time.perf_counter() - start, peak_megabytes())
 """
 
 
@@ -123,9 +123,9 @@ def memory(rows=10**7):
     for suffix, identifier in (("parquet", False), ("parquet", True), ("csv", False)):
         for size in (rows, 10 * rows):
             command = [sys.executable, "-c", MEASURE, saved(size, suffix, identifier)]
-            seconds, kilobytes = map(float, subprocess.check_output(command).split())
+            seconds, megabytes = map(float, subprocess.check_output(command).split())
             what = f"{suffix}{', one column an identifier' * identifier}"
-            print(f"| {what} | {size:,} | {duration(seconds)} | {kilobytes / 1024:.0f} MB |")
+            print(f"| {what} | {size:,} | {duration(seconds)} | {megabytes:.0f} MB |")
 
 
 if __name__ == "__main__":

@@ -8,7 +8,6 @@ nodes that the learned and the true equivalence class link differently.
 
 import argparse
 import re
-import resource
 import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -18,7 +17,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.timing import duration
+from benchmarks.timing import duration, peak_megabytes
 from surebits import network
 from surebits.support.threads import thread_count
 
@@ -148,7 +147,7 @@ def wide(seed):
     """Run in a process of its own, so that the peak is this job's, with its frame and imports."""
     frame, truth = sample(None, "random1000", 10_000, seed)
     errors, seconds = measure("search", frame, truth)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20  # Linux reports KiB
+    peak = peak_megabytes() / 1024
     found = f"{errors} errors for {len(truth.arcs):,} arcs"
     return f"| 1,000 columns × 10,000 rows | {found} | {duration(seconds)} | {peak:.2f} GB |"
 

@@ -1,6 +1,8 @@
 """Time ours beside a peer, in turns, and report the ratio."""
 
+import re
 import time
+from pathlib import Path
 
 
 def best_times(*jobs, repeats=5, budget=4.0):
@@ -13,6 +15,11 @@ def best_times(*jobs, repeats=5, budget=4.0):
                 job()
                 taken.append(time.perf_counter() - start)
     return [min(taken[1:]) for taken in times]
+
+
+def peak_megabytes():
+    """This process's peak memory, on Linux. ``getrusage`` would count its parent's too."""
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
 
 
 def duration(seconds):
