@@ -137,7 +137,7 @@ def _from_objects(items: np.ndarray | list[Any]) -> Column:
     """Convert each distinct object once where rows share them, and else all in one call."""
     sample = items[:: len(items) // SAMPLED_OBJECTS + 1]
     shared = len(items) > SAMPLED_OBJECTS and len(set(map(id, sample))) < 0.9 * len(sample)
-    if not shared and (plain := _plainly_typed(items)) is not None:
+    if not shared and (plain := plainly_typed(items)) is not None:
         return _chunked(plain)
     objects = np.fromiter(items, object, len(items)) if isinstance(items, list) else items
     if shared:
@@ -147,7 +147,7 @@ def _from_objects(items: np.ndarray | list[Any]) -> Column:
     return _chunked(_typed(objects))
 
 
-def _plainly_typed(items: np.ndarray | list[Any]) -> pa.Array | None:
+def plainly_typed(items: np.ndarray | list[Any]) -> pa.Array | None:
     """Strings alone, or numbers alone: the types to which Arrow converts nothing else."""
     with suppress(*_NOT_OF_ONE_TYPE):
         array = pa.array(items, from_pandas=True)
@@ -158,7 +158,7 @@ def _plainly_typed(items: np.ndarray | list[Any]) -> pa.Array | None:
 
 def _typed(objects: np.ndarray) -> pa.Array:
     """Objects in the Arrow type that keeps unequal ones apart."""
-    if (plain := _plainly_typed(objects)) is not None:
+    if (plain := plainly_typed(objects)) is not None:
         return plain
     kinds = _kinds(objects)
     if len(kinds) > 1:  # NaN is missing among values of any type

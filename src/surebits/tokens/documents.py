@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from surebits.support.threads import thread_count
 from surebits.table.arrow import strings, to_numpy
-from surebits.table.columns import Column, as_column, holds_text, take_rows
+from surebits.table.columns import Column, as_column, holds_text, plainly_typed, take_rows
 from surebits.table.encoding import present_rows
 from surebits.table.lists import Lists, as_rows, encode_lists, holds_lists, list_lengths
 from surebits.tokens.matrix import is_sparse, matrix_lists
@@ -47,7 +47,7 @@ def held_documents(documents: Any, analyzer: Analyzer | None) -> tuple[int, Bloc
             )
         if documents.shape[1] == 1:
             documents = documents[:, 0]
-    held = as_rows(documents, "documents")
+    held = as_rows(_in_arrow(documents), "documents")
 
     def blocks(rows: Column) -> list[Block]:
         if len(rows) == len(held):
@@ -56,6 +56,18 @@ def held_documents(documents: Any, analyzer: Analyzer | None) -> tuple[int, Bloc
         return blocks_of(some, analyzer)
 
     return len(held), blocks
+
+
+def _in_arrow(documents: Any) -> Any:
+    """Strings in Arrow, which spares Python a loop over them. Other documents stay as they are."""
+    dtype: Any = getattr(documents, "dtype", None)
+    categories = getattr(getattr(dtype, "categories", None), "inferred_type", None)
+    if categories == "string" or (isinstance(dtype, np.dtype) and dtype.kind == "U"):
+        return as_column(documents, "documents")
+    objects = isinstance(documents, list) or (isinstance(dtype, np.dtype) and dtype.kind == "O")
+    if objects and isinstance(next(iter(documents), None), str):
+        return plainly_typed(documents) or documents
+    return documents
 
 
 def blocks_of(documents: list[Any] | Column, analyzer: Analyzer | None) -> list[Block]:
