@@ -54,7 +54,7 @@ def saved(rows, suffix, identifier=False):
     if not path.exists():
         path.parent.mkdir(exist_ok=True)
         writer = pyarrow.csv.CSVWriter if suffix == "csv" else pyarrow.parquet.ParquetWriter
-        draft = path.with_suffix(".part")
+        draft = path.with_suffix(f".{suffix}.part")
         with writer(draft, table(0, 1, identifier).schema) as file:
             for start in range(0, rows, GROUP_ROWS):
                 file.write_table(table(start, min(GROUP_ROWS, rows - start), identifier))
