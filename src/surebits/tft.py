@@ -21,11 +21,11 @@ from surebits.table.encoding import factorize
 from surebits.table.lists import (
     Lists,
     are_bytes,
-    as_list,
     as_rows,
     encode_lists,
     encode_tokens,
     holds_lists,
+    python_rows,
     tokens_of,
 )
 from surebits.table.values import kind_of
@@ -182,7 +182,7 @@ def _check_not_negative(what: str, value: Any) -> None:
 
 
 def _reserved(tokens: Iterable[Any] | None) -> list[Any]:
-    reserved = [] if tokens is None else as_list(tokens, "reserved_tokens")
+    reserved = [] if tokens is None else python_rows(tokens, "reserved_tokens")
     lines = set(map(_bytes, reserved))
     if len(lines) < len(reserved) or not all(map(_fits_a_line, lines)):
         raise ValueError("reserved_tokens must be distinct and not empty, with no line breaks.")

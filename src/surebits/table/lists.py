@@ -56,7 +56,7 @@ def as_rows(rows: Any, what: str) -> list[Any] | pa.ChunkedArray:
     return column
 
 
-def as_list(rows: Any, what: str) -> list[Any]:
+def python_rows(rows: Any, what: str) -> list[Any]:
     """Any column or iterable as a list."""
     held = as_rows(rows, what)
     return held if isinstance(held, list) else held.to_pylist()

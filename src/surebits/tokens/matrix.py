@@ -8,7 +8,7 @@ import numpy as np
 from surebits.support.messages import listed
 from surebits.table.encoding import factorize, whole_range
 from surebits.table.hashed import index_text
-from surebits.table.lists import Lists, as_list, as_values, refuse_bytes
+from surebits.table.lists import Lists, as_values, python_rows, refuse_bytes
 from surebits.table.values import Values
 
 
@@ -28,7 +28,7 @@ def column_names(given: Any, matrix: Any) -> ColumnNames:
     """Check ``feature_names`` against the matrix."""
     if not is_sparse(matrix):
         raise ValueError("feature_names is only for documents that are a sparse matrix.")
-    names, size = as_list(given, "feature_names"), matrix.shape[-1]
+    names, size = python_rows(given, "feature_names"), matrix.shape[-1]
     if len(names) != size:
         raise ValueError(f"Unequal lengths: {size:,} columns but {len(names):,} feature_names.")
     values = as_values(names)
