@@ -288,6 +288,7 @@ def test_full_disk_is_one_line():
 
 
 @posix
+@pytest.mark.usefixtures("ctrl_c")
 def test_first_run_says_that_it_compiles_and_ctrl_c_is_quiet(tmp_path):
     cache = {"NUMBA_CACHE_DIR": str(tmp_path / "cache"), "NUMBA_DISABLE_JIT": "0"}
     process = start("-m", "surebits", *RANK, "-o", "out.csv", env=cache)

@@ -236,6 +236,7 @@ def test_a_time_limit_ends_an_endless_search_with_a_valid_graph(seconds):
 
 
 @pytest.mark.parametrize("bootstrap", [0, 3])
+@pytest.mark.usefixtures("ctrl_c")
 def test_ctrl_c_ends_an_endless_search_and_its_threads(bootstrap, monkeypatch):
     frame, _ = sample(None, "random20", 500, 0)
     search(frame, effort=0)
