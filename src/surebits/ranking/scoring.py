@@ -52,10 +52,10 @@ class Scored(NamedTuple):
         in_bins, exact = self.rival
         coder, (x, y, totals, (_, width)) = in_bins.reading.coder, exact.cells
         bins = np.append(coder.encode(exact.values).astype(np.int32), np.int32(coder.states - 1))
-        within = count_within(
+        cells, strata = count_within(
             Codes(x, len(bins)), Codes(y, width), Codes(bins[x], coder.states), totals
         )
-        return self if assess(within[0], "none", within[1]).p_value < WITHIN_BINS else in_bins
+        return self if assess(cells, "none", strata).p_value < WITHIN_BINS else in_bins
 
 
 class _Rules(NamedTuple):

@@ -40,7 +40,7 @@ class CodedColumn:
 
     def as_codes(self) -> Codes:
         """The column for the counting functions."""
-        return Codes(self.codes, self.coder.states)
+        return Codes(self.codes, self.states)
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,11 +104,11 @@ def coded_table(
         dataset, {n: c.encode for n, c in all_coders.items() if n not in codes}
     )
     codes |= rest
-    columns = [
-        CodedColumn(name, codes[name], coder, profile.kind, is_identifier(profile, survey.rows))
-        for name, coder in coders.items()
-        for profile in [survey.profiles[name]]
-    ]
+    columns = []
+    for name, coder in coders.items():
+        profile = survey.profiles[name]
+        identifier = is_identifier(profile, survey.rows)
+        columns.append(CodedColumn(name, codes[name], coder, profile.kind, identifier))
     coded_target = None
     if target is not None:
         coded_target = CodedColumn(target, codes[target], all_coders[target], "target", False)
