@@ -9,7 +9,7 @@ from distributed import Client, LocalCluster
 import surebits as sb
 from benchmarks.files import saved, table
 from benchmarks.timing import race
-from surebits.sources.memory import MemorySource
+from surebits.io.memory import MemorySource
 from surebits.support.threads import thread_count
 
 

@@ -7,7 +7,7 @@ from scipy import special, stats
 import surebits as sb
 from benchmarks.calibration import DESIGNS, draw
 from benchmarks.recipes import zipf
-from surebits._kernels.tails import gamma_tail
+from surebits._kernels.stats.tails import gamma_tail
 from tests import naive_measures as naive
 
 

@@ -1,6 +1,7 @@
 import math
 
 import duckdb
+import numba
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -11,11 +12,11 @@ from hypothesis import strategies as st
 
 import surebits as sb
 from benchmarks.recipes import zipf
-from surebits._kernels.chance import chance_cumulants, fold_sizes
-from surebits._kernels.information import assess_table
-from surebits.counts import Codes
-from surebits.measures import CORRECTIONS, assess, best_first, check_correction, count_within
-from surebits.table.weights import row_loads
+from surebits._kernels.stats.chance import chance_cumulants, fold_sizes
+from surebits._kernels.stats.information import assess_table
+from surebits.counting.codes import Codes
+from surebits.stats import CORRECTIONS, assess, best_first, check_correction, count_within
+from surebits.table.weights import row_weights_of
 from tests import naive_measures as naive
 
 triples = st.lists(st.tuples(st.integers(0, 5), st.integers(-1, 2), st.integers(3, 5)), min_size=1)
@@ -49,13 +50,18 @@ def test_larger_tables_by_the_definition(rows, states, classes):
     assert sb.mutual_information(x, y, correction="chance") == close(wanted)
 
 
+@numba.njit
+def cumulants(xs, ys):
+    return chance_cumulants(fold_sizes(xs, None), fold_sizes(ys, None), 8.0, True)
+
+
 @pytest.mark.parametrize(
     ("x", "y"), [("aaabbbcc", "uuuvvvww"), ("aaaaabcd", "uuuuuuvv"), ("aabbccdd", "uuuuvvvw")]
 )
 def test_cumulants_against_every_shuffle(x, y):
     nats = np.array(naive.shuffled_information(x, y)) * len(x) * math.log(2)
     sizes = (np.unique(list(c), return_counts=True)[1].astype(float) for c in (x, y))
-    mean, variance, _ = chance_cumulants(*(fold_sizes(s, None) for s in sizes), 8.0, True)
+    mean, variance, _ = cumulants(*sizes)
     assert mean == close(nats.mean())
     assert nats.var() - 1e-12 <= variance <= 1.5 * nats.var()
 
@@ -109,9 +115,11 @@ def test_weights_of_every_magnitude_give_a_finite_score():
 @given(triples, st.sampled_from(CORRECTIONS), st.booleans())
 def test_dense_tables_agree_with_cells(rows, correction, weighted):
     x, y, z = np.ascontiguousarray((np.array(rows) + 1).T)
-    loads = row_loads(len(x), np.ones(len(x)), 1.0 + np.arange(len(x)) % 3 if weighted else None)
-    table = np.zeros((len(loads), 8, 7, 5))
-    for layer, load in zip(table, loads, strict=True):
+    loads = row_weights_of(
+        len(x), np.ones(len(x)), 1.0 + np.arange(len(x)) % 3 if weighted else None
+    )
+    table = np.zeros((loads.depth, 8, 7, 5))
+    for layer, load in zip(table, loads.layers, strict=True):
         np.add.at(layer, (z, x, y), load)
     cells, strata = count_within(Codes(x, 7), Codes(y, 5), Codes(z, 8), loads)
     found = assess_table(

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from surebits import clustering, network, special, tft
-    from surebits.cuts import fit_bins
+    from surebits.bins import fit_bins
     from surebits.independence import independence_test
+    from surebits.matrix import dependence_matrix
     from surebits.measures import entropy, mutual_information
-    from surebits.pairwise import dependence_matrix
     from surebits.ranking import rank_columns
     from surebits.selection import select_columns
     from surebits.support.progress import quiet
@@ -34,9 +34,9 @@ __all__ = [
 
 # Names load on first use, so that a command pays only for the job that it runs.
 _HOMES = {
-    "dependence_matrix": "pairwise",
+    "dependence_matrix": "matrix",
     "entropy": "measures",
-    "fit_bins": "cuts",
+    "fit_bins": "bins",
     "independence_test": "independence",
     "mutual_information": "measures",
     "quiet": "support.progress",

@@ -11,13 +11,15 @@ from typing import Any
 
 import numpy as np
 
-from surebits.counts import Cells, Codes, count_cells
-from surebits.measures import assess
+from surebits.counting.cells import Cells, count_cells
+from surebits.counting.codes import Codes
+from surebits.counting.weights import RowWeights
+from surebits.io.columns import as_column
+from surebits.schema.encoding import encode
+from surebits.schema.values import kind_of
+from surebits.stats import assess
 from surebits.support.messages import check_choice
-from surebits.table.columns import as_column
-from surebits.table.encoding import encode
-from surebits.table.values import kind_of
-from surebits.table.weights import amounts, row_loads
+from surebits.table.weights import amounts, row_weights_of
 
 __all__ = ["adjusted_mutual_info_score", "mutual_info_score", "normalized_mutual_info_score"]
 
@@ -111,7 +113,7 @@ def _count(labels_true: Any, labels_pred: Any, contingency: Any, sample_weight: 
         )
     if sample_weight is not None:
         sample_weight = amounts(sample_weight, "weights in sample_weight", lengths[0])
-    return count_cells(true, pred, row_loads(lengths[0], sample_weight))
+    return count_cells(true, pred, row_weights_of(lengths[0], sample_weight))
 
 
 def _codes(labels: Any, name: str) -> Codes:
@@ -141,4 +143,4 @@ def _table_cells(table: Any) -> Cells:
         raise ValueError(f"contingency must be 2D: shape is {table.shape}")
     x, y = (table.row, table.col) if sparse else np.nonzero(table != 0)
     counts = amounts(table.data if sparse else table[x, y], "counts in contingency")
-    return count_cells(Codes(x, table.shape[0]), Codes(y, table.shape[1]), counts[None])
+    return count_cells(Codes(x, table.shape[0]), Codes(y, table.shape[1]), RowWeights.of(counts))

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from surebits.binning import BinCount
-from surebits.measures import assess, count_within, p_value, permutation_p_value
-from surebits.measures.columns import code_columns
+from surebits.measures import code_columns
 from surebits.results import Result
+from surebits.schema.binning import BinCount
+from surebits.stats import assess, count_within, p_value, permutation_p_value
 from surebits.support.messages import check_whole
 
 
@@ -60,10 +60,10 @@ def independence_test(
     (1.0, 0.1)
     """
     seed = check_whole("seed", seed, 0)
-    (xs, ys), fixed, loads, notes = code_columns(
+    (xs, ys), fixed, row_weights, notes = code_columns(
         {"x": x, "y": y}, given, bins, counts, weights, testing=True
     )
-    cells, strata = count_within(xs, ys, fixed, loads)
+    cells, strata = count_within(xs, ys, fixed, row_weights)
     found = assess(cells, "chance", strata)
     if permutations is None:
         p = p_value(cells, found, strata)

@@ -6,18 +6,18 @@ from typing import Any, Self
 
 import numpy as np
 
-from surebits.binning import BinCount
-from surebits.cuts import label_classes, labelled_bins
+from surebits.bins import label_classes, labelled_bins
+from surebits.io.memory import MemorySource
 from surebits.ranking import rank_columns
+from surebits.schema.binning import BinCount
+from surebits.schema.coders import Bins, Categories
+from surebits.schema.readings import as_categories, binned
 from surebits.selection import select_columns
-from surebits.sources.dataset import open_dataset
-from surebits.sources.memory import MemorySource
-from surebits.sources.scan import scan
 from surebits.support.messages import require
 from surebits.support.threads import thread_map
-from surebits.table.coders import Bins, Categories
-from surebits.table.readings import as_categories, binned
-from surebits.table.weights import amounts, row_loads
+from surebits.table.dataset import open_dataset
+from surebits.table.scan import scan
+from surebits.table.weights import amounts, row_weights_of
 from surebits.tokens import rank_tokens
 from surebits.tokens.matrix import is_sparse
 
@@ -136,7 +136,7 @@ class Binner(OneToOneFeatureMixin, TransformerMixin, _OnAnyColumns):
         if self.supervised:
             y = self._labels(y)
             classes = label_classes(open_dataset(source, target=y, **settings), y)
-            loads = row_loads(X.shape[0], counts)
+            row_weights = row_weights_of(X.shape[0], counts)
 
         def fit(name: str) -> Bins | Categories:
             profile = profiles[name]
@@ -144,7 +144,7 @@ class Binner(OneToOneFeatureMixin, TransformerMixin, _OnAnyColumns):
             if profile.categorical or profile.kind in ("text", "truth"):
                 coder = as_categories(profile).coder.in_order()
             elif self.supervised:
-                coder = labelled_bins(source.columns([name])[name], classes, loads, self.bins)
+                coder = labelled_bins(source.columns([name])[name], classes, row_weights, self.bins)
             else:
                 coder = binned(profile, self.bins).coder
             return replace(coder, has_missing=True)

@@ -11,14 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from surebits.counts import Cells, Codes, count_cells
-from surebits.measures import best_first
+from surebits.counting.cells import Cells, count_cells
+from surebits.counting.codes import Codes
+from surebits.counting.weights import RowWeights
 from surebits.results import PICTURES, Result
-from surebits.special import partial_expected_mutual_information, partial_mutual_information
-from surebits.support.messages import check_whole, plural
-from surebits.support.output import PathLike, whole_file
-from surebits.table.encoding import factorize
-from surebits.table.lists import (
+from surebits.schema.encoding import factorize
+from surebits.schema.lists import (
     Lists,
     are_bytes,
     as_rows,
@@ -28,7 +26,11 @@ from surebits.table.lists import (
     python_rows,
     tokens_of,
 )
-from surebits.table.values import kind_of
+from surebits.schema.values import kind_of
+from surebits.special import partial_expected_mutual_information, partial_mutual_information
+from surebits.stats import best_first
+from surebits.support.messages import check_whole, plural
+from surebits.support.output import PathLike, whole_file
 from surebits.table.weights import amounts
 
 __all__ = ["Vocabulary", "vocabulary"]
@@ -220,20 +222,20 @@ def _count(lists: Lists, labels: Any, weights: Any) -> tuple[Cells, np.ndarray, 
     """The cells of class and token, and the weight of each token, of each class and of all rows."""
     size, lengths = len(lists.starts), lists.stops - lists.starts
     rows, classes = _labelled_rows(labels, size)
-    loads = np.ones(size) if weights is None else amounts(weights, "weights", size)
-    if not loads.any():
+    row_weights = np.ones(size) if weights is None else amounts(weights, "weights", size)
+    if not row_weights.any():
         raise ValueError("There are no rows to count, or every weight is 0.")
-    x = np.bincount(lists.codes, loads.repeat(lengths), len(lists.values))
-    y = np.bincount(classes.array, loads[rows], classes.size)
+    x = np.bincount(lists.codes, row_weights.repeat(lengths), len(lists.values))
+    y = np.bincount(classes.array, row_weights[rows], classes.size)
     # Each occurrence counts once for each label of its row.
     each = lengths[rows]
     places = np.arange(each.sum()) + (lists.stops[rows] - each.cumsum()).repeat(each)
     cells = count_cells(
         Codes(classes.array.repeat(each), classes.size),
         Codes(lists.codes.take(places), len(x)),
-        None if weights is None else loads[rows].repeat(each)[None],
+        RowWeights.of(None if weights is None else row_weights[rows].repeat(each)),
     )
-    return cells, x, y, float(loads.sum())
+    return cells, x, y, float(row_weights.sum())
 
 
 def _labelled_rows(labels: Any, size: int) -> tuple[np.ndarray, Codes]:

@@ -13,7 +13,7 @@ import numpy as np
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_IMPORTED = re.compile(rb"^from surebits\._kernels\.(\w+) import", re.MULTILINE)
+_IMPORTED = re.compile(rb"^from surebits\._kernels\.([\w.]+) import", re.MULTILINE)
 
 
 def kernel(function: F) -> F:
@@ -26,7 +26,7 @@ def inline(function: F) -> F:
     return _compile(function, forceinline=True)
 
 
-def lean(function: F) -> F:
+def inplace_kernel(function: F) -> F:
     """A `kernel` that neither makes nor returns an array, and so need not count references.
 
     Counting costs two atomic operations for each array of a tuple at every call.
@@ -34,8 +34,13 @@ def lean(function: F) -> F:
     return _compile(function, _nrt=False)
 
 
+def routine(function: F) -> F:
+    """A `kernel` that only other kernels may call, and that may therefore return any tuple."""
+    return _compile(function, no_cpython_wrapper=True)
+
+
 def step(function: F) -> F:
-    """A `lean` kernel that only other kernels may call, which compiles much sooner."""
+    """An `inplace_kernel` kernel that only other kernels may call, which compiles much sooner."""
     return _compile(function, _nrt=False, no_cpython_wrapper=True)
 
 
@@ -44,7 +49,7 @@ def inline_step(function: F) -> F:
     return _compile(function, _nrt=False, no_cpython_wrapper=True, forceinline=True)
 
 
-def pasted(function: F) -> F:
+def macro(function: F) -> F:
     """A step with one caller, compiled as part of it: each level compiles all below it again."""
     return _compile(function, inline="always")
 
@@ -74,5 +79,6 @@ def _compile(function: F, **options: Any) -> F:
 def _stamp(path: Path) -> bytes:
     """Digest of a file and of the kernel files that it imports, which Numba does not watch."""
     source = path.read_bytes()
-    imported = (Path(__file__).with_name(f"{m.decode()}.py") for m in _IMPORTED.findall(source))
+    names = (name.decode().replace(".", "/") for name in _IMPORTED.findall(source))
+    imported = (Path(__file__).parent / f"{name}.py" for name in names)
     return hashlib.sha256(source + b"".join(map(_stamp, imported))).digest()

@@ -4,14 +4,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import surebits as sb
-from surebits.counts import count_cells
+from surebits.counting.cells import count_cells
 from surebits.ranking.result import Breakdown, breakdown
 from surebits.results import Result
-from surebits.sources.dataset import open_dataset
-from surebits.sources.gather import coded_table, plain_coders
-from surebits.sources.scan import scan
+from surebits.schema.readings import Reading
 from surebits.support.messages import find_name, plural
-from surebits.table.readings import Reading
+from surebits.table.dataset import open_dataset
+from surebits.table.gather import coded_table, plain_coders
+from surebits.table.scan import scan
 
 _MEANINGS = {
     "ami": "adjusted for chance: 1 if alike, 0 if unrelated",
@@ -59,10 +59,10 @@ def compare_columns(data: Any, first: str, second: str, **options: Any) -> Compa
     table = coded_table(dataset, survey, plain_coders(survey, "auto"))
     a, b = ({column.name: column for column in table.columns}[name] for name in names)
     counts = mass = weights = None
-    if table.loads is not None:
-        counts = mass = table.loads[0]
-        if len(table.loads) > 1:
-            mass, weights = table.loads[1], table.loads[1] / counts
+    if (layers := table.row_weights.layers) is not None:
+        counts = mass = layers[0]
+        if len(layers) > 1:
+            mass, weights = layers[1], layers[1] / counts
 
     test = sb.independence_test(a.codes, b.codes, counts=counts, weights=weights)
     entropies = [sb.entropy(column.codes, counts=mass) for column in (a, b)]
@@ -71,7 +71,7 @@ def compare_columns(data: Any, first: str, second: str, **options: Any) -> Compa
         ami = sb.clustering.adjusted_mutual_info_score(a.codes, b.codes, sample_weight=counts)
     else:  # the clustering scores take counts only
         ami = test.score / (sum(entropies) / 2 - test.chance)
-    cells = count_cells(a.as_codes(), b.as_codes(), table.loads)
+    cells = count_cells(a.as_codes(), b.as_codes(), table.row_weights)
     return Comparison(
         a.name,
         b.name,

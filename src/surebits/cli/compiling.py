@@ -49,8 +49,8 @@ def first_run(silent: bool) -> Iterator[None]:
 
 def _compile_scoring() -> None:
     """The largest kernel, which a job needs only once it has read and counted its table."""
-    from surebits.counts import Cells
-    from surebits.measures import assess
+    from surebits.counting.cells import Cells
+    from surebits.stats import assess
 
     states = np.arange(2, dtype=np.int32)
     assess(Cells(states, states, np.ones((1, 2)), (2, 2)), "chance")

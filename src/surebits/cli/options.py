@@ -84,7 +84,7 @@ class Reading:
 
     def open(self, files: list[str]) -> Any:
         """The table, for a command that hands it to more than one function."""
-        from surebits.sources import ReadOptions, open_source
+        from surebits.io import ReadOptions, open_source
 
         given = self.keywords()
         return open_source(

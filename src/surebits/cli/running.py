@@ -10,9 +10,9 @@ from typing import TypeVar
 import surebits as sb
 from surebits.cli.options import Output
 from surebits.cli.terminal import messages, say, show
+from surebits.io.files.several import find_files
 from surebits.results import PICTURES, Result
 from surebits.results.text import table_text
-from surebits.sources.files.several import find_files
 from surebits.support.messages import listed
 from surebits.support.output import whole_file
 

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from surebits._kernels.orders import DRAWS, NODE, UPSET, Upset, improve, new_walk
-from surebits._kernels.parents import Problem, empty, is_full, new_room
+from surebits._kernels.network.orders import DRAWS, NODE, UPSET, Upset, improve, new_walk
+from surebits._kernels.network.parents import Problem, empty, is_full, new_room
 from surebits.support.progress import progress
 from surebits.support.threads import thread_count, thread_map
 

@@ -7,18 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from surebits._kernels.bitsets import word_count
-from surebits._kernels.families import Scoring, new_scratch, score_families
-from surebits._kernels.grouping import MAX_STATES, Rows, set_marks
-from surebits.network.states import row_masses
-from surebits.sources.gather import CodedColumn, gather
+from surebits._kernels.counting.grouping import MAX_STATES, Rows
+from surebits._kernels.network.families import Scoring, new_scratch, score_families
+from surebits.counting.families import arrange, fold_rows
 from surebits.support.messages import as_list, find_name, listed
 from surebits.support.threads import spans, thread_map
+from surebits.table.gather import CodedColumn, gather
 
 Family = tuple[int, Sequence[int]]  # a child and its parents, by position
 
 FEW_STATES = 32  # so many are never free text
-MAX_MARKED_STATES = 128  # past this, counting a column by itself is quicker than by its marks
 
 
 @dataclass(frozen=True)
@@ -32,10 +30,12 @@ class Data:
 
     def resample(self, random: np.random.Generator, most: float = np.inf) -> "Data":
         """As many rows as the table counts for, up to `most`, drawn with replacement."""
-        loads = self.rows.loads
-        drawn = random.multinomial(max(1, round(min(loads.sum(), most))), loads / loads.sum())
+        row_weights = self.rows.weights
+        drawn = random.multinomial(
+            max(1, round(min(row_weights.sum(), most))), row_weights / row_weights.sum()
+        )
         kept = np.flatnonzero(drawn)
-        return replace(self, rows=_arrange(list(self.rows.codes), kept, drawn[kept].astype(float)))
+        return replace(self, rows=arrange(list(self.rows.codes), kept, drawn[kept].astype(float)))
 
     def scores(self, scoring: Scoring, families: Sequence[Family]) -> np.ndarray:
         """The score of each family, in bits."""
@@ -47,7 +47,7 @@ class Data:
             scratch = new_scratch(self.rows)
             score_families(self.rows, scoring, scratch, members, bounds[span.start :], scores[span])
 
-        thread_map(score, spans(len(families), len(families) * len(self.rows.loads) / 4))
+        thread_map(score, spans(len(families), len(families) * len(self.rows.weights) / 4))
         return scores
 
 
@@ -77,7 +77,7 @@ def read_data(data: Any, *, nodes: Collection[str] | None = None, **options: Any
                 f"at most {MAX_STATES:,}; group its values, or leave it out with ignore."
             )
     notes = [f"Left out as identifiers or free text: {listed(left_out)}."] if left_out else []
-    rows = fold_rows([columns[name].codes for name in names], table.loads)
+    rows = fold_rows([columns[name].codes for name in names], table.row_weights)
     return Data(tuple(names), rows, tuple(left_out), (*table.notes, *notes))
 
 
@@ -86,53 +86,3 @@ def _is_label(column: CodedColumn, rows: float) -> bool:
     return column.identifier or (
         column.kind == "text" and column.states > max(rows / 2, FEW_STATES)
     )
-
-
-def fold_rows(columns: list[np.ndarray], loads: np.ndarray | None) -> Rows:
-    """The distinct rows with their loads, in an order that the table's own does not affect."""
-    order, starts = _equal_rows(columns)
-    if loads is None:
-        return _arrange(columns, order[starts], np.diff(starts, append=len(order)).astype(float))
-    folded = np.add.reduceat(row_masses(loads).take(order), starts)
-    whole = folded.round()
-    folded = np.where(abs(folded - whole) < 1e-14 * whole, whole, folded)  # as for equal weights
-    return _arrange(columns, order[starts][folded > 0], folded[folded > 0])
-
-
-def _equal_rows(columns: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    """The rows' lexicographic order, and where in it each run of equal rows starts."""
-    keys, bound = np.zeros(len(columns[0]), np.int64), 1
-    for codes in columns:
-        size = int(codes.max()) + 1
-        if bound * size >= 2**63:
-            distinct, keys = np.unique(keys, return_inverse=True)
-            if (bound := len(distinct)) == len(keys):
-                break
-        keys *= size
-        keys += codes
-        bound *= size
-    order = keys.argsort()
-    return order, np.flatnonzero(np.diff(keys.take(order), prepend=-1))
-
-
-def _arrange(columns: list[np.ndarray], picked: np.ndarray, loads: np.ndarray) -> Rows:
-    """Lay out the picked rows for the kernels, numbering the states that occur, rarest first."""
-    single = loads == 1
-    order = np.concatenate([np.flatnonzero(single), np.flatnonzero(~single)])
-    picked = picked[order]
-    codes = np.empty((len(columns), len(picked)), np.uint16)
-
-    def renumber(column: int) -> int:
-        taken = columns[column].take(picked).astype(np.intp)
-        counts = np.bincount(taken)
-        size = np.count_nonzero(counts)
-        ranks = counts.argsort(kind="stable").argsort() - (len(counts) - size)
-        ranks.astype(np.uint16).take(taken, out=codes[column], mode="clip")
-        return int(size)
-
-    sizes = np.array(thread_map(renumber, range(len(columns)), len(picked) * 2), np.int64)
-    offsets = np.append(0, np.where(sizes <= MAX_MARKED_STATES, sizes, 0).cumsum())
-    marks = np.zeros((len(picked), word_count(offsets[-1])), np.uint64)
-    rows = Rows(codes, sizes, loads[order], int(single.sum()), offsets, marks)
-    thread_map(lambda span: set_marks(rows, span.start, span.stop), spans(len(picked), codes.size))
-    return rows

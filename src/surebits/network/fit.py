@@ -6,22 +6,24 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from surebits.binning import BinCount
-from surebits.counts import Codes, count_cells
+from surebits.counting.cells import count_cells
+from surebits.counting.codes import Codes
+from surebits.counting.weights import RowWeights
+from surebits.io.columns import as_column
+from surebits.io.options import ReadOptions
 from surebits.network.graph import Graph, reading
 from surebits.network.model import Network
-from surebits.network.states import label, open_nodes, row_masses, states_of
+from surebits.network.states import label, open_nodes, states_of
 from surebits.network.structure import parents_of
 from surebits.network.tables import Node, State, check_sizes, table_rows
-from surebits.sources.dataset import Dataset
-from surebits.sources.gather import CodedColumn, coded_table, plain_coders
-from surebits.sources.options import ReadOptions
-from surebits.sources.scan import scan
+from surebits.schema.binning import BinCount
+from surebits.schema.coders import Bins, Categories
+from surebits.schema.encoding import factorize
 from surebits.support.messages import check_amount, find_name
 from surebits.support.threads import thread_map
-from surebits.table.coders import Bins, Categories
-from surebits.table.columns import as_column
-from surebits.table.encoding import factorize
+from surebits.table.dataset import Dataset
+from surebits.table.gather import CodedColumn, coded_table, plain_coders
+from surebits.table.scan import scan
 
 
 def fit(
@@ -56,7 +58,7 @@ def fit(
         for name, values in (states or {}).items()
     }
     dataset = open_nodes(data, dag.nodes, counts=counts, weights=weights, **learned, **options)
-    columns, loads = _read(dataset, list(dag.nodes), named)
+    columns, row_weights = _read(dataset, list(dag.nodes), named)
     all_states, codes = {}, {}
     for name, column in columns.items():
         all_states[name], codes[name] = _with_states(column, named.get(name, []))
@@ -69,7 +71,7 @@ def fit(
         table = np.zeros(shapes[name])
         flat = table.reshape(-1, table.shape[-1])
         rows = table_rows(parents[name], all_states, codes, len(codes[name]))
-        cells = count_cells(Codes(rows, len(flat)), Codes(codes[name], flat.shape[1]), loads)
+        cells = count_cells(Codes(rows, len(flat)), Codes(codes[name], flat.shape[1]), row_weights)
         flat[cells.x, cells.y] = cells.rows
         flat += smoothing
         flat[~flat.any(axis=1)] = 1
@@ -90,8 +92,8 @@ def _listed_states(name: str, values: Any) -> list[State]:
 
 def _read(
     dataset: Dataset, nodes: list[str], named: Mapping[str, list[State]]
-) -> tuple[dict[str, CodedColumn], np.ndarray | None]:
-    """Each node's column, and one layer of loads. A column with values listed is not binned."""
+) -> tuple[dict[str, CodedColumn], RowWeights]:
+    """Each node's column, and each row's mass. A column with values listed is not binned."""
     valued = [name for name in named if set(named[name]) - {None}]
     declared = {dataset.columns[nodes.index(name)] for name in valued}
     dataset = replace(dataset, categorical=dataset.categorical | declared)
@@ -99,7 +101,7 @@ def _read(
     table = coded_table(dataset, survey, plain_coders(survey, dataset.bins))
     by_name = {column.name: column for column in table.columns}
     columns = {node: by_name[name] for node, name in zip(nodes, dataset.columns, strict=True)}
-    return columns, None if table.loads is None else row_masses(table.loads)[None]
+    return columns, RowWeights.of(table.row_weights.effective(len(table.columns[0].codes)))
 
 
 def _with_states(

@@ -6,8 +6,8 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from surebits._kernels.families import Kind, new_scoring, new_scratch, score_additions
-from surebits._kernels.miic import (
+from surebits._kernels.network.families import Kind, new_scoring, new_scratch, score_additions
+from surebits._kernels.network.miic import (
     CANDIDATES,
     MAX_GIVEN,
     REMEMBERED,
@@ -17,14 +17,14 @@ from surebits._kernels.miic import (
     add_contributors,
     weigh_triples,
 )
-from surebits.binning import BinCount
+from surebits.io.options import ReadOptions
 from surebits.network.bootstrap import learned_graph
 from surebits.network.constraints import Constraints, read_constraints
 from surebits.network.data import Data, read_data
 from surebits.network.graph import Graph
 from surebits.network.orientation import Junction, orient
 from surebits.network.strength import LEVEL, assess_link
-from surebits.sources.options import ReadOptions
+from surebits.schema.binning import BinCount
 from surebits.support.messages import check_amount, check_choice
 from surebits.support.progress import progress
 from surebits.support.threads import thread_map
@@ -149,7 +149,7 @@ def _peel(evidence: Evidence, kept: np.ndarray) -> Skeleton:
     def work(pairs: np.ndarray) -> None:
         add_contributors(evidence, _new_room(evidence), skeleton, pairs)
 
-    active, length = np.flatnonzero(~kept[x, y]), len(evidence.rows.loads)
+    active, length = np.flatnonzero(~kept[x, y]), len(evidence.rows.weights)
     for size in range(MAX_GIVEN + 1):
         if size:
             share = max(1, min(ROWS_A_TASK // length, len(active) // 8))
@@ -177,7 +177,7 @@ def _discount_chance(evidence: Evidence, skeleton: Skeleton, pairs: np.ndarray, 
     def test(columns: list[int]) -> float:
         return assess_link(rows, columns[0], columns[1], columns[2:], test=True).p_value
 
-    p_values = _in_threads("Testing links", test, members[sparse].tolist(), 4 * len(rows.loads))
+    p_values = _in_threads("Testing links", test, members[sparse].tolist(), 4 * len(rows.weights))
     skeleton.information[pairs[sparse][np.array(p_values) > LEVEL / len(rows.sizes)]] = 0
 
 
@@ -189,7 +189,7 @@ def _junctions(evidence: Evidence, skeleton: Skeleton, linked: np.ndarray) -> li
         return Junction(z, around, shared + shared.T, left > evidence.tie)
 
     degrees = linked.sum(axis=1)
-    work = (degrees**2).sum() * len(evidence.rows.loads)
+    work = (degrees**2).sum() * len(evidence.rows.weights)
     return _in_threads("Finding directions", weigh, np.flatnonzero(degrees > 1).tolist(), work)
 
 

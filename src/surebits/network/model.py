@@ -12,17 +12,17 @@ import numpy as np
 import pyarrow as pa
 
 from surebits._kernels.compiler import readonly
-from surebits._kernels.sampling import draw_states
+from surebits._kernels.network.sampling import draw_states
+from surebits.io.options import ReadOptions
 from surebits.network.bif_reader import parse_bif
 from surebits.network.bif_writer import bif_lines, plain_names
 from surebits.network.graph import BIF, EXTENSIONS, Graph
-from surebits.network.states import decoded, encoded, open_nodes, row_masses
+from surebits.network.states import decoded, encoded, open_nodes
 from surebits.network.structure import parents_first
 from surebits.network.tables import Node, State, table_rows
-from surebits.sources.gather import encode_rows
-from surebits.sources.options import ReadOptions
 from surebits.support.messages import check_choice, check_whole, plural
 from surebits.support.output import PathLike, whole_file
+from surebits.table.gather import encode_rows
 
 
 class Network:
@@ -75,7 +75,7 @@ class Network:
             columns[name]: partial(encoded, name, node.states, node.edges)
             for name, node in self._nodes.items()
         }
-        by_column, loads = encode_rows(dataset, encoders)
+        by_column, row_weights = encode_rows(dataset, encoders)
         codes = {name: by_column[column] for name, column in columns.items()}
         bits = np.zeros(len(by_column[dataset.columns[0]]))
         if not len(bits):
@@ -84,7 +84,7 @@ class Network:
             cells = table_rows([*self.parents[name], name], self.states, codes, len(bits))
             with np.errstate(divide="ignore"):  # a probability of 0 rightly gives −∞
                 bits += np.log2(table).take(cells)
-        return float((bits if loads is None else bits * row_masses(loads)).sum())
+        return float((bits * row_weights.effective(len(bits))).sum())
 
     def bif_names(self) -> dict[str, tuple[str, dict[State, str]]]:
         """For each node, its name in a BIF file and the name there of each of its states."""

@@ -3,12 +3,12 @@
 import math
 from typing import Any, Unpack
 
-from surebits._kernels.families import Kind, new_scoring
-from surebits.binning import BinCount
+from surebits._kernels.network.families import Kind, new_scoring
+from surebits.io.options import ReadOptions
 from surebits.network.data import read_data
 from surebits.network.graph import Graph, reading
 from surebits.network.structure import parents_of
-from surebits.sources.options import ReadOptions
+from surebits.schema.binning import BinCount
 from surebits.support.messages import check_amount, check_choice
 
 SCORES = {kind.name.lower(): kind for kind in Kind}

@@ -11,18 +11,20 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from surebits._kernels.families import Kind, new_scoring
-from surebits._kernels.grouping import Rows
-from surebits._kernels.parents import Problem, new_cache
-from surebits.binning import BinCount
+from surebits._kernels.counting.grouping import Rows
+from surebits._kernels.network.families import Kind, new_scoring
+from surebits._kernels.network.parents import Problem, new_cache
+from surebits.counting.families import fold_rows
+from surebits.counting.weights import UNWEIGHTED
+from surebits.io.options import ReadOptions
 from surebits.network.annealing import Dag, anneal
 from surebits.network.bootstrap import learned_graph
 from surebits.network.constraints import Constraints, read_constraints
-from surebits.network.data import Data, fold_rows, read_data
+from surebits.network.data import Data, read_data
 from surebits.network.graph import Graph
 from surebits.network.scores import read_score
 from surebits.network.strength import LEVEL, assess_link
-from surebits.sources.options import ReadOptions
+from surebits.schema.binning import BinCount
 from surebits.support.messages import check_amount, check_whole
 
 MAX_PARENTS = 32  # unless told otherwise; only a score that charges nothing comes near it
@@ -130,10 +132,10 @@ class _Learner:
             timer.start()
         try:
             arcs, effort = required, self.effort
-            if effort and len(data.rows.loads) > 2 * PILOT_ROWS:
+            if effort and len(data.rows.weights) > 2 * PILOT_ROWS:
                 pilot = data.resample(np.random.default_rng(self.seed), PILOT_ROWS)
                 arcs = self._improved(arcs, pilot, effort, expired)
-                effort *= PILOT_ROWS / len(data.rows.loads) / 2
+                effort *= PILOT_ROWS / len(data.rows.weights) / 2
             arcs = self._improved(arcs, data, effort, expired)
         finally:
             timer.cancel()
@@ -179,7 +181,7 @@ class _Learner:
 
 def _drop_chance(arcs: np.ndarray, required: np.ndarray, rows: Rows) -> None:
     """Take from each column of many rare states the parents that fail a test, the worst first."""
-    most = max(FEW_STATES, rows.loads.sum() / ROWS_A_STATE)
+    most = max(FEW_STATES, rows.weights.sum() / ROWS_A_STATE)
     for child in np.flatnonzero(rows.sizes > most).tolist():
         while free := np.flatnonzero(arcs[:, child] & ~required[:, child]).tolist():
             parents = set(np.flatnonzero(arcs[:, child]).tolist())
@@ -208,7 +210,9 @@ def _first_order(problem: Problem, start: Dag) -> np.ndarray:
 @cache
 def _compile() -> None:
     """Compile in the caller's thread, where Ctrl-C works and no time limit is running."""
-    _Learner(np.zeros(1, np.int64)).learn(Data(("",), fold_rows([np.zeros(1, np.uint8)], None)))
+    _Learner(np.zeros(1, np.int64)).learn(
+        Data(("",), fold_rows([np.zeros(1, np.uint8)], UNWEIGHTED))
+    )
 
 
 def _interruptibly(job: Callable[[], Graph], interrupted: np.ndarray) -> Graph:

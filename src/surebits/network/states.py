@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from surebits.counts import recode
+from surebits.counting.codes import recode
+from surebits.io.columns import Column, dictionary, holds_text
 from surebits.network.tables import State
-from surebits.sources.dataset import Dataset, open_dataset
+from surebits.schema.coders import Bins, Categories
+from surebits.schema.encoding import factorize
+from surebits.schema.values import Values, kind_of, labels_of
 from surebits.support.messages import find_name, listed
-from surebits.table.coders import Bins, Categories
-from surebits.table.columns import Column, dictionary, holds_text
-from surebits.table.encoding import factorize
-from surebits.table.values import Values, kind_of, labels_of
+from surebits.table.dataset import Dataset, open_dataset
 
 
 def open_nodes(data: Any, nodes: Collection[str], **options: Any) -> Dataset:
@@ -23,11 +23,6 @@ def open_nodes(data: Any, nodes: Collection[str], **options: Any) -> Dataset:
     dataset = open_dataset(data, **options)
     known = dict.fromkeys(dataset.columns)
     return replace(dataset, columns=[find_name(node, known) for node in nodes])
-
-
-def row_masses(loads: np.ndarray) -> np.ndarray:
-    """What each row counts for. Sampling weights add up to Kish's number, (Σw)² / Σw²."""
-    return loads[0] if len(loads) == 1 else loads[1] * (loads[1].sum() / loads[2].sum())
 
 
 def label(state: State) -> str:

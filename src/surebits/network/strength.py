@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 
-from surebits._kernels.grouping import Rows
-from surebits.counts import Codes, joint_codes
-from surebits.measures import Information, assess, count_within
+from surebits._kernels.counting.grouping import Rows
+from surebits.counting.codes import Codes, joint_codes
+from surebits.counting.weights import RowWeights
 from surebits.network.data import Data
 from surebits.network.structure import Pair, both_ways, parents_of
+from surebits.stats import Information, assess, count_within
 from surebits.support.threads import thread_map
 
 LEVEL = 0.05  # the chance that a column of many values gets a link by chance
@@ -15,8 +16,8 @@ LEVEL = 0.05  # the chance that a column of many values gets a link by chance
 def assess_link(rows: Rows, x: int, y: int, given: Iterable[int], *, test: bool) -> Information:
     """I(x; y | given) less its mean under shuffling, with a p-value if ``test``."""
     xs, ys, *others = (Codes(rows.codes[i], int(rows.sizes[i])) for i in (x, y, *given))
-    loads = None if rows.singles == len(rows.loads) else rows.loads[None]
-    cells, strata = count_within(xs, ys, joint_codes(others) if others else None, loads)
+    row_weights = RowWeights.of(None if rows.singles == len(rows.weights) else rows.weights)
+    cells, strata = count_within(xs, ys, joint_codes(others) if others else None, row_weights)
     return assess(cells, "chance", strata, test=test)
 
 
@@ -31,5 +32,5 @@ def strengths(data: Data, arcs: Sequence[Pair]) -> dict[Pair, float]:
         return max(found.score, 0.0)
 
     # The work of one arc decides on threads, since short columns spend their time in Python.
-    found = thread_map(strength, arcs, 4 * len(data.rows.loads))
+    found = thread_map(strength, arcs, 4 * len(data.rows.weights))
     return {pair: bits for arc, bits in zip(arcs, found, strict=True) for pair in both_ways([arc])}

@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from typing import Any, Unpack
 
-from surebits.binning import BinCount
-from surebits.measures import best_first, check_correction, margin_entropy
+from surebits.io.options import ReadOptions
 from surebits.ranking.notes import notes_on
 from surebits.ranking.result import Breakdown, ColumnScore, Ranking
 from surebits.ranking.scoring import IDENTIFIER, INFORMATIVE, LEAK, Scored, score_columns
-from surebits.sources.dataset import open_dataset, required_target
-from surebits.sources.options import ReadOptions
-from surebits.sources.scan import scan
+from surebits.schema.binning import BinCount
+from surebits.stats import best_first, check_correction, margin_entropy
+from surebits.table.dataset import open_dataset, required_target
+from surebits.table.scan import scan
 
 __all__ = ["Breakdown", "ColumnScore", "Ranking", "rank_columns"]
 

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 
 from surebits.ranking.scoring import LEAK, Scored
-from surebits.sources.scan import Survey
+from surebits.schema.coders import Bins
+from surebits.schema.readings import MAX_CODES, Reading, describe
+from surebits.schema.values import kind_of
 from surebits.support.messages import listed
-from surebits.table.coders import Bins
-from surebits.table.readings import MAX_CODES, Reading, describe
-from surebits.table.values import kind_of
+from surebits.table.scan import Survey
 
 
 def notes_on(survey: Survey, scored: Mapping[str, Scored]) -> tuple[str, ...]:

@@ -6,12 +6,14 @@ from typing import Any, NamedTuple, overload
 
 import numpy as np
 
-from surebits.counts import Codes, count_cells
-from surebits.measures import best_first
+from surebits.counting.cells import count_cells
+from surebits.counting.codes import Codes
+from surebits.counting.weights import RowWeights
 from surebits.results import Result
+from surebits.schema.coders import Bins
+from surebits.schema.readings import Reading
+from surebits.stats import best_first
 from surebits.support.messages import find_name, plural
-from surebits.table.coders import Bins
-from surebits.table.readings import Reading
 
 SHOWN_STATES = 12
 SHOWN_CLASSES = 8
@@ -98,7 +100,7 @@ def breakdown(column: Reading, target: Reading) -> Breakdown:
     states, x = _shown(column, cells.margin(0, cells.mass), SHOWN_STATES)
     classes, y = _shown(target, cells.margin(1, cells.mass), SHOWN_CLASSES)
     shown = count_cells(
-        Codes(x[cells.x], len(states)), Codes(y[cells.y], len(classes)), cells.mass[None]
+        Codes(x[cells.x], len(states)), Codes(y[cells.y], len(classes)), RowWeights.of(cells.mass)
     )
     amounts = np.zeros(shown.shape)
     amounts[shown.x, shown.y] = shown.rows

@@ -4,14 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surebits.binning import BinCount
-from surebits.counts import Cells, Codes
-from surebits.measures import Information, assess, count_within, p_value
-from surebits.measures.corrections import TIE
-from surebits.sources.scan import Survey
-from surebits.support.threads import columns_work, thread_map
-from surebits.table.coders import Bins
-from surebits.table.readings import (
+from surebits.counting.cells import Cells
+from surebits.counting.codes import Codes
+from surebits.counting.weights import RowWeights
+from surebits.schema.binning import BinCount
+from surebits.schema.coders import Bins
+from surebits.schema.readings import (
     Reading,
     all_readings,
     as_categories,
@@ -21,8 +19,12 @@ from surebits.table.readings import (
     is_identifier,
     placeholders,
 )
-from surebits.table.summary import Profile
-from surebits.table.tally import Tally
+from surebits.schema.summary import Profile
+from surebits.schema.tally import Tally
+from surebits.stats import Information, assess, count_within, p_value
+from surebits.stats.information import TIE
+from surebits.support.threads import columns_work, thread_map
+from surebits.table.scan import Survey
 
 FALSE_ALARMS = 0.05  # the chance that any of the columns is called informative in error
 REFINED_BELOW = 0.002  # p-values far above this and above the verdicts' level stay approximate
@@ -53,7 +55,7 @@ class Scored(NamedTuple):
         coder, (x, y, totals, (_, width)) = in_bins.reading.coder, exact.cells
         bins = np.append(coder.encode(exact.values).astype(np.int32), np.int32(coder.states - 1))
         cells, strata = count_within(
-            Codes(x, len(bins)), Codes(y, width), Codes(bins[x], coder.states), totals
+            Codes(x, len(bins)), Codes(y, width), Codes(bins[x], coder.states), RowWeights(totals)
         )
         return self if assess(cells, "none", strata).p_value < WITHIN_BINS else in_bins
 

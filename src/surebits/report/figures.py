@@ -4,9 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from surebits.measures import best_first
+from surebits.matrix import DependenceMatrix, Pair
 from surebits.network.graph import Graph
-from surebits.pairwise import DependenceMatrix, Pair
 from surebits.ranking import Breakdown
 from surebits.ranking.result import SHOWN_CLASSES
 from surebits.ranking.scoring import FALSE_ALARMS, INFORMATIVE, LEAK, NOISE
@@ -14,6 +13,7 @@ from surebits.report.colors import class_colors
 from surebits.report.layout import WIDEST_LEGIBLE, Drawing, lay_out
 from surebits.results import Result
 from surebits.results.text import as_text, first_rows, label, row_count
+from surebits.stats import best_first
 from surebits.support.messages import find_name
 from surebits.tokens import TokenRanking
 

@@ -5,9 +5,8 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from surebits._kernels.tiles import CHANCE, FIELDS, P_VALUE, RAW, SCORE
-from surebits.binning import BinCount
-from surebits.measures import best_first, margin_entropy
+from surebits._kernels.stats.information import CHANCE, FIELDS, P_VALUE, RAW, SCORE
+from surebits.io.options import ReadOptions
 from surebits.ranking import BROKEN_DOWN
 from surebits.ranking.notes import notes_on
 from surebits.ranking.scoring import (
@@ -19,15 +18,16 @@ from surebits.ranking.scoring import (
     Scored,
     score_columns,
 )
+from surebits.schema.binning import BinCount
 from surebits.selection.evidence import Evidence
 from surebits.selection.result import ADDS_NOTHING, Pick, Selection
 from surebits.selection.search import METHODS, Search, Step
-from surebits.sources.dataset import Dataset, open_dataset, required_target
-from surebits.sources.gather import coded_table
-from surebits.sources.options import ReadOptions
-from surebits.sources.scan import Survey, scan
+from surebits.stats import best_first, margin_entropy
 from surebits.support.messages import check_choice, check_whole, listed, plural
 from surebits.support.progress import progress
+from surebits.table.dataset import Dataset, open_dataset, required_target
+from surebits.table.gather import coded_table
+from surebits.table.scan import Survey, scan
 
 __all__ = ["Pick", "Selection", "select_columns"]
 
@@ -106,7 +106,9 @@ def _search(
     alone = np.array([column.information[:FIELDS] for column in candidates.values()])
     alone[:, P_VALUE] = [column.p_value for column in candidates.values()]
     columns = [column.as_codes() for column in table.columns]
-    evidence = Evidence(columns, alone, table.target.as_codes(), table.loads, method == "mrmr")
+    evidence = Evidence(
+        columns, alone, table.target.as_codes(), table.row_weights, method == "mrmr"
+    )
     del table, columns  # so that the codes are freed as they move into bands
     level = FALSE_ALARMS / len(survey.profiles)
     search = Search(evidence, list(candidates), method, level, survey.rows)

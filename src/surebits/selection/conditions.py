@@ -5,17 +5,20 @@ from collections.abc import Sequence
 import numpy as np
 
 from surebits._kernels.compiler import readonly
-from surebits._kernels.tiles import CHANCE, FIELDS, P_VALUE, RAW, SCORE, information_ceilings
-from surebits.counts import Codes, count_cells, narrowest
-from surebits.measures import assess, count_within
-from surebits.pairwise.bands import MAX_GROUPED_STATES, Band, assess_tile, cross
+from surebits._kernels.stats.information import CHANCE, FIELDS, P_VALUE, RAW, SCORE
+from surebits._kernels.stats.tiles import information_ceilings
+from surebits.counting.bands import MAX_GROUPED_STATES, Band, assess_tile, cross
+from surebits.counting.cells import count_cells
+from surebits.counting.codes import Codes, narrowest
+from surebits.counting.weights import UNWEIGHTED, RowWeights
+from surebits.stats import assess, count_within
 
 
 class Condition:
     """The rows, split into strata by the states of one pick or of several together."""
 
-    def __init__(self, strata: Codes, target: Codes, loads: np.ndarray | None) -> None:
-        self.strata, self.target, self.loads = strata, target, loads
+    def __init__(self, strata: Codes, target: Codes, row_weights: RowWeights) -> None:
+        self.strata, self.target, self.row_weights = strata, target, row_weights
         self.key: Band | None = None  # stratum and class as one column, if that has few states
         if (states := strata.size * target.size) <= MAX_GROUPED_STATES:
             key = (strata.array * np.uint16(target.size) + target.array).astype(narrowest(states))
@@ -24,14 +27,14 @@ class Condition:
         self.mixed: np.ndarray | slice = slice(None)
         self.mixed_share = 1.0
         if self.key is None:
-            cells = count_cells(strata, target, loads)
+            cells = count_cells(strata, target, row_weights)
             mixed = np.bincount(cells.x, minlength=strata.size) > 1
             self.mixed = np.flatnonzero(mixed[strata.array])
             self.mixed_share = cells.mass[mixed[cells.x]].sum() / cells.mass.sum()
 
     def grouped(self) -> "Condition":
         """The condition, made quicker to measure many bands by."""
-        if self.key is not None and self.loads is None:
+        if self.key is not None and self.row_weights.plain:
             self.key = self.key.grouped()
         return self
 
@@ -46,11 +49,11 @@ class Condition:
         if self.key is None or band.is_wide:
             codes = [band.column(i) for i in columns]
             for i, column in enumerate(codes if overlap else ()):
-                cells = count_cells(self.strata, column, self.loads)
+                cells = count_cells(self.strata, column, self.row_weights)
                 shared[i] = assess(cells, "chance", test=False).score
             return self._one_by_one(codes), shared
         pairs = np.column_stack([np.zeros_like(columns), columns])
-        joint = cross(self.key, band, pairs, self.loads)
+        joint = cross(self.key, band, pairs, self.row_weights)
         joint = joint.reshape(len(joint), self.strata.size, self.target.size, band.states)
         if overlap:
             flat, sides = joint.sum(axis=2)[:, None], np.array([0, self.strata.size])
@@ -60,9 +63,9 @@ class Condition:
 
     def ceilings(self, band: Band) -> np.ndarray:
         """Bits that each column's score cannot exceed; infinite where no quick bound is known."""
-        if self.key is None or self.loads is not None or band.lanes is None:
+        if self.key is None or not self.row_weights.plain or band.lanes is None:
             return np.full(len(band.codes), np.inf)
-        joint = cross(self.key, band, np.empty((0, 2), int), None)
+        joint = cross(self.key, band, np.empty((0, 2), int), UNWEIGHTED)
         nats = information_ceilings(joint.reshape(-1, self.target.size, band.states), band.offsets)
         return nats / (len(self.target.array) * np.log(2))
 
@@ -72,9 +75,9 @@ class Condition:
             found[:, P_VALUE] = 1
             return found
         strata, target = self._mixed_rows(self.strata), self._mixed_rows(self.target)
-        loads = None if self.loads is None else self.loads[:, self.mixed]
+        row_weights = self.row_weights[self.mixed]
         for i, column in enumerate(columns):
-            cells, bounds = count_within(self._mixed_rows(column), target, strata, loads)
+            cells, bounds = count_within(self._mixed_rows(column), target, strata, row_weights)
             found[i] = assess(cells, "chance", bounds)[:FIELDS]
         found[:, [RAW, CHANCE, SCORE]] *= self.mixed_share
         return found

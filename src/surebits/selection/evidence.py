@@ -5,11 +5,13 @@ from typing import TypeVar
 
 import numpy as np
 
-from surebits._kernels.tiles import FIELDS, P_VALUE, SCORE
-from surebits.counts import Codes, count_cells, joint_codes
-from surebits.measures.corrections import TIE
-from surebits.pairwise.bands import Band, as_band, band_spans
+from surebits._kernels.stats.information import FIELDS, P_VALUE, SCORE
+from surebits.counting.bands import Band, as_band, band_spans
+from surebits.counting.cells import count_cells
+from surebits.counting.codes import Codes, joint_codes
+from surebits.counting.weights import RowWeights
 from surebits.selection.conditions import Condition
+from surebits.stats.information import TIE
 from surebits.support.threads import thread_map
 
 R = TypeVar("R")
@@ -40,11 +42,11 @@ class Evidence:
         columns: Sequence[Codes],
         alone: np.ndarray,
         target: Codes,
-        loads: np.ndarray | None,
+        row_weights: RowWeights,
         overlap: bool,
     ) -> None:
         count = len(columns)
-        self.columns, self.target, self.loads = list(columns), target, loads
+        self.columns, self.target, self.row_weights = list(columns), target, row_weights
         self.alone = alone  # float64[candidate, field], given nothing
         self.picks: list[int] = []
         self.open = np.ones(count, bool)  # neither picked nor the duplicate of a pick
@@ -104,7 +106,9 @@ class Evidence:
 
     def condition(self, picks: Sequence[int]) -> Condition:
         """The rows split by these picks together."""
-        return Condition(joint_codes([self.columns[i] for i in picks]), self.target, self.loads)
+        return Condition(
+            joint_codes([self.columns[i] for i in picks]), self.target, self.row_weights
+        )
 
     def given(self, condition: Condition, candidate: int) -> np.ndarray:
         """One candidate's test, as float64[field]."""
@@ -140,4 +144,4 @@ class Evidence:
         band = as_band(arrays, states)
         self.columns[span] = map(band.column, range(len(states)))  # one copy is enough
         room = (number + 1) * len(self.target.array) <= MAX_MARKED_ROWS
-        self._bands[number] = band.marked() if room and band.suits_lanes(self.loads) else band
+        self._bands[number] = band.marked() if room and band.suits_lanes(self.row_weights) else band

@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surebits._kernels.tiles import P_VALUE, RAW, SCORE
-from surebits.counts import count_cells, joint_codes
-from surebits.measures import assess, best_first
-from surebits.measures.corrections import TIE
+from surebits._kernels.stats.information import P_VALUE, RAW, SCORE
+from surebits.counting.cells import count_cells
+from surebits.counting.codes import joint_codes
 from surebits.selection.conditions import Condition
 from surebits.selection.evidence import Evidence
+from surebits.stats import assess, best_first
+from surebits.stats.information import TIE
 from surebits.support.threads import thread_count
 
 METHODS = ("cmim", "jmi", "mrmr")
@@ -185,7 +186,7 @@ class Search:
         if found[P_VALUE] <= self.level or found[RAW] < step.found[SCORE]:
             return bool(found[P_VALUE] <= self.level)
         both = evidence.columns[evidence.picks[number]], evidence.columns[step.column]
-        return assess(count_cells(*both, evidence.loads), "chance").p_value > UNRELATED
+        return assess(count_cells(*both, evidence.row_weights), "chance").p_value > UNRELATED
 
     def _best_given_all(self) -> Step | None:
         """The best candidate that tells something given all the picks together."""
@@ -208,7 +209,7 @@ class Search:
         if len(evidence.picks) < 2 or not self.joining:
             return
         strata = joint_codes([evidence.columns[pick] for pick in evidence.picks])
-        cells = count_cells(strata, evidence.target, evidence.loads)
+        cells = count_cells(strata, evidence.target, evidence.row_weights)
         classes, homes = np.bincount(cells.x), np.bincount(cells.y, minlength=cells.shape[1])
         filled = np.count_nonzero(classes) <= self.most_strata
         repeats = (cells.margin(1, cells.rows) >= 2 * homes).all()
@@ -216,4 +217,4 @@ class Search:
         nearly = repeats and cells.rows[classes[cells.x] == 1].sum() > cells.rows.sum() / 2
         self.joining = bool((filled or nearly) and not settled)
         usable = filled or settled
-        self.joint = Condition(strata, evidence.target, evidence.loads) if usable else None
+        self.joint = Condition(strata, evidence.target, evidence.row_weights) if usable else None

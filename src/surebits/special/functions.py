@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from surebits._kernels import elementwise as kernels
-from surebits._kernels.hypergeometric import support
+from surebits._kernels.special import elementwise as kernels
+from surebits._kernels.special.hypergeometric import support
 from surebits.special.arguments import check_within, checked_counts, elementwise
 
 MAX_SUPPORT = 10**8

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from surebits._kernels.compiler import readonly
-from surebits._kernels.elementwise import each_look_up
-from surebits._kernels.regret import regret_table
+from surebits._kernels.special.elementwise import each_look_up
+from surebits._kernels.special.regret import regret_table
 from surebits.special.arguments import checked_counts, elementwise
 from surebits.support.messages import check_choice, check_whole
 from surebits.support.output import PathLike, whole_file

@@ -5,16 +5,17 @@ from functools import reduce
 
 import numpy as np
 
-from surebits._kernels.compiler import readonly
-from surebits._kernels.presence import RUN, count_presence
-from surebits.counts import Codes, count_cells
-from surebits.sources.base import Batch, merged
-from surebits.sources.dataset import Roles, Rows
-from surebits.support.threads import share_out, spans, thread_count, thread_map
-from surebits.table.coders import Coder
-from surebits.table.lists import Lists, refuse_bytes
-from surebits.table.tally import Tally, combine, compact, is_due
-from surebits.table.values import kind_of
+from surebits.counting.cells import count_cells
+from surebits.counting.codes import Codes
+from surebits.counting.presence import presence_cells
+from surebits.counting.weights import RowWeights
+from surebits.io.base import Batch, merged
+from surebits.schema.coders import Coder
+from surebits.schema.lists import Lists, refuse_bytes
+from surebits.schema.tally import Tally, combine, compact, is_due
+from surebits.schema.values import kind_of
+from surebits.support.threads import share_out, thread_count
+from surebits.table.dataset import Roles, Rows
 from surebits.tokens.documents import Block, Blocks
 
 
@@ -35,8 +36,10 @@ class TokenCounter:
         def count(mine: Iterator[Block]) -> TokenCounter:
             counter = TokenCounter(self.roles, self.classes, self.text, self.blocks)
             for span, load in mine:
-                loads = None if rows.loads is None else rows.loads[:, span]
-                counter._keep(count_lists(load(), Codes(classes[span], self.classes.states), loads))
+                row_weights = rows.row_weights[span]
+                counter._keep(
+                    count_lists(load(), Codes(classes[span], self.classes.states), row_weights)
+                )
             return counter
 
         reduce(merged, share_out(blocks, count, min(thread_count(), len(blocks))), self)
@@ -64,28 +67,9 @@ class TokenCounter:
             self.pile = [combine(self.pile)]
 
 
-def count_lists(lists: Lists, classes: Codes, loads: np.ndarray | None) -> Tally:
+def count_lists(lists: Lists, classes: Codes, row_weights: RowWeights) -> Tally:
     """Count each token once a row."""
     refuse_bytes(lists.values)
-    order = classes.array.argsort(kind="stable")
-    columns = lists.starts, lists.stops, classes.array
-    size, codes = len(lists.values), readonly(lists.codes)
-    layers = 1 if loads is None else len(loads)
-
-    def count(span: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        documents = np.array([column.take(order[span]) for column in columns], np.int64)
-        own = None if loads is None else loads.take(order[span], axis=1)
-        seen = np.zeros(size, np.uint32)
-        sums = np.zeros((0 if loads is None else size, 3))
-        runs = classes.size + documents.shape[1] // RUN
-        room = min(int((documents[1] - documents[0]).sum()), size * runs)
-        x, y, totals = np.empty(room, np.int32), np.empty(room, np.int32), np.empty((layers, room))
-        found = count_presence(codes, documents, own, seen, sums, x, y, totals)
-        if found < 0:
-            raise ValueError("The sparse matrix has an entry outside its columns.")
-        return x[:found], y[:found], totals[:, :found]
-
-    parts = thread_map(count, spans(len(order), len(codes) // 2))
-    x, y, totals = (np.concatenate(pieces, axis=-1) for pieces in zip(*parts, strict=True))
-    cells = count_cells(Codes(x, size), Codes(y, classes.size), totals)
+    tokens = Codes(lists.codes, len(lists.values))
+    cells = presence_cells(tokens, lists.starts, lists.stops, classes, row_weights)
     return compact(lists.values, np.arange(classes.size), cells)

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from surebits.io.arrow import strings, to_numpy
+from surebits.io.columns import Column, as_column, holds_text, plainly_typed, take_rows
+from surebits.schema.encoding import present_rows
+from surebits.schema.lists import Lists, as_rows, encode_lists, holds_lists, list_lengths
 from surebits.support.threads import thread_count
-from surebits.table.arrow import strings, to_numpy
-from surebits.table.columns import Column, as_column, holds_text, plainly_typed, take_rows
-from surebits.table.encoding import present_rows
-from surebits.table.lists import Lists, as_rows, encode_lists, holds_lists, list_lengths
 from surebits.tokens.matrix import is_sparse, matrix_lists
 from surebits.tokens.words import as_document, is_missing, tokenize, tokenize_all
 

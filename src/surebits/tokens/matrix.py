@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from surebits.counting.codes import whole_range
+from surebits.io.hashed import index_text
+from surebits.schema.encoding import factorize
+from surebits.schema.lists import Lists, as_values, python_rows, refuse_bytes
+from surebits.schema.values import Values
 from surebits.support.messages import listed
-from surebits.table.encoding import factorize, whole_range
-from surebits.table.hashed import index_text
-from surebits.table.lists import Lists, as_values, python_rows, refuse_bytes
-from surebits.table.values import Values
 
 
 class ColumnNames(NamedTuple):

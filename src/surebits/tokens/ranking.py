@@ -8,19 +8,19 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from surebits.binning import BinCount
-from surebits.measures import check_correction, margin_entropy
-from surebits.sources import is_path, open_source
-from surebits.sources.dataset import Dataset, open_dataset
-from surebits.sources.memory import MemorySource
-from surebits.sources.options import ReadOptions
-from surebits.sources.scan import Survey, scan
+from surebits.io import is_path, open_source
+from surebits.io.memory import MemorySource
+from surebits.io.options import ReadOptions
+from surebits.schema.binning import BinCount
+from surebits.schema.coders import Bins, Categories
+from surebits.schema.lists import tokens_of
+from surebits.schema.readings import ALWAYS_CODES, ROWS_PER_CODE, Reading, describe
+from surebits.schema.values import kind_of, pick, widest
+from surebits.stats import check_correction, margin_entropy
 from surebits.support.messages import check_whole, find_name
 from surebits.support.threads import thread_count, threads
-from surebits.table.coders import Bins, Categories
-from surebits.table.lists import tokens_of
-from surebits.table.readings import ALWAYS_CODES, ROWS_PER_CODE, Reading, describe
-from surebits.table.values import kind_of, pick, widest
+from surebits.table.dataset import Dataset, open_dataset
+from surebits.table.scan import Survey, scan
 from surebits.tokens.counting import TokenCounter
 from surebits.tokens.documents import Analyzer, Blocks, blocks_of, held_documents
 from surebits.tokens.matrix import column_names, is_sparse

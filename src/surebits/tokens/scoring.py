@@ -6,17 +6,18 @@ import numpy as np
 import pyarrow as pa
 
 from surebits._kernels.compiler import readonly
-from surebits._kernels.presence import Tables, assess_counted, assess_weighted
-from surebits.counts import Cells, sort_order
-from surebits.measures import check_correction
-from surebits.measures.corrections import TIE
+from surebits._kernels.stats.presence import Tables, assess_counted, assess_weighted
+from surebits.counting.cells import Cells
+from surebits.counting.codes import sort_order
+from surebits.io.arrow import text_array
+from surebits.io.hashed import index_text
+from surebits.schema.encoding import factorize
+from surebits.schema.lists import order_by_name, text_buffers
+from surebits.schema.values import Values, pick
+from surebits.stats import check_correction
+from surebits.stats.information import TIE
 from surebits.support.progress import progress
 from surebits.support.threads import thread_count, thread_map
-from surebits.table.arrow import text_array
-from surebits.table.encoding import factorize
-from surebits.table.hashed import index_text
-from surebits.table.lists import order_by_name, text_buffers
-from surebits.table.values import Values, pick
 
 SCORE, INFORMATION, CHANCE, P_VALUE, POINTER = range(5)
 TURN = 2**19  # cells that a thread assesses at a time

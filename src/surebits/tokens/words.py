@@ -14,10 +14,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from surebits._kernels.words import GAP, KATAKANA, LETTER, MARK, SINGLE, split_words
-from surebits.table.arrow import text_array
-from surebits.table.hashed import index_text
-from surebits.table.lists import Lists, split_text, text_buffers
+from surebits._kernels.text.words import GAP, KATAKANA, LETTER, MARK, SINGLE, split_words
+from surebits.io.arrow import text_array
+from surebits.io.hashed import index_text
+from surebits.schema.lists import Lists, split_text, text_buffers
 
 _KIND_OF_CATEGORY = {
     **dict.fromkeys(["Lu", "Ll", "Lt", "Lm", "Lo", "Nd", "Nl", "No", "Pc"], LETTER),

@@ -1,0 +1,212 @@
+"""Equal-count cuts, and the grid that stands in for numbers with too many distinct values."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from surebits._kernels.coding.hashing import mix
+from surebits._kernels.compiler import inline_step, inplace_kernel, kernel, step
+
+OCTAVE_SHIFT = 52  # a float's sign and exponent lie above this bit
+_SIGN = np.uint64(1 << 63)
+
+
+@kernel
+def equal_count_starts(counts: np.ndarray, bins: int) -> np.ndarray:
+    """Mark the values, in order and with these counts, that start one of at most ``bins`` bins."""
+    below = np.zeros(counts.size + 1)
+    for i in range(counts.size):
+        below[i + 1] = below[i] + counts[i]
+    starts = np.zeros(counts.size + 1, np.uint8)
+    quota = np.zeros(counts.size + 1, np.int64)  # bins owed to the stretch that starts here
+    pieces = np.empty(2 * min(bins, counts.size) + 2, np.int64)
+    starts[0], starts[-1] = 1, 1
+    low = np.int64(0)
+    quota[0] = min(bins, counts.size)
+    while low < counts.size:
+        high = low + 1
+        while not starts[high]:
+            high += 1
+        owed, quota[low] = quota[low], 0
+        if owed > 1:
+            _split(below, low, high, owed, pieces, starts, quota)
+        else:
+            low = high
+    return starts[:-1]
+
+
+@step
+def _split(
+    below: np.ndarray,
+    low: int,
+    high: int,
+    bins: int,
+    pieces: np.ndarray,
+    starts: np.ndarray,
+    quota: np.ndarray,
+) -> None:
+    """Cut a stretch into its bins, or into pieces that are owed bins in their turn."""
+    if high - low <= bins:
+        for i in range(low, high):
+            starts[i] = 1
+        return
+    found = _split_at_heavy(below, low, high, bins, pieces)
+    if found == 1:
+        _cut_evenly(below, low, high, bins, starts)
+    else:
+        _share_bins(below, pieces, found, bins, starts, quota)
+
+
+@step
+def _split_at_heavy(below: np.ndarray, low: int, high: int, bins: int, pieces: np.ndarray) -> int:
+    """Write the starts of each value heavier than a bin and of the stretches between them."""
+    size = (below[high] - below[low]) / bins
+    found, after_heavy = 0, True
+    for i in range(low, high):
+        heavy = below[i + 1] - below[i] > size
+        if heavy or after_heavy:
+            pieces[found] = i
+            found += 1
+        after_heavy = heavy
+    pieces[found] = high
+    while found > bins:  # too few bins to part them all: join the lightest two neighbours
+        lightest, least = 0, np.inf
+        for piece in range(1, found):
+            mass = below[pieces[piece + 1]] - below[pieces[piece - 1]]
+            if mass < least:
+                lightest, least = piece, mass
+        for piece in range(lightest, found):
+            pieces[piece] = pieces[piece + 1]
+        found -= 1
+    return found
+
+
+@step
+def _share_bins(
+    below: np.ndarray,
+    pieces: np.ndarray,
+    found: int,
+    bins: int,
+    starts: np.ndarray,
+    quota: np.ndarray,
+) -> None:
+    """Give each piece a bin, and each further bin to the piece whose bins are heaviest."""
+    for piece in range(found):
+        starts[pieces[piece]] = quota[pieces[piece]] = 1
+    for _ in range(bins - found):
+        neediest, most = 0, -1.0
+        for piece in range(found):
+            low, high = pieces[piece], pieces[piece + 1]
+            mass = (below[high] - below[low]) / quota[low]
+            if quota[low] < high - low and mass > most:
+                neediest, most = low, mass
+        quota[neediest] += 1
+
+
+@step
+def _cut_evenly(below: np.ndarray, low: int, high: int, bins: int, starts: np.ndarray) -> None:
+    """Cut at the gap between values that is nearest to each quantile."""
+    at = low
+    for cut in range(1, bins):
+        wanted = below[low] + (below[high] - below[low]) * cut / bins
+        while at + 1 < high and below[at + 1] - wanted < wanted - below[at]:
+            at += 1
+        starts[at] = 1
+
+
+@inline_step
+def count_at_most(edges: np.ndarray, value: float) -> int:
+    """How many of at least one sorted edges do not exceed ``value``, without a branch."""
+    low, size = 0, edges.size
+    while size > 1:
+        half = size >> 1
+        low += half * (edges[np.uint64(low + half - 1)] <= value)
+        size -= half
+    return low + (edges[np.uint64(low)] <= value)
+
+
+@inplace_kernel
+def assign_bins(values: np.ndarray, edges: np.ndarray, codes: np.ndarray) -> None:
+    """Each value's bin, from at least one edge; NaN gets the code after the last bin."""
+    for i in range(values.size):
+        value = values[i]
+        codes[i] = count_at_most(edges, value) if value == value else edges.size + 1
+
+
+@inplace_kernel
+def all_whole(values: np.ndarray) -> bool:
+    """Whether every float but NaN is a whole number, and small enough to be an exact one."""
+    for value in values:
+        if value == value and (abs(value) > 2.0**53 or value != np.floor(value)):
+            return False
+    return True
+
+
+class Pages(NamedTuple):
+    """Stretches of the number line, each with the least and greatest key seen in it."""
+
+    borders: np.ndarray  # uint64, the key where each later page starts; none for one an octave
+    lows: np.ndarray  # uint64, [page]
+    highs: np.ndarray  # uint64, [page]
+
+
+@inline_step
+def _key(value: float) -> np.uint64:
+    """A word that sorts as the float does. Adding 0 joins the two zeros."""
+    bits = np.float64(value + 0.0).view(np.int64)
+    return np.uint64(bits ^ (bits >> 63)) ^ (_SIGN & ~np.uint64(bits))
+
+
+@kernel
+def float_keys(values: np.ndarray) -> np.ndarray:
+    """Whole numbers that sort as the floats do, with every NaN last."""
+    keys = np.empty(values.size, np.int64)
+    for i in range(values.size):
+        keys[i] = np.int64(_key(values[i]) ^ _SIGN) if values[i] == values[i] else 2**63 - 1
+    return keys
+
+
+@inline_step
+def _page(borders: np.ndarray, key: np.uint64) -> np.uint64:
+    if borders.size:
+        return np.uint64(count_at_most(borders, key))
+    return key >> np.uint64(OCTAVE_SHIFT)
+
+
+@inplace_kernel
+def widen_pages(values: np.ndarray, pages: Pages) -> None:
+    """Stretch each page's range over the values that fall in it."""
+    borders, lows, highs = pages
+    for value in values:
+        key = _key(value)
+        page = _page(borders, key)
+        if (key < lows[page] or key > highs[page]) and value == value:
+            lows[page], highs[page] = min(lows[page], key), max(highs[page], key)
+
+
+@inplace_kernel
+def add_votes(values: np.ndarray, rows: np.ndarray, borders: np.ndarray, votes: np.ndarray) -> None:
+    """Add each value's rows to ``votes[page]``, each with a sign from one bit of its hash.
+
+    Many values cancel out, whereas one that dominates a page shows in every sum.
+    """
+    for i in range(values.size):
+        if values[i] == values[i]:
+            key = _key(values[i])
+            page, signs = _page(borders, key), np.int64(mix(key, _SIGN) >> np.uint64(40))
+            for bit in range(votes.shape[1]):
+                votes[page, bit] += rows[i] * (2 * (signs >> bit & 1) - 1)
+
+
+@kernel
+def assign_buckets(
+    values: np.ndarray, borders: np.ndarray, shifts: np.ndarray, bases: np.ndarray, missing: int
+) -> np.ndarray:
+    """Each value's bucket: its key, shifted as its page is, plus its page's base."""
+    buckets = np.empty(values.size, np.int32)
+    for i in range(values.size):
+        key = _key(values[i])
+        page = _page(borders, key)
+        bucket = np.int64((key >> shifts[page]) + bases[page])
+        buckets[i] = bucket if values[i] == values[i] else missing
+    return buckets

@@ -1,0 +1,240 @@
+"""Two columns of codes become the cells of their table, densely or by sorting.
+
+A row's cell is ``(x - x_base) * width + (y - y_base)``. Indices are unsigned so that Numba
+leaves out its test for negative ones.
+"""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from surebits._kernels.compiler import inplace_kernel, kernel
+
+BLOCK = 2048  # rows whose cell numbers are worked out together, in vector registers
+_low, _HALF = np.uint32, np.uint64(32)
+
+
+@intrinsic
+def _prefetch(typing: Any, address: Any) -> Any:
+    """Start loading memory into the cache. Any address is harmless."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer, flag = cgutils.voidptr_t, cgutils.int32_t
+        kind = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
+        call = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(call, [builder.inttoptr(arguments[0], pointer), flag(0), flag(3), flag(1)])
+
+    return types.void(types.int64), generate
+
+
+prefetch: Any = _prefetch
+
+
+@inplace_kernel
+def value_range(values: np.ndarray) -> tuple[int, int]:
+    """The least and greatest of at least one whole number."""
+    low = high = values[0]
+    for i in range(values.size):
+        low = min(low, values[i])
+        high = max(high, values[i])
+    return low, high
+
+
+@kernel
+def count_dense(
+    x: np.ndarray,
+    y: np.ndarray,
+    size: int,
+    width: int,
+    offset: int,
+    guess: tuple[int, int] | None,
+) -> np.ndarray:
+    """Count each row in cell ``x * width + y - offset``, modulo 2³², of a flat table.
+
+    Where the range of ``x`` is only a ``guess``, a row outside it gives an empty table.
+    """
+    # Four copies of a small table, so that runs of one cell do not wait on each other.
+    copy = np.uint64(size if size <= min(1024, x.size // 16) else 0)
+    table = np.zeros(size + 3 * np.int64(copy), np.uint32)
+    pairs = np.empty(BLOCK // 2, np.uint64)
+    cells = pairs.view(np.uint32)
+    for start in range(0, x.size, BLOCK):
+        xs, ys = x[start : start + BLOCK], y[start : start + BLOCK]
+        if guess is not None:
+            least, greatest = value_range(xs)
+            if least < guess[0] or greatest > guess[1]:
+                return table[:0]
+        for i in range(xs.size):  # all in 32 bits, which multiply eight at a time
+            cells[i] = _low(_low(_low(xs[i]) * _low(width)) + _low(ys[i])) - _low(offset)
+        ahead = np.int64(xs.ctypes.data) + BLOCK * x.itemsize
+        for i in range(xs.size // 4):
+            prefetch(ahead + 4 * i * x.itemsize)  # the next block arrives while this one is counted
+            first, second = pairs[2 * i], pairs[2 * i + 1]
+            table[_low(first)] += 1
+            table[(first >> _HALF) + copy] += 1
+            table[_low(second) + copy + copy] += 1
+            table[(second >> _HALF) + copy + copy + copy] += 1
+        for i in range(xs.size // 4 * 4, xs.size):
+            table[cells[i]] += 1
+    for cell in range(np.int64(copy)):
+        table[cell] += table[cell + size] + table[cell + 2 * size] + table[cell + 3 * size]
+    return table[:size]
+
+
+@kernel
+def weigh_dense(
+    x: np.ndarray,
+    y: np.ndarray,
+    size: int,
+    width: int,
+    offset: int,
+    weights: np.ndarray,
+    first: int,
+) -> np.ndarray:
+    """As `count_dense`, but add up ``weights[layer, first + row]``, of one layer or three.
+
+    Summing in blocks keeps rounding from piling up.
+    """
+    layers, block = len(weights), max(BLOCK, 8 * size)
+    table = np.zeros((layers, size))
+    sums = table if x.size <= block else np.zeros((layers, size))
+    for start in range(0, x.size, block):
+        xs, ys = x[start : start + block], y[start : start + block]
+        for i in range(xs.size):
+            cell, row = _low(xs[i] * width + ys[i] - offset), np.uint64(first + start + i)
+            sums[0, cell] += weights[0, row]
+            if layers == 3:
+                sums[1, cell] += weights[1, row]
+                sums[2, cell] += weights[2, row]
+        for layer in range(layers if x.size > block else 0):
+            for at in range(size):
+                table[layer, at] += sums[layer, at]
+                sums[layer, at] = 0.0
+    return table
+
+
+@inplace_kernel
+def list_occupied(
+    table: np.ndarray, width: int, x: np.ndarray, y: np.ndarray, totals: np.ndarray
+) -> None:
+    """Write the row, column and total of each cell of a flat table that is not 0, and one more."""
+    found = np.uint64(0)
+    for row in range(table.size // width):
+        for column in range(width):  # writes first and steps on if occupied, which needs no branch
+            count = table[np.uint64(row * width + column)]
+            x[found], y[found], totals[found] = row, column, count
+            found += np.uint64(count != 0)
+
+
+@inplace_kernel
+def cell_keys(x: np.ndarray, y: np.ndarray, width: int, offset: int, keys: np.ndarray) -> None:
+    """Write each row's cell number."""
+    for i in range(x.size):
+        keys[i] = np.int64(x[i]) * width + np.int64(y[i]) - offset
+
+
+@inplace_kernel
+def list_runs(
+    keys: np.ndarray, bits: int, x: np.ndarray, y: np.ndarray, starts: np.ndarray
+) -> None:
+    """Write the row, column and start of each run in sorted keys ``row << bits | column``."""
+    starts[0], found = 0, 0
+    for i in range(1, keys.size):
+        starts[np.uint64(found + 1)] = i
+        found += keys[i] != keys[i - 1]
+    starts[x.size] = keys.size
+    for run in range(x.size):
+        key = np.int64(keys[starts[run]])
+        x[run], y[run] = key >> bits, key & ((1 << bits) - 1)
+
+
+@inplace_kernel
+def pack_positions(keys: np.ndarray, packed: np.ndarray) -> bool:
+    """Write each key's leading bits above its position; say whether those are all of its bits."""
+    low, high = value_range(keys)
+    bits = shift = 0
+    while keys.size >> bits:
+        bits += 1
+    while np.uint64(high - low) >> np.uint64(shift) >> np.uint64(63 - bits):
+        shift += 1
+    for i in range(keys.size):
+        packed[i] = np.int64(np.uint64(keys[i] - low) >> np.uint64(shift)) << bits | i
+    return shift == 0
+
+
+@kernel
+def rank_in_order(keys: np.ndarray, order: np.ndarray, ranks: np.ndarray) -> np.ndarray:
+    """Write each key's rank among the distinct ones, and return a position of each of those."""
+    positions = np.empty(keys.size, np.int64)
+    rank, last = -1, 0
+    for i in range(keys.size):
+        at = np.uint64(order[i])
+        rank += (keys[at] != last) | (i == 0)
+        ranks[at], positions[np.uint64(rank)], last = rank, at, keys[at]
+    return positions[: rank + 1]
+
+
+@kernel
+def renumber_sorted(states: np.ndarray) -> np.ndarray:
+    """Renumber sorted states from 0 without gaps, in place, and return what they were."""
+    used = np.empty(states.size, np.int64)
+    last, found = -1, -1
+    for i in range(states.size):
+        found += states[i] != last
+        used[np.uint64(found)] = last = states[i]
+        states[i] = found
+    return used[: found + 1]
+
+
+@kernel
+def count_whole_numbers(
+    numbers: np.ndarray, y: np.ndarray, width: int, most_cells: int, first: np.ndarray
+) -> np.ndarray:
+    """The flat table of numbers from ``first[0]``, which is set; empty if it would be too large.
+
+    The first rows mostly show the range, which spares a pass over the memory to find it.
+    """
+    rows, table = min(numbers.size, BLOCK), np.empty(0, np.uint32)
+    while not table.size:
+        least, greatest = value_range(numbers[:rows])
+        low, high = np.int64(least), np.int64(greatest)
+        span = np.uint64(high - low)
+        if span >= np.uint64(most_cells // width):
+            break
+        if rows < numbers.size and -(2**62) < low < 2**62:
+            spare = np.int64(span) // 8 + 8
+            low, high = max(low - spare, 0) if low >= 0 else low - spare, high + spare
+        table = count_dense(numbers, y, (high - low + 1) * width, width, low * width, (low, high))
+        first[0], rows = low, numbers.size
+    return table
+
+
+@kernel
+def sum_by_state(states: np.ndarray, amounts: np.ndarray, size: int) -> np.ndarray:
+    """The total amount in each state."""
+    sums = np.zeros(size)
+    for i in range(states.size):
+        sums[np.uint32(states[i])] += amounts[i]
+    return sums
+
+
+@inplace_kernel
+def look_up(codes: np.ndarray, base: int, lookup: np.ndarray, out: np.ndarray) -> None:
+    """``out = lookup[codes - base]``."""
+    for i in range(codes.size):
+        out[i] = lookup[np.uint32(codes[i] - base)]
+
+
+@inplace_kernel
+def transpose(matrix: np.ndarray, first: int, last: int, out: np.ndarray) -> None:
+    """``out[:, first:last] = matrix[first:last].T``, in tiles that stay in the cache."""
+    for start in range(first, last, 64):
+        tile = matrix[start : min(start + 64, last)]
+        for column in range(matrix.shape[1]):
+            line = out[column, start:]
+            for i in range(tile.shape[0]):
+                line[i] = tile[i, column]

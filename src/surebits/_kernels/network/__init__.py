@@ -1,0 +1,1 @@
+"""Family scores, the two learners, and sampling."""

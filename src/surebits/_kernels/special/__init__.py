@@ -1,0 +1,1 @@
+"""The expected information and the regret."""

@@ -1,0 +1,1 @@
+"""Information, its corrections and its p-values, from counts."""

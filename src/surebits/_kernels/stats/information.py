@@ -1,0 +1,247 @@
+"""A table's information, its correction and its p-value, in one call.
+
+Other kernels call `assess_table` on a dense table. Python calls `surebits.stats.assess`.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from surebits._kernels.compiler import inline_step, kernel, routine, step
+from surebits._kernels.counting.cells import sum_by_state
+from surebits._kernels.special.hypergeometric import LN2
+from surebits._kernels.special.regret import log2_regret
+from surebits._kernels.stats.chance import Margin, chance_cumulants, fold_sizes
+from surebits._kernels.stats.tails import Null, is_rough, smooth_tail, tail
+from surebits._kernels.stats.weighting import (
+    ROUNDING,
+    Weighted,
+    all_equal,
+    kish_rows,
+    weighted_chance,
+)
+
+NONE, EXPECTED, NML, BIC = range(4)  # the corrections
+
+# So many cells share few counts, and hold enough information for it to survive the subtraction of
+# entropies, which spares a logarithm for each.
+MANY_CELLS = 500
+
+
+# A table's figures, in bits a row. ROUGH is 1 if draws could improve on the p-value.
+RAW, CHANCE, SCORE, X_ENTROPY, Y_ENTROPY, P_VALUE, ROUGH = range(FIELDS := 7)
+Figures = tuple[float, float, float, float, float, float, float]
+
+
+class Sums(NamedTuple):
+    """Totals over the strata, in nats for the whole sample."""
+
+    rows: float
+    raw: float
+    penalty: float
+    x_entropy: float
+    y_entropy: float
+    null: Null
+
+
+@kernel
+def assess_table(
+    rows: np.ndarray, weighted: np.ndarray | None, correction: int, test: bool
+) -> Figures:
+    """Assess dense counts ``rows[stratum, x, y]`` of any type, in which states may go unused.
+
+    ``weighted`` is None, or ``float64[2, stratum, x, y]`` of Σw and Σw². ``correction`` is from
+    `surebits.stats.check_correction`. ``test`` asks for the p-value. Pass neither as a
+    literal, for which Numba compiles everything again.
+    """
+    strata, height, width = rows.shape
+    x, y = np.empty(rows.size, np.int32), np.empty(rows.size, np.int32)
+    totals, bounds = np.empty((3, rows.size)), np.empty((strata + 1, 3), np.int64)
+    seen, found = np.zeros(height + width, np.int32), 0
+    for z in range(strata + 1):
+        bounds[z, 0], bounds[z, 1], bounds[z, 2] = z * height, z * width, found
+        for i in range(height if z < strata else 0):
+            for j in range(width):
+                if rows[z, i, j] > 0:
+                    x[found], y[found] = z * height + i, z * width + j
+                    totals[0, found] = rows[z, i, j]
+                    if weighted is not None:
+                        totals[1, found] = weighted[0, z, i, j]
+                        totals[2, found] = weighted[1, z, i, j]
+                    seen[i] = seen[height + j] = 1
+                    found += 1
+    x_states = y_states = np.int64(0)
+    for state in range(height + width):
+        x_states += seen[state] * (state < height)
+        y_states += seen[state] * (state >= height)
+    x, y, counts = x[:found], y[:found], totals[0][:found]
+    states: Any = (x_states, y_states)
+    if weighted is None:
+        return assess_counts(x, y, counts, bounds, states, correction, test)
+    cells = Weighted(counts, totals[1][:found], totals[2][:found])
+    return assess_weights(x, y, cells, bounds, states, correction, test)
+
+
+@kernel
+def assess_counts(
+    x: np.ndarray,
+    y: np.ndarray,
+    counts: np.ndarray,
+    bounds: np.ndarray,
+    states: tuple[int, int],
+    correction: int,
+    test: bool,
+) -> Figures:
+    """Assess cells whose strata share no states.
+
+    ``bounds[stratum]`` is where its states of x, its states of y and its cells start; a last row
+    ends them. ``states`` counts those of x and y before they were split, for NML and BIC; it may
+    be zeros where there is one stratum.
+    """
+    sums = sum_strata(x, y, counts, bounds, states, correction, test)
+    if not test:
+        return in_bits(sums, sums.penalty, math.nan, test)
+    return in_bits(sums, sums.penalty, tail(sums.raw, sums.null), is_rough(sums.null))
+
+
+@kernel
+def assess_weights(
+    x: np.ndarray,
+    y: np.ndarray,
+    cells: Weighted,
+    bounds: np.ndarray,
+    states: tuple[int, int],
+    correction: int,
+    test: bool,
+) -> Figures:
+    """`assess_counts` with sampling weights. NML and BIC take Kish's effective rows."""
+    if all_equal(cells):
+        return assess_counts(x, y, cells.rows, bounds, states, correction, test)
+    no: Any = np.bool_(False)  # Numba would compile again for literals
+    none: Any = np.int64(NONE)
+    effective, unit, heaviest = kish_rows(cells)
+    by_size = none if correction == EXPECTED else correction
+    sums = sum_strata(x, y, effective, bounds, states, by_size, no)
+    if not test and correction != EXPECTED:
+        return in_bits(sums, sums.penalty, math.nan, no)
+    # The column of lower entropy serves as the classes. Where they tie, order must not matter.
+    gap, chance = (sums.x_entropy - sums.y_entropy) / sums.rows, 0.0
+    if gap >= -ROUNDING:
+        chance += weighted_chance(x, y, cells, bounds[:, 0], bounds[:, 1])
+    if gap <= ROUNDING:
+        chance += weighted_chance(y, x, cells, bounds[:, 1], bounds[:, 0])
+    chance /= unit * (2 if abs(gap) <= ROUNDING else 1)
+    p_value = 1.0 if test else math.nan
+    if test and chance > 0:
+        # The test of the bare rows is exact for noise, but blind to dependence that weights make
+        # or undo. So it is held between Rao and Scott's test and a much more cautious one.
+        bare = sum_strata(x, y, cells.rows, bounds, states, none, test)
+        evidence = sums.raw / chance * bare.null.mean
+        cautious = min(evidence, sums.raw * unit / heaviest) / 2
+        p_value = max(tail(bare.raw, bare.null), smooth_tail(evidence, bare.null))
+        p_value = min(p_value, smooth_tail(cautious, bare.null))
+    return in_bits(sums, chance if correction == EXPECTED else sums.penalty, p_value, no)
+
+
+@routine
+def sum_strata(
+    x: np.ndarray,
+    y: np.ndarray,
+    counts: np.ndarray,
+    bounds: np.ndarray,
+    states: tuple[int, int],
+    correction: int,
+    test: bool,
+) -> Sums:
+    """Add up what `assess_counts` needs. All but ``raw`` follows from the margins alone."""
+    x_sizes = sum_by_state(x, counts, bounds[-1, 0])
+    y_sizes = sum_by_state(y, counts, bounds[-1, 1])
+    rows = raw = x_entropy = y_entropy = penalty = mean = variance = skew = dof = 0.0
+    emptiest, whole, corner = math.inf, True, (0.0, 0.0, 0.0)
+    for z in range(len(bounds) - 1):
+        xs = fold_sizes(x_sizes[bounds[z, 0] : bounds[z + 1, 0]], None)
+        ys = fold_sizes(y_sizes[bounds[z, 1] : bounds[z + 1, 1]], None)
+        _, x_count, x_least, x_nats, x_whole = _describe(xs)
+        n, y_count, y_least, y_nats, y_whole = _describe(ys)
+        rows, x_entropy, y_entropy = rows + n, x_entropy + x_nats, y_entropy + y_nats
+        x_states, y_states = max(x_count, states[0]), max(y_count, states[1])
+        if correction == NML:
+            bits = _regret_of_split(xs, y_states, n) + _regret_of_split(ys, x_states, n)
+            penalty += bits * LN2 / 2
+        elif correction == BIC and n > 0:
+            penalty += (x_states - 1) * (y_states - 1)
+        if x_count < 2 or y_count < 2:
+            continue
+        start, stop = bounds[z, 2], bounds[z + 1, 2]
+        if x_whole and y_whole and stop - start > MANY_CELLS + n / MANY_CELLS**2:
+            joint_nats = _describe(fold_sizes(counts[start:stop], None))[3]
+            raw += max(x_nats, y_nats) - joint_nats + min(x_nats, y_nats)
+        else:
+            raw += _nats(x, y, counts, x_sizes, y_sizes, n, start, stop)
+        if test or correction == EXPECTED:
+            found = chance_cumulants(xs, ys, n, test)
+            mean, variance, skew = mean + found[0], variance + found[1], skew + found[2]
+            dof += (x_count - 1) * (y_count - 1)
+            emptiest, whole = min(emptiest, x_least * y_least / n), whole and x_whole and y_whole
+            corner = (n, x_least, y_least)
+    if correction == BIC:
+        penalty *= math.log(max(rows, 1.0)) / 2
+    null = Null(mean, variance, skew, dof, emptiest, whole, corner)
+    return Sums(rows, raw, mean if correction == EXPECTED else penalty, x_entropy, y_entropy, null)
+
+
+@inline_step
+def in_bits(sums: Sums, chance: float, p_value: float, rough: bool) -> Figures:
+    """The sums, and the nats that the correction subtracts, in bits a row."""
+    unit = sums.rows * LN2 if sums.rows > 0 else 1.0
+    x_entropy, y_entropy, chance = sums.x_entropy / unit, sums.y_entropy / unit, chance / unit
+    raw = min(max(sums.raw / unit, 0.0), min(x_entropy, y_entropy))
+    if abs(raw - chance) <= 1e-11 * raw:  # two routes to one number, as for an identifier
+        chance = raw
+    return raw, chance, raw - chance, x_entropy, y_entropy, p_value, 1.0 if rough else 0.0
+
+
+@step
+def _describe(margin: Margin) -> tuple[float, float, float, float, bool]:
+    """Its rows, states, least size and entropy in nats, and whether all sizes are whole."""
+    rows = states = nats = 0.0
+    least, whole = math.inf, True
+    for i in range(len(margin.sizes)):
+        size, repeats = margin.sizes[i], margin.repeats[i]
+        rows, states = rows + repeats * size, states + repeats
+        least, whole = min(least, size), whole and size == np.floor(size)
+    for i in range(len(margin.sizes)):
+        nats += margin.repeats[i] * margin.sizes[i] * math.log(rows / margin.sizes[i])
+    return rows, states, least, nats, whole
+
+
+@step
+def _nats(
+    x: np.ndarray,
+    y: np.ndarray,
+    counts: np.ndarray,
+    x_sizes: np.ndarray,
+    y_sizes: np.ndarray,
+    n: float,
+    start: int,
+    stop: int,
+) -> float:
+    """Σ k ln(kn/xy) over a stratum's cells, with Kahan's compensation."""
+    total = lost = 0.0
+    for cell in range(start, stop):
+        k = counts[cell]
+        if k > 0:
+            term = k * math.log((k / x_sizes[x[cell]]) / (y_sizes[y[cell]] / n)) - lost
+            lost = ((total + term) - total) - term
+            total += term
+    return total
+
+
+@step
+def _regret_of_split(margin: Margin, r: float, n: float) -> float:
+    """The bits that it costs to model r states apart in each part of n rows, not once for all."""
+    bits = -log2_regret(r, n)
+    for i in range(len(margin.sizes)):
+        bits += margin.repeats[i] * log2_regret(r, margin.sizes[i])
+    return bits

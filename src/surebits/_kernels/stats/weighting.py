@@ -1,0 +1,156 @@
+"""The information that chance gives a table of sampling weights. See docs/mathematics.md.
+
+The states of one column are here called *classes*. Weights are first divided by their class's
+typical weight Σw²/Σw, so that weights which follow the class cost a state of the other column none
+of its effective rows (Σw)²/Σw². What they do cost is then charged class by class.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from surebits._kernels.compiler import inline_step, kernel, routine, step
+from surebits._kernels.counting.cells import sum_by_state
+from surebits._kernels.special.hypergeometric import cell_moments
+from surebits._kernels.stats.chance import fold_sizes
+
+# Sums of weights that differ by less than this share differ only by rounding.
+ROUNDING = 1e-9
+# In a nearly empty cell uneven weights cost fewer rows than Kish's formula says: about this share
+# of a small loss comes back. Fitted to simulated log-normal, two-valued and class weights.
+REGAINED = 0.6
+
+
+class Weighted(NamedTuple):
+    """Sums over the rows of each cell."""
+
+    rows: np.ndarray
+    mass: np.ndarray  # Σw
+    squares: np.ndarray  # Σw²
+
+
+class _Grid(NamedTuple):
+    """A stratum's states, folded onto whole numbers of effective rows."""
+
+    rows: float  # effective rows in all
+    sizes: np.ndarray
+    amounts: np.ndarray  # the weight at each size
+    lost: np.ndarray  # that weight times the share of its rows that uneven weights lose
+
+
+@kernel
+def all_equal(cells: Weighted) -> bool:
+    """Whether every row has the same weight."""
+    rows, mass, squares = cells
+    for cell in range(len(rows)):
+        weight = mass[0] / rows[0]
+        if abs(mass[cell] - weight * rows[cell]) > ROUNDING * mass[cell]:
+            return False
+        if abs(squares[cell] - weight * mass[cell]) > ROUNDING * squares[cell]:
+            return False
+    return True
+
+
+@routine
+def kish_rows(cells: Weighted) -> tuple[np.ndarray, float, float]:
+    """Each cell's weight in units of Σw²/Σw; that unit; and the largest of any cell's own."""
+    mass = squares = heaviest = 0.0
+    for cell in range(len(cells.mass)):
+        mass, squares = mass + cells.mass[cell], squares + cells.squares[cell]
+        heaviest = max(heaviest, cells.squares[cell] / cells.mass[cell])
+    rows = np.empty(len(cells.mass))
+    for cell in range(len(rows)):
+        rows[cell] = cells.mass[cell] * (mass / squares)
+    return rows, squares / mass, heaviest
+
+
+@routine
+def weighted_chance(
+    states: np.ndarray,
+    classes: np.ndarray,
+    cells: Weighted,
+    state_bounds: np.ndarray,
+    class_bounds: np.ndarray,
+) -> float:
+    """The expected nats times the weight, over strata that start at the given bounds."""
+    class_mass = sum_by_state(classes, cells.mass, class_bounds[-1])
+    typical = sum_by_state(classes, cells.squares, class_bounds[-1])
+    for j in range(len(typical)):  # squares too small to hold are taken as a single row's
+        typical[j] = typical[j] / class_mass[j] if typical[j] > 0 else class_mass[j]
+    mass = sum_by_state(states, cells.mass, state_bounds[-1])
+    rows = sum_by_state(states, cells.rows, len(mass))
+    worth, squares = np.zeros(len(mass)), np.zeros(len(mass))
+    for cell in range(len(states)):
+        weight = typical[classes[cell]]
+        worth[states[cell]] += cells.mass[cell] / weight
+        squares[states[cell]] += cells.squares[cell] / weight / weight
+    for i in range(len(mass)):
+        worth[i] = max(1.0, worth[i] ** 2 / squares[i]) if squares[i] > 0 else min(1.0, rows[i])
+    total = 0.0
+    for z in range(len(state_bounds) - 1):
+        own = slice(state_bounds[z], state_bounds[z + 1])
+        grid = _fold_states(mass[own], rows[own], worth[own])
+        own = slice(class_bounds[z], class_bounds[z + 1])
+        total += _over_classes(grid, class_mass[own], typical[own])
+    return total
+
+
+@routine
+def _fold_states(mass: np.ndarray, rows: np.ndarray, worth: np.ndarray) -> _Grid:
+    """Share each state's weight between the whole sizes around its effective rows."""
+    all_mass = all_worth = 0.0
+    for i in range(len(mass)):
+        all_mass, all_worth = all_mass + mass[i], all_worth + worth[i]
+    parts = np.zeros((3, 2 * len(mass)))
+    sizes, amounts, lost = parts[0], parts[1], parts[2]
+    for i in range(len(mass)):
+        if 0 < mass[i] < all_mass and 1 <= worth[i] < all_worth:
+            # A state is compared with all the rest: by their share of the weight, not of the rows.
+            rest = (1 - mass[i] / all_mass) / (1 - worth[i] / all_worth)
+            amount = mass[i] * rest ** (1 - 1 / worth[i])
+            below, rise = _between(worth[i])
+            for at, part in enumerate((amount * (1 - rise), amount * rise)):
+                sizes[2 * i + at], amounts[2 * i + at] = below + at, part
+                lost[2 * i + at] = part * max(0.0, 1 - worth[i] / rows[i])
+    distinct, folded = fold_sizes(sizes, amounts)
+    return _Grid(all_worth, distinct, folded, fold_sizes(sizes, lost)[1])
+
+
+@step
+def _over_classes(grid: _Grid, class_mass: np.ndarray, typical: np.ndarray) -> float:
+    """Add up each class's cells, shrunk by the class's design effect."""
+    rows, sizes, amounts, lost = grid
+    mass = class_rows = squares = total = 0.0
+    for j in range(len(class_mass)):
+        if class_mass[j] > 0:
+            mass += class_mass[j]
+            class_rows += class_mass[j] / typical[j]
+            squares += class_mass[j] * typical[j]
+    for j in range(len(class_mass)):
+        share = class_mass[j] / mass
+        if not 0 < share < 1:
+            continue
+        others = max(0.0, squares - class_mass[j] * typical[j]) / (mass - class_mass[j])
+        design_effect = ((1 - share) * typical[j] + share * others) * class_rows / mass
+        # A population in which the rarer side has a whole number of members.
+        rarer = min(share, 1 - share)
+        members = max(1.0, np.ceil(rarer * (1 + (rows - 1) / design_effect) - ROUNDING))
+        n = members / rarer
+        y = members if share <= 0.5 else n - members
+        for i in range(len(sizes)):
+            if amounts[i] > 0:
+                size = 1 + (sizes[i] - 1) / design_effect
+                size *= 1 + REGAINED * lost[i] / amounts[i] / (1 + size * rarer)
+                below, rise = _between(size)
+                for x, part in ((below, 1 - rise), (below + 1, rise)):
+                    if x < n:
+                        total += amounts[i] * part * cell_moments(n, x, y)[0] / x
+    return total
+
+
+@inline_step
+def _between(size: float) -> tuple[float, float]:
+    """The whole number below a size, and how far the size lies towards the next, in logarithms."""
+    below = np.floor(size)
+    return below, math.log(size / below) / math.log1p(1 / below)

@@ -1,0 +1,1 @@
+"""Fields, numbers and words in bytes of text."""

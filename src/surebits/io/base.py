@@ -1,0 +1,77 @@
+"""What every source of rows offers: batches in, mergeable counts out."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import reduce
+from itertools import chain, islice
+from typing import NamedTuple, Protocol, Self, TypeVar
+
+from surebits.io.columns import Column
+from surebits.support.progress import progress
+from surebits.support.threads import share_out, thread_count
+
+# Columns of equal length by name. A batch may decode a column only when it is asked for, from
+# any thread, so take each column once.
+Batch = Mapping[str, Column]
+
+
+class Counter(Protocol):
+    """A running count that pickles, and that ends the same however rows reach it."""
+
+    def add(self, batch: Batch) -> None: ...
+
+    def merge(self, other: Self) -> None: ...
+
+
+C = TypeVar("C", bound=Counter)
+
+
+class Part(NamedTuple):
+    """Some consecutive rows, not yet decoded."""
+
+    load: Callable[[], Batch]
+    share: float  # of the whole source, for progress
+
+
+class Source(ABC):
+    """A table that can be read more than once.
+
+    A column has one kind (number, date, truth value or text) in every batch. Each batch has a
+    fixed cost for each column, so parts should be large: up to about a million rows.
+    """
+
+    names: list[str]
+    categorical: frozenset[str] = frozenset()  # columns whose type declares them categories
+    in_memory = False  # whether a pass costs nothing but its counting
+
+    @abstractmethod
+    def parts(self, columns: Sequence[str]) -> Iterator[Part]:
+        """The rows in order. Parts load independently, on any thread."""
+
+    def notes(self) -> list[str]:
+        """What reading has skipped or reinterpreted so far, in plain sentences."""
+        return []
+
+    def fold(self, columns: Sequence[str], start: Callable[[], C]) -> C:
+        """One pass: each worker adds batches to a counter of its own, and these are merged."""
+        parts = self.parts(columns)
+        first = list(islice(parts, thread_count()))
+        # A lone part keeps all threads free for its columns.
+        workers = len(first)
+        with progress("Counting", 1.0) as advance:
+
+            def count(mine: Iterator[Part]) -> C:
+                counter = start()
+                for part in mine:
+                    counter.add(part.load())
+                    advance(part.share)
+                return counter
+
+            queue = chain((first.pop(0) for _ in range(workers)), parts)
+            return reduce(merged, share_out(queue, count, workers))
+
+
+def merged(first: C, second: C) -> C:
+    """``first``, with ``second`` merged into it."""
+    first.merge(second)
+    return first

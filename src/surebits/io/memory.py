@@ -1,0 +1,103 @@
+"""Tables that are already in memory."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from surebits._kernels.compiler import readonly
+from surebits._kernels.counting.cells import transpose
+from surebits.counting.codes import narrowest, whole_range
+from surebits.io.base import Part, Source
+from surebits.io.columns import Column, as_column, is_declared_categorical
+from surebits.support.messages import listed
+from surebits.support.threads import spans, thread_count, thread_map
+
+MAX_PART_ROWS = 2**22
+
+
+class MemorySource(Source):
+    """A frame, an Arrow stream, a mapping of columns or a 2-D array."""
+
+    in_memory = True
+
+    def __init__(self, data: Any) -> None:
+        named = list(_named_columns(data))
+        self.names = [str(name) for name, _ in named]
+        if len(set(self.names)) < len(named):
+            repeated = [name for name, count in Counter(self.names).items() if count > 1]
+            raise ValueError(f"Column names are repeated: {listed(repeated)}. Rename them.")
+        self.given = {str(name): values for name, values in named}  # as the user holds them
+        self._columns: dict[str, Column] = {}
+        self.categorical = frozenset(
+            n for n, values in self.given.items() if is_declared_categorical(values)
+        )
+
+    def columns(self, names: Sequence[str]) -> dict[str, Column]:
+        """Whole columns, converted on first use."""
+        for name in names:
+            if name not in self._columns:
+                self._columns[name] = as_column(self.given[name], name)
+        found = {name: self._columns[name] for name in names}
+        if len(lengths := {len(column): name for name, column in found.items()}) > 1:
+            some = [f"{name!r} has {rows:,}" for rows, name in list(lengths.items())[:2]]
+            raise ValueError(f"Unequal lengths: {some[0]} rows but {some[1]}.")
+        return found
+
+    def parts(self, columns: Sequence[str]) -> Iterator[Part]:
+        whole = self.columns(columns)
+        rows = len(next(iter(whole.values()), ()))
+        if rows <= MAX_PART_ROWS:
+            yield Part(lambda: whole, 1.0)
+            return
+        count = -(-rows * 2 // (MAX_PART_ROWS * thread_count())) * thread_count()
+        for start, stop in pairwise(rows * i // count for i in range(count + 1)):
+            yield Part(partial(_slices, whole, start, stop), 1 / count)
+
+
+def _slices(columns: Mapping[str, Column], start: int, stop: int) -> dict[str, Column]:
+    return {name: column[start:stop] for name, column in columns.items()}
+
+
+def _named_columns(data: Any) -> Iterable[tuple[Any, Any]]:
+    if isinstance(data, Mapping) or (hasattr(data, "iloc") and hasattr(data, "columns")):
+        return data.items()
+    if isinstance(data, np.ndarray) and data.dtype.names:
+        return ((name, data[name]) for name in data.dtype.names)
+    if hasattr(data, "__arrow_c_stream__") and not hasattr(data, "dtype"):
+        table = (
+            data
+            if isinstance(data, pa.Table)
+            else pa.RecordBatchReader.from_stream(data).read_all()
+        )
+        return zip(table.column_names, table.columns, strict=True)
+    if isinstance(data, np.ndarray) and data.ndim == 2:
+        return enumerate(_transposed(data))
+    raise ValueError(
+        f"Cannot read a table from this {type(data).__name__}. Pass a path, a data frame, "
+        "a dict of columns or a 2-D NumPy array."
+    )
+
+
+def _transposed(matrix: np.ndarray) -> np.ndarray:
+    """Columns that are contiguous, and narrow where they hold small whole numbers."""
+    if np.ma.isMaskedArray(matrix):
+        return matrix.T
+    matrix, dtype = np.asarray(matrix), matrix.dtype
+    if not (
+        matrix.size
+        and matrix.flags.c_contiguous
+        and dtype.isnative
+        and dtype.char in "?bBhHiIlLqQfd"
+    ):
+        return matrix.T
+    if dtype.kind in "iu" and dtype.itemsize > 1:
+        low, high = whole_range(matrix.reshape(-1))
+        dtype = np.dtype(narrowest(high + 1)) if low >= 0 and high < 2**16 else dtype
+    matrix, out = readonly(matrix), np.empty(matrix.shape[::-1], dtype)
+    thread_map(lambda s: transpose(matrix, s.start, s.stop, out), spans(len(matrix), matrix.size))
+    return out

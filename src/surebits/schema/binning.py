@@ -1,0 +1,142 @@
+"""Equal-count bins, chosen without the label, and the grid that they are cut from at scale."""
+
+from collections.abc import Callable
+from numbers import Integral
+from typing import Literal
+
+import numpy as np
+
+from surebits._kernels.coding import quantiles
+from surebits._kernels.coding.quantiles import OCTAVE_SHIFT, Pages
+from surebits._kernels.compiler import readonly
+from surebits.counting.codes import Codes
+
+BinCount = int | Literal["auto"]
+
+MAX_AUTO_BINS = 32
+MAX_BINS = 10_000
+GRID_BUCKETS = 2**16
+# A cut is off by at most half a bucket, so lighter buckets than this keep it within 0.05% of rank.
+MAX_BUCKET_SHARE = 0.001
+MAX_DEPTH = 6  # each step resolves about eight more of a float's 52 bits
+
+
+def check_bins(bins: object) -> None:
+    """Refuse anything but ``"auto"`` or a usable number of bins."""
+    whole = isinstance(bins, Integral) and not isinstance(bins, bool)
+    if not (1 <= int(bins) <= MAX_BINS if whole else isinstance(bins, str) and bins == "auto"):  # type: ignore[call-overload]
+        raise ValueError(
+            f"bins must be 'auto' or a whole number from 1 to {MAX_BINS:,}, not {bins!r}."
+        )
+
+
+def equal_count_bins(counts: np.ndarray, bins: BinCount) -> np.ndarray:
+    """The bin of each distinct value, given their counts in order.
+
+    ``"auto"`` is the cube root of the rows, from 2 to 32. A value heavier than a bin gets its own.
+
+    >>> equal_count_bins(np.array([90.0, 3, 2, 1, 4]), 3).tolist()
+    [0, 1, 1, 2, 2]
+    """
+    if bins == "auto":
+        bins = min(max(round(counts.sum() ** (1 / 3)), 2), MAX_AUTO_BINS)
+    return np.cumsum(quantiles.equal_count_starts(counts, int(bins)), dtype=np.int32) - 1
+
+
+class Grid:
+    """At most 65,536 buckets over the floats seen so far, which no order of rows can change.
+
+    Each power of two is a page. The occupied pages share the buckets equally, and each spreads
+    its share over its own range by dropping low bits. So buckets only ever merge as more numbers
+    are seen, and two grids merge by joining their ranges.
+    """
+
+    def __init__(self, borders: np.ndarray | None = None, depth: int = 0) -> None:
+        borders = np.empty(0, np.uint64) if borders is None else borders
+        size = len(borders) + 1 if len(borders) else 1 << (64 - OCTAVE_SHIFT)
+        self.pages = Pages(borders, np.full(size, 2**64 - 1, np.uint64), np.zeros(size, np.uint64))
+        self.depth = depth  # how often it was made finer
+        self.votes = np.zeros((size, 16 if depth else 1))  # taken only in finer grids
+
+    def widen(self, numbers: np.ndarray, rows: Callable[[], np.ndarray]) -> None:
+        """Cover these numbers too. ``rows`` gives how many rows each stands for."""
+        quantiles.widen_pages(readonly(numbers), self.pages)
+        if self.depth:
+            quantiles.add_votes(readonly(numbers), readonly(rows()), self.pages.borders, self.votes)
+
+    def merge(self, other: "Grid") -> None:
+        """Cover another grid's numbers too."""
+        np.minimum(self.pages.lows, other.pages.lows, out=self.pages.lows)
+        np.maximum(self.pages.highs, other.pages.highs, out=self.pages.highs)
+        self.votes += other.votes
+
+    def fresh(self) -> "Grid":
+        """An empty grid with the same pages."""
+        return Grid(self.pages.borders, self.depth)
+
+    def assign(self, numbers: np.ndarray) -> tuple[Codes, np.ndarray]:
+        """The bucket of each covered number, with NaN last, and each bucket's least number."""
+        used, shifts, firsts, sizes = self._layout()
+        size = int(sizes.sum())
+        bases = (np.cumsum(sizes) - sizes).astype(np.uint64) - firsts
+        by_page = np.zeros((2, len(self.pages.lows)), np.uint64)
+        by_page[:, used] = shifts, bases
+        buckets = quantiles.assign_buckets(
+            readonly(numbers), self.pages.borders, by_page[0], by_page[1], size
+        )
+        keys = (np.arange(size, dtype=np.uint64) - bases.repeat(sizes)) << shifts.repeat(sizes)
+        return Codes(buckets, size + 1), _floats(
+            np.maximum(keys, self.pages.lows[used].repeat(sizes))
+        )
+
+    def finer(self, leasts: np.ndarray, counts: np.ndarray) -> "Grid | None":
+        """An empty grid that splits this one's heavy buckets, unless each is about one value.
+
+        The heaviest become pages of their own, and so does each bucket that holds a 32nd
+        quantile, which leaves the pages between them light.
+        """
+        used, shifts, _, _ = self._layout()
+        keys, borders, below = _keys(leasts), self.pages.borders, np.cumsum(counts)
+        pages = borders.searchsorted(keys, "right") if len(borders) else keys >> OCTAVE_SHIFT
+        shift = shifts[used.searchsorted(pages)]
+        spread = (counts - np.abs(self.votes).min(axis=1)[pages]) * (shift > 0)
+        heavy = np.flatnonzero(spread > MAX_BUCKET_SHARE * below[-1])
+        if not len(heavy) or self.depth == MAX_DEPTH:
+            return None
+        marked = np.append(
+            heavy[np.argsort(-spread[heavy], kind="stable")[:MAX_AUTO_BINS]],
+            below.searchsorted(below[-1] * np.arange(1, MAX_AUTO_BINS) / MAX_AUTO_BINS),
+        )
+        starts, shift = keys[marked] >> shift[marked], shift[marked]
+        if not len(borders):
+            borders = used.astype(np.uint64) << OCTAVE_SHIFT
+        borders = np.unique(np.concatenate([borders, starts << shift, (starts + 1) << shift]))
+        return Grid(borders, self.depth + 1)
+
+    def _layout(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """The occupied pages; the bits that each drops; its first shifted key; its buckets."""
+        used = np.flatnonzero(self.pages.lows <= self.pages.highs)
+        lows, highs = self.pages.lows[used], self.pages.highs[used]
+        bits = (GRID_BUCKETS // max(len(used), 1)).bit_length() - 1
+        shifts = np.maximum(np.frexp((highs - lows).astype(np.float64))[1] - bits, 0).astype(
+            np.uint64
+        )
+        shifts += ((highs >> shifts) - (lows >> shifts)) >> bits
+        return (
+            used,
+            shifts,
+            lows >> shifts,
+            ((highs >> shifts) - (lows >> shifts)).astype(np.int64) + 1,
+        )
+
+
+_SIGN = np.uint64(1 << 63)
+
+
+def _keys(floats: np.ndarray) -> np.ndarray:
+    bits = floats.view(np.uint64)
+    return np.where(bits >= _SIGN, ~bits, bits | _SIGN)
+
+
+def _floats(keys: np.ndarray) -> np.ndarray:
+    return np.where(keys >= _SIGN, keys ^ _SIGN, ~keys).view(np.float64)

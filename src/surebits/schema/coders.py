@@ -1,0 +1,169 @@
+"""A fixed way to turn a column's values into states, for any batch or for new data."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from surebits._kernels.coding.quantiles import assign_bins
+from surebits._kernels.compiler import readonly
+from surebits.counting.codes import narrowest, recode
+from surebits.io.columns import Column, as_column, holds_text, plain_values, with_gaps_inline
+from surebits.schema.encoding import Encoded, encode, places_in, present_rows
+from surebits.schema.values import Values, kind_of, labels_of, order_of, pick
+from surebits.support.threads import spans, thread_map
+
+MISSING_LABEL = "(missing)"
+POOLED_LABEL = "(rare values)"
+
+
+class Coder(ABC):
+    """States are numbered from 0, with missing last. What has no state is coded ``states``."""
+
+    has_missing: bool
+
+    @property
+    @abstractmethod
+    def _present_states(self) -> int: ...
+
+    @abstractmethod
+    def _present_labels(self) -> list[str]: ...
+
+    @abstractmethod
+    def _states_of(self, values: Values) -> np.ndarray: ...
+
+    @property
+    def states(self) -> int:
+        """How many states there are."""
+        return self._present_states + self.has_missing
+
+    @property
+    def labels(self) -> list[str]:
+        """A name for each state; no two are the same."""
+        labels = self._present_labels()
+        return [*labels, _unlike(MISSING_LABEL, labels)] if self.has_missing else labels
+
+    def encode(self, column: Column) -> np.ndarray:
+        """Each row's state, in the narrowest type."""
+        return self.recode(encode(column))
+
+    def recode(self, encoded: Encoded) -> np.ndarray:
+        """Each row's state, from codes that were worked out before."""
+        codes, values = encoded
+        lookup = self._states_of(values)
+        if encoded.has_missing:
+            lookup = np.append(lookup, self._present_states)
+        final = not codes.base and codes.array.dtype == narrowest(self.states + 1)
+        if final and lookup.tobytes() == np.arange(len(lookup), dtype=lookup.dtype).tobytes():
+            return codes.array
+        return recode(codes, lookup, self.states + 1).array
+
+
+@dataclass(frozen=True, eq=False)
+class Categories(Coder):
+    """A state for each value, then perhaps one that pools all others."""
+
+    values: Values
+    has_missing: bool = False
+    pooled: bool = False
+
+    @property
+    def _present_states(self) -> int:
+        return len(self.values) + self.pooled
+
+    def _present_labels(self) -> list[str]:
+        labels = labels_of(self.values)
+        return [*labels, _unlike(POOLED_LABEL, labels)] if self.pooled else labels
+
+    def _states_of(self, values: Values) -> np.ndarray:
+        if values is self.values:
+            return np.arange(len(values), dtype=np.int32)
+        places = places_in(self.values, values)
+        places[places < 0] = len(self.values) if self.pooled else self.states
+        return places
+
+    def in_order(self) -> "Categories":
+        """The same states in order of value, which no order of rows can change."""
+        if isinstance(self.values, np.ndarray):
+            return self
+        return replace(self, values=pick(self.values, order_of(self.values)))
+
+
+@dataclass(frozen=True, eq=False)
+class Bins(Coder):
+    """Cuts of numbers or dates. Bin ``i`` runs from ``edges[i - 1]`` up to, not including,
+    ``edges[i]``; the first and last bins are open-ended.
+    """
+
+    edges: np.ndarray
+    has_missing: bool = False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "edges", readonly(self.edges))
+
+    def transform(self, values: Any) -> np.ndarray:
+        """Each value's bin, from 0. Missing values get ``len(edges) + 1``, after the last bin."""
+        return self.encode(as_column(values, "values")).astype(np.int64)
+
+    def in_order(self) -> "Bins":
+        """Bins are in order already."""
+        return self
+
+    @property
+    def _present_states(self) -> int:
+        return len(self.edges) + 1
+
+    def _present_labels(self) -> list[str]:
+        edges = _rounded(self.edges) if self.edges.dtype.kind == "f" else labels_of(self.edges)
+        if not edges:
+            return ["any value"]
+        inner = [f"{low} to < {high}" for low, high in pairwise(edges)]
+        return [f"< {edges[0]}", *inner, f"≥ {edges[-1]}"]
+
+    def _states_of(self, values: Values) -> np.ndarray:
+        return self.encode(values).astype(np.int32) if len(values) else np.empty(0, np.int32)
+
+    def encode(self, column: Column) -> np.ndarray:
+        """Each row's bin, in the narrowest type."""
+        codes = np.zeros(len(column), narrowest(len(self.edges) + 2))
+        missing = codes.dtype.type(len(self.edges) + 1)
+        data, present = (
+            (None, None) if holds_text(column) else plain_values(with_gaps_inline(column))
+        )
+        if data is None or _line(data) != _line(self.edges) or not len(self.edges):
+            present = present_rows(column)
+            if present.any() and (data is None or _line(data) != _line(self.edges)):
+                found = "text" if data is None else f"{_line(data)}s"
+                raise ValueError(f"These bins are for {_line(self.edges)}s, not {found}.")
+        else:
+            common = np.result_type(data, self.edges)
+            data, edges = (_comparable(part, common) for part in (data, self.edges))
+            thread_map(lambda s: assign_bins(data[s], edges, codes[s]), spans(len(data), len(data)))
+        if present is not None:
+            codes[~present] = missing
+        return codes
+
+
+def _rounded(edges: np.ndarray) -> list[str]:
+    """Edges to six digits, or to as many as it takes to tell them apart."""
+    for digits in range(6, 17):
+        if len(set(labels := [f"{edge:.{digits}g}" for edge in edges.tolist()])) == len(edges):
+            return labels
+    return labels_of(edges)
+
+
+def _line(values: np.ndarray) -> str:
+    return kind_of(values) if values.dtype.kind in "Mm" else "number"
+
+
+def _comparable(values: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    values = values.astype(dtype, copy=False)
+    return readonly(values.view(np.int64) if dtype.kind in "Mm" else values)
+
+
+def _unlike(label: str, labels: list[str]) -> str:
+    while label in labels:
+        label = f"({label})"
+    return label

@@ -1,0 +1,102 @@
+"""p-values, refined by drawing tables where the approximation is rough."""
+
+from hashlib import blake2b
+from itertools import pairwise
+
+import numpy as np
+
+from surebits._kernels.stats.tails import TIE, add_drawn_tables
+from surebits._kernels.stats.weighting import Weighted, all_equal
+from surebits.counting.cells import Cells
+from surebits.counting.strata import Strata, one_stratum
+from surebits.stats.information import Information
+from surebits.support.progress import progress
+from surebits.support.threads import thread_map
+
+LEAST_REFINED = 1e-5  # so few draws say nothing of smaller p-values
+ROUNDS = (256, 768, 3072)  # of draws, until enough of them reach the information observed
+ENOUGH_HITS = 100
+MAX_ROWS_DRAWN = 1000  # in each table, which holds a refinement to some 10 ms
+MAX_URN = 10**6
+MAX_ROWS_SHUFFLED = 10**8
+ROWS_PER_BATCH = 10**5  # of a stratum, shuffled in one call
+
+Margins = list[tuple[np.ndarray, np.ndarray]]
+
+
+def p_value(
+    cells: Cells, information: Information, strata: Strata | None = None, *, below: float = 1.0
+) -> float:
+    """The chance of at least this much information if x and y were independent in each stratum.
+
+    ``information`` is from `assess`, under any correction. A caller that cares only for p-values
+    ``below`` some level spares the draws for those far above it.
+    """
+    approximate = information.p_value
+    if not information.rough or not LEAST_REFINED < approximate < 10 * below:
+        return approximate
+    margins, observed = _margins(cells, strata)
+    if sum(xs[:-1].sum() for xs, _ in margins) > MAX_ROWS_DRAWN or cells.rows.sum() > MAX_URN:
+        return approximate
+    seed, hits, draws = _seed(0), 0, 0
+    for count in ROUNDS:
+        hits, draws = hits + _hits(margins, observed, count, seed), draws + count
+        if hits >= ENOUGH_HITS:
+            return (hits + 1) / (draws + 1)
+    # Few hits are a coarse measure: keep the approximation as far as they bear it out.
+    margin = np.sqrt(hits)
+    return float(np.clip(approximate, (hits - margin) / draws, (hits + margin + 1) / draws))
+
+
+def permutation_p_value(cells: Cells, strata: Strata | None, permutations: int, seed: int) -> float:
+    """(1 + hits) / (1 + permutations), among shuffles of y within each stratum."""
+    if cells.squares is not None and not all_equal(Weighted(*cells.totals)):
+        raise ValueError("Permutations cannot allow for sampling weights; leave permutations out.")
+    rows = cells.rows.sum()
+    if (cells.rows % 1).any() or rows > MAX_ROWS_SHUFFLED:
+        raise ValueError(
+            f"Permutations need whole counts of at most {MAX_ROWS_SHUFFLED:,} rows in all; "
+            "leave permutations out."
+        )
+    margins, observed = _margins(cells, strata)
+    batch = int(np.clip(ROWS_PER_BATCH * len(margins) // rows, 16, 4096))
+    with progress("Permuting", permutations) as advance:
+
+        def run(start: int) -> int:
+            draws = min(batch, permutations - start)
+            hits = _hits(margins, observed, draws, _seed(seed, start))
+            advance(draws)
+            return hits
+
+        hits = sum(thread_map(run, range(0, permutations, batch), rows * permutations))
+    return (1 + hits) / (1 + permutations)
+
+
+def _seed(*keys: int) -> np.ndarray:
+    return np.frombuffer(blake2b(repr(keys).encode(), digest_size=8).digest(), "<u8").astype("u8")
+
+
+def _margins(cells: Cells, strata: Strata | None) -> tuple[Margins, float]:
+    """The margins of the strata that can vary, in an order that no numbering changes; Σ k ln k."""
+    x_sizes, y_sizes = (cells.margin(axis, cells.rows).astype(np.int64).tolist() for axis in (0, 1))
+    terms = _k_log_k(cells.rows)
+    found, observed = [], 0.0
+    for start, stop in pairwise((strata or one_stratum(cells)).bounds.tolist()):
+        xs = sorted(filter(None, x_sizes[start[0] : stop[0]]))
+        ys = sorted(filter(None, y_sizes[start[1] : stop[1]]))
+        if len(xs) > 1 and len(ys) > 1:
+            found.append((xs, ys) if xs[::-1] > ys[::-1] else (ys, xs))
+            observed += terms[start[2] : stop[2]].sum()
+    return [(np.array(xs), np.array(ys)) for xs, ys in sorted(found)], observed
+
+
+def _k_log_k(counts: np.ndarray) -> np.ndarray:
+    return counts * np.log(np.maximum(counts, 1))
+
+
+def _hits(margins: Margins, observed: float, draws: int, seed: np.ndarray) -> int:
+    """How many of so many random tables hold at least the information observed."""
+    sums = np.zeros(draws)
+    for xs, ys in margins:
+        add_drawn_tables(xs, ys, sums, seed)
+    return int(np.count_nonzero(sums >= observed - max(TIE, 1e-14 * observed)))
