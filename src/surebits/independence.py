@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from surebits.measures import code_columns
+from surebits.report.figures import Bars, bars
 from surebits.results import Result
 from surebits.schema.binning import BinCount
-from surebits.stats import assess, count_within, p_value, permutation_p_value
+from surebits.stats import FALSE_ALARMS, assess, count_within, p_value, permutation_p_value
 from surebits.support.messages import check_whole
 
 
@@ -33,6 +34,11 @@ class IndependenceTest(Result):
     def to_dict(self) -> dict[str, list[float]]:
         """A table of one row."""
         return {name: [getattr(self, name)] for name in ("bits", "chance", "score", "p_value")}
+
+    def _figure(self, top: int | None = None) -> Bars:
+        return bars(
+            self.title, self._table(), top, "chance", lambda _: self.p_value <= FALSE_ALARMS
+        )
 
 
 def independence_test(

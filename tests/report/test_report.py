@@ -18,8 +18,7 @@ import surebits as sb
 from surebits import example
 from surebits.cli.comparison import compare_columns
 from surebits.network import Graph
-from surebits.report import figures
-from surebits.report.layout import WIDEST_LEGIBLE
+from surebits.report.layout import WIDEST_LEGIBLE, lay_out
 
 MARKUP, FORMULA, TARGET = '<b id=x>"a"&amp;', r"$\bad{$ _^", "</title><i id=x>$y^$"
 NAMES = [MARKUP, FORMULA, "стоимость\x1b", "الدخل السنوي", "a long name " * 20, "W" * 200]
@@ -153,7 +152,7 @@ def test_plot_draws_in_the_callers_axes():
 
 def test_splits_are_shares_of_each_group():
     data = {"smokes": ["yes", "yes", "no", "no"], "ill": [1, 0, 1, 0]}
-    (split,) = figures.splits(sb.rank_columns(data, "ill", counts=[60, 40, 30, 270]))
+    split = sb.rank_columns(data, "ill", counts=[60, 40, 30, 270])._figure_of("smokes")
     assert (split.states, split.classes) == (["all", "no", "yes"], ["0", "1"])
     assert split.sizes.tolist() == [1, 0.75, 0.25]
     assert split.shares[:, 1].tolist() == [0.225, 0.1, 0.6]
@@ -161,7 +160,7 @@ def test_splits_are_shares_of_each_group():
 
 def test_token_split_pools_the_classes_that_hold_it_least():
     ranking = sb.rank_tokens([f"w{i}" for i in range(20)] * 9, [f"c{i}" for i in range(20)] * 9)
-    split = figures.split_of(ranking, "w19")
+    split = ranking._figure_of("w19")
     assert (split.classes[0], split.classes[-1]) == ("c19", "(13 others)")
     assert split.shares[1:, 0].tolist() == [1, 0]
 
@@ -176,14 +175,14 @@ def test_the_best_of_many_noise_tokens_are_not_called_real():
 def test_heat_map_keeps_the_closest_columns_together():
     data = related([f"c{i}" for i in range(60)])
     data |= {"a copy": data["c7"], "z copy": data["c45"]}
-    names = figures.heat_map(sb.dependence_matrix(data), 4).names
+    names = sb.dependence_matrix(data)._figure(4).names
     assert sorted(map(sorted, (names[:2], names[2:]))) == [["a copy", "c7"], ["c45", "z copy"]]
 
 
 def test_drawing_has_heads_only_where_decided_and_one_scale_of_widths():
     strength = {("a", "c"): 1, ("b", "c"): 0.5, ("d", "e"): 0.1, ("f", "g"): 0.01}
     graph = Graph("abcdefgh", [*strength][:3], confounded=[("f", "g")], strength=strength)
-    drawing = figures.main_figure(graph)
+    drawing = lay_out(graph._figure())
     lines = sorted(drawing.lines, key=lambda line: -line.width)
     assert [(line.link["source"], len(line.heads)) for line in lines] == [
         *[("a", 1), ("b", 1), ("d", 0), ("f", 2)]
@@ -194,7 +193,7 @@ def test_drawing_has_heads_only_where_decided_and_one_scale_of_widths():
 
 
 def test_boxes_of_a_wide_network_lie_apart_on_the_page():
-    drawing = figures.main_figure(results("wide")["network"])
+    drawing = lay_out(results("wide")["network"]._figure())
     assert drawing.width <= WIDEST_LEGIBLE and len(drawing.boxes) > 400
     for a, b in combinations(drawing.boxes, 2):
         across, down = abs(a.center[0] - b.center[0]), abs(a.center[1] - b.center[1])

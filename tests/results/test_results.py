@@ -12,8 +12,8 @@ from rich.cells import cell_len
 
 import surebits as sb
 from surebits import example
+from surebits.report.text import shortened, table_text
 from surebits.results import Result
-from surebits.results.text import shortened, table_text
 
 
 @dataclass(frozen=True, repr=False)

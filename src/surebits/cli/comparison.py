@@ -6,6 +6,7 @@ from typing import Any
 import surebits as sb
 from surebits.counting.cells import count_cells
 from surebits.ranking.result import Breakdown, breakdown
+from surebits.report.figures import Split, split
 from surebits.results import Result
 from surebits.schema.readings import Reading
 from surebits.support.messages import find_name, plural
@@ -44,9 +45,8 @@ class Comparison(Result):
     def to_dict(self) -> dict[str, list[Any]]:
         return {"name": [*_MEANINGS], "value": [*self._values], "meaning": [*_MEANINGS.values()]}
 
-    def breakdowns(self) -> dict[str, Breakdown]:
-        """How the second column varies across the values of the first."""
-        return {self.column: self._breakdown}
+    def _figure(self, top: int | None = None) -> Split:
+        return split(self.column, self.target, *self._breakdown)
 
 
 def compare_columns(data: Any, first: str, second: str, **options: Any) -> Comparison:

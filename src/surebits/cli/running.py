@@ -11,8 +11,9 @@ import surebits as sb
 from surebits.cli.options import Output
 from surebits.cli.terminal import messages, say, show
 from surebits.io.files.several import find_files
+from surebits.report import require_extra
+from surebits.report.text import table_text
 from surebits.results import PICTURES, Result
-from surebits.results.text import table_text
 from surebits.support.messages import listed
 from surebits.support.output import whole_file
 
@@ -35,8 +36,6 @@ def run(
     if output.report == "-":
         raise ValueError("--report needs a file, such as page.html.")
     if output.report is not None or kind in PICTURES:
-        from surebits.report import require_extra
-
         require_extra()
 
     from surebits.cli.compiling import first_run  # --help need not load Numba
@@ -61,7 +60,7 @@ def run(
 
 def _text(result: Result, kind: str) -> str:
     if kind == "table":
-        return table_text(result.title, result.to_dict(), result.notes, None, None) + "\n"
+        return table_text(result.title, result._table(), result.notes, None, None) + "\n"
     return result.to_csv() if kind == "csv" else result.to_json()
 
 

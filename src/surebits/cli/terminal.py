@@ -6,8 +6,8 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from surebits.report.text import printable, row_count
 from surebits.results import PRINTED_ROWS, Result
-from surebits.results.text import printable, row_count
 from surebits.support.progress import quiet
 
 _STYLES = {
@@ -53,6 +53,6 @@ def _show_in_color(result: Result) -> None:
     text = Text(result.to_text())
     for pattern, style in _STYLES.items():
         text.highlight_regex(pattern, style)
-    if row_count(result.to_dict()) > PRINTED_ROWS:
+    if row_count(result._table()) > PRINTED_ROWS:
         text.append("\n\nFor every row, send the output to a pager or a file.", "dim")
     Console().print(text, soft_wrap=True)

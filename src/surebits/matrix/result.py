@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple, overload
+from typing import Any, Literal, NamedTuple, overload
 
 import numpy as np
 
+from surebits.report.figures import NAMED_COLUMNS, HeatMap
+from surebits.report.text import Coded, Table, label
 from surebits.results import Result
+from surebits.stats import FALSE_ALARMS, best_first
 from surebits.support.messages import check_choice, find_name, plural
 
 MOST_FINELY_ORDERED = 500  # columns; turning the tree's branches takes cubic time
@@ -46,7 +49,10 @@ class DependenceMatrix(Result):
         )
 
     def to_dict(self) -> dict[str, np.ndarray]:
-        names = np.array(self.names, object)[self._pairs]
+        return {name: column[:] for name, column in self._table().items()}
+
+    def _table(self) -> Table:
+        names = [Coded(np.array(self.names, object), places) for places in self._pairs]
         return dict(zip(Pair._fields, [*names, *self._measures], strict=True))
 
     def to_numpy(
@@ -80,6 +86,29 @@ class DependenceMatrix(Result):
         distances = 1 - shares.clip(0, 1).round(9)  # so that rounding breaks no tie
         tree = linkage(distances, "average", optimal_ordering=len(by_name) <= MOST_FINELY_ORDERED)
         return by_name[leaves_list(tree)]
+
+    def _figure(self, top: int | None = None) -> HeatMap:
+        """The columns that are most closely tied to another."""
+        shares = self.to_numpy("share")
+        np.fill_diagonal(shares, np.nan)
+        closest = np.fmax.reduce(shares.clip(0, 1, out=shares), initial=0)
+        leading = best_first(closest, self.names)[: top or NAMED_COLUMNS]
+        kept = self._leaves[np.isin(self._leaves, leading)]
+        limit = max(closest.max(), 0.05)  # a table of noise stays pale
+        names = [label(self.names[i]) for i in kept]
+        return HeatMap(names, shares[np.ix_(kept, kept)], limit, len(self.names))
+
+    def _facts(self) -> dict[str, Any]:
+        # The best pair that luck does not explain. A better one may owe its score to many values.
+        sure = self._table()["p_value"] <= FALSE_ALARMS / max(len(self), 1)
+        return {
+            "pair": self[int(sure.argmax())] if sure.any() else None,
+            "overview": self._figure(len(self.names)),
+            "columns": [
+                {"name": name, "reading": reading}
+                for name, reading in zip(self.names, self.readings, strict=True)
+            ],
+        }
 
     def __len__(self) -> int:
         return self._pairs.shape[1]

@@ -16,6 +16,8 @@ from surebits.support.messages import check_whole
 from surebits.support.progress import progress
 from surebits.support.threads import thread_map
 
+MAX_RESAMPLES = 10_000
+
 
 def learned_graph(
     data: Data,
@@ -26,7 +28,8 @@ def learned_graph(
     seed: int,
 ) -> Graph:
     """Run ``learn``, which gives bare links, on the data and on ``bootstrap`` resamples of it."""
-    bootstrap, seed = check_whole("bootstrap", bootstrap, 0), check_whole("seed", seed, 0)
+    bootstrap = check_whole("bootstrap", bootstrap, 0, MAX_RESAMPLES)
+    seed = check_whole("seed", seed, 0)
     graph = learn(data)
     linked, directed = _recurrences(data, learn, constraints, bootstrap, seed)
     pairs = both_ways(graph.links) if bootstrap else []

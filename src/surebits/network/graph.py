@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from surebits.network.constraints import Constraints, read_pairs
-from surebits.network.dot import dot_text
 from surebits.network.structure import (
     Pair,
     both_ways,
@@ -18,6 +17,8 @@ from surebits.network.structure import (
     parents_first,
     unordered,
 )
+from surebits.report.dot import dot_text
+from surebits.report.figures import Diagram
 from surebits.results import PICTURES, Result
 from surebits.support.messages import check_choice, find_name, listed, plural, require
 from surebits.support.output import PathLike, whole_file
@@ -172,6 +173,12 @@ class Graph(Result):
             return
         with whole_file(path) as stream:
             stream.write(self.to_dot().encode())
+
+    def _figure(self, top: int | None = None) -> Diagram:
+        return Diagram(self.nodes, self._rows(), top)
+
+    def _facts(self) -> dict[str, Any]:
+        return {"loose": sorted({*self.nodes}.difference(*self.links, self.left_out))}
 
     def _rows(self) -> list[dict[str, Any]]:
         table = self.to_dict()

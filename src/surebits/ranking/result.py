@@ -9,6 +9,8 @@ import numpy as np
 from surebits.counting.cells import count_cells
 from surebits.counting.codes import Codes
 from surebits.counting.weights import RowWeights
+from surebits.ranking.scoring import INFORMATIVE, LEAK
+from surebits.report.figures import SHOWN_CLASSES, Bars, Row, Split, bars, split
 from surebits.results import Result
 from surebits.schema.coders import Bins
 from surebits.schema.readings import Reading
@@ -16,7 +18,6 @@ from surebits.stats import best_first
 from surebits.support.messages import find_name, plural
 
 SHOWN_STATES = 12
-SHOWN_CLASSES = 8
 
 
 class ColumnScore(NamedTuple):
@@ -75,6 +76,22 @@ class Ranking(Result):
         """How the target varies across the values of each leading informative column."""
         return {name: breakdown(reading, self._target) for name, reading in self._leading.items()}
 
+    def _figure(self, top: int | None = None) -> Bars:
+        return bars(self.title, self._table(), top, self.correction, _is_useful)
+
+    def _figure_of(self, name: Any) -> Split:
+        name = find_name(name, self._leading, "leading informative column")
+        return split(name, self.target, *breakdown(self._leading[name], self._target))
+
+    def _facts(self) -> dict[str, Any]:
+        rows = [row._asdict() for row in self.rows]
+        return {
+            "rows": rows,
+            "useful": list(filter(_is_useful, rows)),
+            "leaks": [row.name for row in self.rows if row.verdict == LEAK],
+            "splits": list(map(self._figure_of, self._leading)),
+        }
+
     def __len__(self) -> int:
         return len(self.rows)
 
@@ -92,6 +109,10 @@ class Ranking(Result):
         if isinstance(key, str):
             key = self.names.index(find_name(key, self.names))
         return self.rows[key]
+
+
+def _is_useful(row: Row) -> bool:
+    return row["verdict"] in (INFORMATIVE, LEAK)
 
 
 def breakdown(column: Reading, target: Reading) -> Breakdown:

@@ -21,12 +21,11 @@ from surebits.schema.readings import (
 )
 from surebits.schema.summary import Profile
 from surebits.schema.tally import Tally
-from surebits.stats import Information, assess, count_within, p_value
+from surebits.stats import FALSE_ALARMS, Information, assess, count_within, p_value
 from surebits.stats.information import TIE
 from surebits.support.threads import columns_work, thread_map
 from surebits.table.scan import Survey
 
-FALSE_ALARMS = 0.05  # the chance that any of the columns is called informative in error
 REFINED_BELOW = 0.002  # p-values far above this and above the verdicts' level stay approximate
 WITHIN_BINS = 0.001  # the p-value below which a quantity's values tell more than its bins
 GIVES_AWAY = 0.8  # of what a copy of the target would score beyond chance

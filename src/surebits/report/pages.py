@@ -1,40 +1,41 @@
-"""The figures in HTML, through the templates. A result's class names its template."""
+"""The figures in HTML, through the templates."""
 
 import base64
 import io
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from surebits.report import colors, figures
-from surebits.report.layout import FONT_SIZE, LINE_HEIGHT
+from surebits.report import colors
+from surebits.report.figures import MOST_LINKS, Figure, HeatMap
+from surebits.report.layout import FONT_SIZE, LINE_HEIGHT, lay_out
 from surebits.report.table import html_table
-from surebits.results import Result
-from surebits.results.text import first_rows, label, printable, row_count, shortened
+from surebits.report.text import Table, first_rows, label, printable, row_count, shortened
 from surebits.support.messages import plural
 
 TABLE_ROWS = 1000
 MOST_PIXELS = 1000  # along a side of a matrix's overview
 
 
-def render_page(result: Result) -> str:
-    """A whole document."""
-    names = [f"{kind.__name__}.html" for kind in type(result).__mro__]
-    table = result.to_dict()
-    return _TEMPLATES.select_template(names).render(
-        result=result,
-        figure=figures.main_figure(result),
+def render_page(
+    templates: Sequence[str], figure: Figure, table: Table, facts: Mapping[str, Any]
+) -> str:
+    """A whole document, from the first of the templates that exists."""
+    return _TEMPLATES.select_template([f"{name}.html" for name in templates]).render(
+        facts,
+        figure=figure,
         first={name: values[0] for name, values in first_rows(table, 1).items() if values},
         total=row_count(table),
         table=Markup(html_table(table, TABLE_ROWS)),
     )
 
 
-def render_picture(result: Result) -> str:
-    """The main figure, with styles that reach nothing around it."""
-    return _TEMPLATES.get_template("notebook.html").render(figure=figures.main_figure(result))
+def render_picture(figure: Figure) -> str:
+    """A figure, with styles that reach nothing around it."""
+    return _TEMPLATES.get_template("notebook.html").render(figure=figure)
 
 
 def _percent(share: float) -> str:
@@ -46,12 +47,13 @@ def _percent(share: float) -> str:
     )
 
 
-def _png(levels: np.ndarray) -> str:
+def _png(figure: HeatMap) -> str:
     """A heat map as an address that holds the image. A pixel shows the darkest of its pairs."""
     from matplotlib.image import imsave
 
-    starts = np.arange(0, len(levels), -(-len(levels) // MOST_PIXELS))
-    levels = np.maximum.reduceat(np.maximum.reduceat(np.nan_to_num(levels), starts, 0), starts, 1)
+    starts = np.arange(0, len(figure.names), -(-len(figure.names) // MOST_PIXELS))
+    shares = np.fmax.reduceat(np.fmax.reduceat(figure.shares, starts, 0), starts, 1)
+    levels = figure.levels(np.nan_to_num(shares))
     imsave(image := io.BytesIO(), colors.shades(levels), format="png")
     return "data:image/png;base64," + base64.b64encode(image.getvalue()).decode()
 
@@ -69,7 +71,12 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.globals.update(
-    colors=colors, figures=figures, zip=zip, FONT_SIZE=FONT_SIZE, LINE_HEIGHT=LINE_HEIGHT
+    colors=colors,
+    lay_out=lay_out,
+    zip=zip,
+    MOST_LINKS=MOST_LINKS,
+    FONT_SIZE=FONT_SIZE,
+    LINE_HEIGHT=LINE_HEIGHT,
 )
 _TEMPLATES.filters.update(
     label=label, percent=_percent, plural=plural, png=_png, shortened=shortened

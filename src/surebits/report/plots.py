@@ -1,21 +1,23 @@
 """The figures in matplotlib."""
 
 from collections.abc import Sequence
+from functools import singledispatch
 from textwrap import fill
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from matplotlib import font_manager, rcParams
 from matplotlib.colors import ListedColormap, PowerNorm
+from matplotlib.figure import Figure as Canvas
 from matplotlib.patches import FancyBboxPatch, Patch, PathPatch, Polygon
 from matplotlib.path import Path
 from matplotlib.text import Text
 from matplotlib.ticker import PercentFormatter
 
 from surebits.report import colors
-from surebits.report.figures import GAMMA, Bars, HeatMap, Split
-from surebits.report.layout import FONT_SIZE, Drawing
-from surebits.results.text import printable, shortened
+from surebits.report.figures import GAMMA, Bars, Diagram, Figure, HeatMap, Split
+from surebits.report.layout import FONT_SIZE, lay_out
+from surebits.report.text import printable, shortened
 
 NAME_CELLS = 32
 MOST_NAMES = 120  # on a heat map's axis
@@ -24,17 +26,9 @@ WIDEST_INCHES = 60
 Size = tuple[float, float]  # inches
 
 
-def draw(figure: Bars | Split | HeatMap | Drawing, ax: Any, *, own_figure: bool) -> Any:
+def draw(figure: Figure, ax: Any, *, own_figure: bool) -> Any:
     """Fill the axes, and size the canvas to suit unless it is the caller's."""
-    match figure:
-        case Bars():
-            size = _draw_bars(figure, ax)
-        case Split():
-            size = _draw_split(figure, ax)
-        case HeatMap():
-            size = _draw_heat_map(figure, ax)
-        case Drawing():
-            size = _draw_network(figure, ax, own_figure)
+    size = _draw(figure, ax, own_figure)
     if own_figure:
         ax.figure.set_size_inches(size)
         ax.figure.set_layout_engine("constrained")
@@ -43,6 +37,12 @@ def draw(figure: Bars | Split | HeatMap | Drawing, ax: Any, *, own_figure: bool)
     for text in texts:  # dollar signs in a name start no formula
         text.set(parse_math=False, usetex=False, fontfamily=families)
     return ax
+
+
+def save(figure: Figure, stream: BinaryIO, kind: str) -> None:
+    """Write the plot as ``png``, ``svg`` or ``pdf``, with no window opened."""
+    draw(figure, (canvas := Canvas()).add_subplot(), own_figure=True)
+    canvas.savefig(stream, format=kind, dpi=150)
 
 
 def _fonts_for(text: str) -> list[str]:
@@ -84,7 +84,14 @@ def _legend(ax: Any, keys: Sequence[tuple[str, str]]) -> None:
     ax.legend(handles, [name for name, _ in keys], ncols=3, frameon=False, fontsize=9, **place)
 
 
-def _draw_bars(figure: Bars, ax: Any) -> Size:
+@singledispatch
+def _draw(figure: Any, ax: Any, own_figure: bool) -> Size:
+    """Draw one kind of figure, and return the size of canvas that suits it."""
+    raise TypeError(f"Nothing draws a {type(figure).__name__}.")
+
+
+@_draw.register
+def _draw_bars(figure: Bars, ax: Any, own_figure: bool) -> Size:
     bars, places = figure.bars, range(len(figure.bars))
     real = [bar.real for bar in bars]
     ax.barh(places, real, 0.7, color=[colors.REAL if bar.sure else colors.UNSURE for bar in bars])
@@ -102,7 +109,8 @@ def _draw_bars(figure: Bars, ax: Any) -> Size:
     return 8, 1.6 + 0.27 * len(bars)
 
 
-def _draw_split(figure: Split, ax: Any) -> Size:
+@_draw.register
+def _draw_split(figure: Split, ax: Any, own_figure: bool) -> Size:
     starts = figure.shares.cumsum(axis=1) - figure.shares
     for shares, left, color in zip(figure.shares.T, starts.T, figure.colors, strict=True):
         ax.barh(range(len(shares)), shares, 0.75, left=left, color=color)
@@ -114,7 +122,8 @@ def _draw_split(figure: Split, ax: Any) -> Size:
     return 8, 1.8 + 0.3 * len(figure.states)
 
 
-def _draw_heat_map(figure: HeatMap, ax: Any) -> Size:
+@_draw.register
+def _draw_heat_map(figure: HeatMap, ax: Any, own_figure: bool) -> Size:
     count = len(figure.names)
     palette = ListedColormap(colors.shades(np.linspace(0, 1, 256)) / 255, "shares")
     image = ax.imshow(
@@ -136,7 +145,9 @@ def _draw_heat_map(figure: HeatMap, ax: Any) -> Size:
     return side + 1.2, side + 0.5
 
 
-def _draw_network(figure: Drawing, ax: Any, own_figure: bool) -> Size:
+@_draw.register
+def _draw_network(diagram: Diagram, ax: Any, own_figure: bool) -> Size:
+    figure = lay_out(diagram)
     width, height = max(figure.width, 216), max(figure.height, 72)
     if own_figure:
         scale = min(1, WIDEST_INCHES * 72 / max(width, height))

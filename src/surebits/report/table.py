@@ -4,18 +4,29 @@ from collections.abc import Sequence
 from html import escape
 
 from surebits.report.colors import REAL
-from surebits.results.text import (
+from surebits.report.text import (
     Table,
     bar_lengths,
     first_rows,
     formatted,
     is_numeric,
     measure_of,
+    printable,
     row_count,
 )
 from surebits.support.messages import plural
 
 BAR_PIXELS = 90
+
+
+def notebook_view(title: str, picture: str, table: str, notes: Sequence[str]) -> str:
+    """The picture and the table, which are HTML already, between the title and the notes."""
+    items = "".join(f"<li>{escape(printable(note))}</li>" for note in notes)
+    # These classes keep a notebook from reading dollar signs as formulas.
+    return (
+        f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{escape(printable(title))}</b></p>'
+        f"{picture}{table}<ul>{items}</ul></div>"
+    )
 
 
 def html_table(table: Table, rows: int) -> str:

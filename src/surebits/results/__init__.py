@@ -9,9 +9,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from surebits.report import require_extra
+from surebits.report.figures import Figure, bars
+from surebits.report.table import html_table, notebook_view
+from surebits.report.text import Table, table_text
 from surebits.results.files import csv_text, json_text
-from surebits.results.text import table_text
-from surebits.support.messages import check_choice, require
+from surebits.support.messages import check_choice, check_whole, require
 from surebits.support.output import PathLike, whole_file
 
 PRINTED_ROWS = 40
@@ -45,29 +48,39 @@ class Result(ABC):
 
     def to_text(self, rows: int | None = PRINTED_ROWS) -> str:
         """What ``print`` shows, with at most this many rows; ``None`` is all."""
-        return table_text(self.title, self.to_dict(), self.notes, rows, sys.stdout)
+        return table_text(self.title, self._table(), self.notes, rows, sys.stdout)
 
     def __repr__(self) -> str:
         return self.to_text()
 
     def to_csv(self) -> str:
         """The table as CSV. Text that a spreadsheet would run as a formula gains a ``'``."""
-        return csv_text(self.to_dict())
+        return csv_text(self._table())
 
     def to_json(self) -> str:
         """A JSON object with the ``title``, ``settings``, ``notes`` and ``rows``."""
-        return json_text(self.title, self._settings(), self.notes, self.to_dict())
+        return json_text(self.title, self._settings(), self.notes, self._table())
 
     def to_html(self) -> str:
         """A page with pictures and explanations that needs no other file, and no network."""
-        from surebits.report import page
+        require_extra()
+        from surebits.report.pages import render_page
 
-        return page(self)
+        templates = [kind.__name__ for kind in type(self).__mro__]
+        facts = {"title": self.title, "notes": self.notes, **self._settings(), **self._facts()}
+        return render_page(templates, self._figure(), self._table(), facts)
 
     def _repr_html_(self) -> str:
-        from surebits.report import notebook_view
+        try:
+            require_extra()
+        except ImportError:
+            picture = ""
+        else:
+            from surebits.report.pages import render_picture
 
-        return notebook_view(self)
+            picture = render_picture(self._figure())
+        table = html_table(self._table(), PRINTED_ROWS)
+        return notebook_view(self.title, picture, table, self.notes)
 
     def plot(self, ax: Any = None, *, top: int | None = None, of: Any = None) -> Any:
         """Draw the result with matplotlib, in ``ax`` or in a new figure, and return the axes.
@@ -75,9 +88,16 @@ class Result(ABC):
         ``top`` is the most bars, columns or links to draw. ``of`` names a leading column or token,
         to draw instead how the target varies across its values.
         """
-        from surebits.report import plot
+        require_extra()
+        from surebits.report.plots import draw
 
-        return plot(self, ax, top, of)
+        top = None if top is None else check_whole("top", top, 1)
+        figure = self._figure(top) if of is None else self._figure_of(of)
+        if ax is not None:
+            return draw(figure, ax, own_figure=False)
+        from matplotlib import pyplot
+
+        return draw(figure, pyplot.figure().add_subplot(), own_figure=True)
 
     def write(self, path: PathLike) -> None:
         """Save the table (``.csv``, ``.json``), the page (``.html``) or the plot (``.png``,
@@ -90,9 +110,26 @@ class Result(ABC):
             if suffix in texts:
                 stream.write(texts[suffix]().encode(errors="backslashreplace"))
             else:
-                from surebits.report import save_plot
+                require_extra()
+                from surebits.report.plots import save
 
-                save_plot(self, stream, suffix.removeprefix("."))
+                save(self._figure(), stream, suffix.removeprefix("."))
+
+    def _table(self) -> Table:
+        """`to_dict` for readers that take slices, so a column may make its values on demand."""
+        return self.to_dict()
+
+    def _figure(self, top: int | None = None) -> Figure:
+        """The one picture that sums up the result, with at most ``top`` things in it."""
+        return bars(self.title, self._table(), top, "none", lambda row: True)
+
+    def _figure_of(self, name: Any) -> Figure:
+        """The picture of one column or token."""
+        raise ValueError("This result has no target to break down; plot it without 'of'.")
+
+    def _facts(self) -> dict[str, Any]:
+        """Plain data for the page, beside the settings. The template is named as the class is."""
+        return {}
 
     def _settings(self) -> dict[str, Any]:
         """The public fields that hold a single value, and what a ``settings`` field holds."""

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from surebits.results.text import Table, as_text, first_rows
+from surebits.report.text import Table, as_text, first_rows
 
 # Text that already has the guarding apostrophe gains another, so that the guard can be undone.
 _FORMULA = re.compile(r"['\s]*[=+\-@]|'*[\t\r]")

@@ -9,10 +9,11 @@ from surebits.stats.information import (
     check_correction,
     margin_entropy,
 )
-from surebits.stats.significance import p_value, permutation_p_value
+from surebits.stats.significance import FALSE_ALARMS, p_value, permutation_p_value
 
 __all__ = [
     "CORRECTIONS",
+    "FALSE_ALARMS",
     "Information",
     "Strata",
     "assess",

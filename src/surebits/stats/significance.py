@@ -10,15 +10,18 @@ from surebits._kernels.stats.weighting import Weighted, all_equal
 from surebits.counting.cells import Cells
 from surebits.counting.strata import Strata, one_stratum
 from surebits.stats.information import Information
+from surebits.support.messages import check_whole
 from surebits.support.progress import progress
 from surebits.support.threads import thread_map
 
+FALSE_ALARMS = 0.05  # the chance that any of a result's rows is called informative in error
 LEAST_REFINED = 1e-5  # so few draws say nothing of smaller p-values
 ROUNDS = (256, 768, 3072)  # of draws, until enough of them reach the information observed
 ENOUGH_HITS = 100
 MAX_ROWS_DRAWN = 1000  # in each table, which holds a refinement to some 10 ms
 MAX_URN = 10**6
 MAX_ROWS_SHUFFLED = 10**8
+MAX_PERMUTATIONS = 10**7
 ROWS_PER_BATCH = 10**5  # of a stratum, shuffled in one call
 
 Margins = list[tuple[np.ndarray, np.ndarray]]
@@ -50,6 +53,7 @@ def p_value(
 
 def permutation_p_value(cells: Cells, strata: Strata | None, permutations: int, seed: int) -> float:
     """(1 + hits) / (1 + permutations), among shuffles of y within each stratum."""
+    permutations = check_whole("permutations", permutations, 1, MAX_PERMUTATIONS)
     if cells.squares is not None and not all_equal(Weighted(*cells.totals)):
         raise ValueError("Permutations cannot allow for sampling weights; leave permutations out.")
     rows = cells.rows.sum()

@@ -51,10 +51,15 @@ def check_choice(what: str, value: object, choices: Collection[str]) -> None:
         raise ValueError(f"Unknown {what} {value!r}; choose from {listed(choices)}.")
 
 
-def check_whole(what: str, value: Any, least: int) -> int:
-    """Refuse anything but a whole number from ``least`` up."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise ValueError(f"{what} must be a whole number from {least}, not {value!r}.")
+def check_whole(what: str, value: Any, least: int, most: float = inf) -> int:
+    """Refuse anything but a whole number from ``least`` to ``most``."""
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Integral)
+        or not least <= int(value) <= most
+    ):
+        limit = f" to {most:,}" if most < inf else ""
+        raise ValueError(f"{what} must be a whole number from {least}{limit}, not {value!r}.")
     return int(value)
 
 

@@ -11,7 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from surebits._kernels.compiler import readonly
+from surebits.report.figures import SHOWN_CLASSES, Bars, Split, bars, split
+from surebits.report.text import as_text
 from surebits.results import Result
+from surebits.stats import FALSE_ALARMS, best_first
 from surebits.support.messages import plural
 from surebits.support.output import PathLike, whole_file
 from surebits.tokens.documents import Analyzer
@@ -21,6 +24,8 @@ from surebits.tokens.words import tokenize
 # The file holds the fields of TokenRanking by name. Any change to them needs a new version, and
 # `load` must go on reading the old ones.
 FORMAT, VERSION = "surebits tokens", 1
+
+SPLIT_TOKENS = 6  # the leaders that get a picture of their own on the page
 
 
 class TokenScore(NamedTuple):
@@ -100,6 +105,24 @@ class TokenRanking(Result):
         cells = cells[starts[profile] : starts[profile + 1]]
         holding = np.bincount(cells[:, 0].astype(np.intp), cells[:, 1 + layer], len(self.classes))
         return np.array([holding, np.maximum(sizes[layer] - holding, 0)])
+
+    def _figure(self, top: int | None = None) -> Bars:
+        table, level = self._table(), FALSE_ALARMS / max(self.tested, 1)
+        return bars(self.title, table, top, self.correction, lambda row: row["p_value"] <= level)
+
+    def _figure_of(self, name: Any) -> Split:
+        if name not in self:
+            raise ValueError(f"The ranking has no token {name!r}.")
+        amounts, classes = self.class_counts(name, weighted=True), list(map(as_text, self.classes))
+        if len(classes) > SHOWN_CLASSES:  # those that hold the token most, and the rest as one
+            kept = best_first(amounts[0] / amounts.sum(), classes)[: SHOWN_CLASSES - 1]
+            amounts = np.column_stack([amounts[:, kept], np.delete(amounts, kept, 1).sum(axis=1)])
+            classes = [*(classes[i] for i in kept), f"({len(classes) - len(kept):,} others)"]
+        return split(name, self.target, ["with it", "without it"], classes, amounts)
+
+    def _facts(self) -> dict[str, Any]:
+        leading = self._figure(SPLIT_TOKENS).bars
+        return {"splits": [self._figure_of(bar.row["name"]) for bar in leading if bar.sure]}
 
     @cached_property
     def _places(self) -> dict[Any, int]:

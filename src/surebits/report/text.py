@@ -4,13 +4,14 @@ import math
 import shutil
 import textwrap
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, TextIO
 
 import numpy as np
 
 from surebits.support.messages import plural
 
-Table = Mapping[str, Sequence[Any] | np.ndarray]
+Table = Mapping[str, Any]  # columns by name, each with a length and slices
 
 WIDEST_NAME, NARROWEST_NAME = 48, 12  # terminal cells
 BAR_WIDTH = 12
@@ -25,12 +26,27 @@ _SHARES = ("share", "frequency")  # how the names of columns of proportions end
 _EXPENDABLE = ("states", "meaning", "information", "chance", "reading", "alone", "given", "p_value")
 
 
+@dataclass(frozen=True)
+class Coded:
+    """A long column of few values, which are looked up a slice at a time."""
+
+    values: np.ndarray
+    codes: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, rows: slice) -> np.ndarray:
+        return self.values[self.codes[rows]]
+
+
 def first_rows(table: Table, rows: int | None = None) -> dict[str, list[Any]]:
     """The leading rows, or all, as lists of Python's own values."""
-    return {
-        name: values[:rows].tolist() if isinstance(values, np.ndarray) else list(values[:rows])
-        for name, values in table.items()
-    }
+    return {name: _listed(values[:rows]) for name, values in table.items()}
+
+
+def _listed(values: Any) -> list[Any]:
+    return values.tolist() if isinstance(values, np.ndarray) else list(values)
 
 
 def row_count(table: Table) -> int:

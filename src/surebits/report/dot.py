@@ -5,6 +5,8 @@ from collections.abc import Collection, Mapping
 from textwrap import wrap
 from typing import Any
 
+from surebits.report.text import printable
+
 LABEL_WIDTH = 24  # characters a line
 THINNEST, THICKEST = 0.7, 5.0  # points
 
@@ -44,16 +46,12 @@ def _style(link: Mapping[str, Any], strongest: float) -> str:
 
 def _identifier(name: str) -> str:
     """The name in quotes. Backslashes are doubled first, so that no two names merge."""
-    text = _printable(name.replace("\\", "\\\\"))
+    text = printable(name.replace("\\", "\\\\"))
     return '"' + text.replace('"', '\\"') + '"'
 
 
 def _label(name: str) -> str:
     """The name as Graphviz must be given it to show it: labels expand escapes and entities."""
-    lines = wrap(_printable(name), LABEL_WIDTH)
+    lines = wrap(printable(name), LABEL_WIDTH)
     escaped = (re.sub(r'["\\]', r"\\\g<0>", line).replace("&", "&amp;") for line in lines)
     return '"' + "\\n".join(escaped) + '"'
-
-
-def _printable(text: str) -> str:
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
