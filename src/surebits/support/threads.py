@@ -6,10 +6,12 @@ Threads are made for each call: a kept pool hangs after a fork, and Numba's own
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
+from functools import cache
 from itertools import pairwise
 from numbers import Integral
+from pathlib import Path
 from threading import Lock, Thread
 from typing import Any, TypeVar
 
@@ -20,6 +22,7 @@ R = TypeVar("R")
 MIN_THREADED_WORK = 200_000
 MIN_THREADED_ROWS = 8192
 
+_CAPS = ("OMP_NUM_THREADS", "LOKY_MAX_CPU_COUNT")  # joblib sets the first in its workers
 _limit: ContextVar[int | None] = ContextVar("threads", default=None)
 _DONE: Any = object()
 
@@ -27,6 +30,9 @@ _DONE: Any = object()
 @contextmanager
 def threads(count: int | None) -> Iterator[None]:
     """Use ``count`` threads inside the block; ``None`` is one for each available core.
+
+    ``OMP_NUM_THREADS``, joblib's limits and a container's CPU quota lower that default, but not
+    a ``count`` that is given.
 
     >>> import surebits as sb
     >>> with sb.threads(1):
@@ -46,7 +52,39 @@ def thread_count() -> int:
     """How many threads the caller may use. Inside a worker that is one."""
     if limit := _limit.get():
         return limit
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    caps = [cores or 1, *_cpu_quotas()]
+    for name in _CAPS:
+        cap = os.environ.get(name, "").partition(",")[0].strip()  # OpenMP lists nested levels
+        if cap.isdecimal() and int(cap):
+            caps.append(int(cap))
+    return min(caps)
+
+
+@cache
+def _cpu_quotas(root: str = "/") -> list[int]:
+    """The cores, rounded up, that the process's control groups and those above them allow."""
+    quotas = []
+    for line in _read(Path(root, "proc/self/cgroup")).splitlines():
+        _, controllers, group = line.split(":", 2)
+        if controllers and "cpu" not in controllers.split(","):
+            continue
+        files = ("cpu.cfs_quota_us", "cpu.cfs_period_us") if controllers else ("cpu.max",)  # v1, v2
+        own = Path(group.lstrip("/"))
+        for level in (own, *own.parents):  # a container sees its own group as the topmost
+            folder = Path(root, "sys/fs/cgroup", "cpu" if controllers else "", level)
+            with suppress(ValueError):  # there is no file, or it says "max"
+                quota, period = map(int, " ".join(_read(folder / name) for name in files).split())
+                if quota > 0:
+                    quotas.append(-(-quota // period))
+    return quotas
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_text(errors="replace")
+    except OSError:
+        return ""
 
 
 def share_out(items: Iterable[T], worker: Callable[[Iterator[T]], R], count: int) -> list[R]:
@@ -78,11 +116,15 @@ def share_out(items: Iterable[T], worker: Callable[[Iterator[T]], R], count: int
             errors.append((position if isinstance(error, Exception) else -1, error))
 
     others = [Thread(target=copy_context().run, args=(run,)) for _ in range(count - 1)]
-    for thread in others:
-        thread.start()
-    run()
-    for thread in others:
-        thread.join()
+    try:
+        for thread in others:
+            thread.start()
+        run()
+        for thread in others:
+            thread.join()
+    except BaseException as error:  # such as Ctrl-C while they start: the rest must stop too
+        errors.append((-1, error))
+        raise
     if errors:
         raise min(errors, key=lambda found: found[0])[1]
     return results
