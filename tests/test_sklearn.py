@@ -9,6 +9,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from scipy import sparse
+from sklearn import config_context
 from sklearn.feature_selection import SelectFdr, SelectKBest
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
@@ -123,3 +124,11 @@ def test_sparse_columns_count_by_presence():
 def test_importing_surebits_does_not_import_scikit_learn():
     code = "import sys; from surebits import *; print('sklearn' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+def test_the_selector_gives_an_array_unless_a_frame_is_asked_for(table):
+    X, y = table
+    selector = InformationSelector().fit(X, y)
+    assert isinstance(selector.transform(X), np.ndarray)
+    with config_context(transform_output="pandas"):
+        pd.testing.assert_frame_equal(selector.transform(X), X[["plan", "age"]])

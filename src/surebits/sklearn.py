@@ -26,7 +26,6 @@ require("sklearn", "sklearn")
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin  # noqa: E402
 from sklearn.feature_selection import SelectorMixin  # noqa: E402
 from sklearn.utils import Tags, _safe_indexing  # noqa: E402
-from sklearn.utils._set_output import _get_output_config  # noqa: E402
 from sklearn.utils.validation import (  # noqa: E402
     check_array,
     check_is_fitted,
@@ -35,6 +34,8 @@ from sklearn.utils.validation import (  # noqa: E402
 )
 
 __all__ = ["Binner", "InformationSelector", "information_scores"]
+
+_NO_ROWS = object()
 
 
 class _OnAnyColumns(BaseEstimator):
@@ -90,11 +91,14 @@ class InformationSelector(SelectorMixin, _OnAnyColumns):
 
     def transform(self, X: Any) -> Any:
         """The picked columns, in their order in ``X``. ``set_output`` keeps their types."""
+        if X is _NO_ROWS:
+            return np.empty((0, self.support_.sum()))
         X = self._checked(X, reset=False)
         if not self.support_.any():
             warnings.warn("No column tells more about the target than chance.", stacklevel=2)
         picked = _safe_indexing(X, np.flatnonzero(self.support_), axis=1)
-        plain = _get_output_config("transform", self)["dense"] == "default"
+        # scikit-learn has no public way to read set_output, but it wraps what this method returns.
+        plain = isinstance(self.transform(_NO_ROWS), np.ndarray)
         return np.asarray(picked) if plain else picked
 
     def _get_support_mask(self) -> np.ndarray:

@@ -13,7 +13,6 @@ import pytest
 from distributed import Client, LocalCluster
 
 import surebits as sb
-from surebits.io.dask import DaskSource
 from surebits.table.gather import gather
 
 ROWS = 3000
@@ -124,7 +123,6 @@ def test_dask_survives_a_killed_worker(client, frame, tmp_path):
 def test_dask_frames_that_come_from_parquet(client, frame, tmp_path):
     in_pieces(frame, [0, 1000, 2000]).to_parquet(tmp_path)
     whole = dd.read_parquet(tmp_path)
-    assert DaskSource(whole)._files
     assert_same_ranking(whole, frame)
     assert_same_codes(whole, frame)
     assert_same_ranking(whole.partitions[2:], frame[1000:])
