@@ -3,6 +3,8 @@ import signal
 import pytest
 from hypothesis import settings
 
+from tests.kernels.returns import unsafe_signatures
+
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
 
@@ -13,3 +15,10 @@ def ctrl_c():
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     yield
     signal.signal(signal.SIGINT, before)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def kernels_return_safely():
+    """At the end, check every signature that any test had compiled."""
+    yield
+    assert unsafe_signatures() == []

@@ -210,6 +210,7 @@ def test_output_files(run, options, start):
         (["tokens", *RANK[1:], "--text", "comment", "--categorical", "chruned"], 1, "the target"),
         ([*RANK, "--report", "-"], 1, "needs a file"),
         ([*RANK, "--threads", "0"], 1, "threads"),
+        (["network", "data.csv", "--bootstrap", "10000000000"], 1, "to 10,000"),
         (["rank", "data.csv", "-t", "chruned", "-o", "out.csv"], 1, "did you mean 'churned'"),
         (["rank", "absent.csv", "-t", "y", "--report", "out.html"], 1, "absent.csv"),
         (["network", "data.csv", "--learner", "miic", "--effort", "0"], 1, "--learner search"),
@@ -269,7 +270,7 @@ def test_ranking_prints_in_ascii_and_without_the_slow_imports():
     process = start("-c", script, "rank", "é.csv", "-t", "y", env={"PYTHONIOENCODING": "ascii"})
     out = process.communicate()[0].decode("ascii")
     assert r"gr\xf6\xdfe" in out
-    assert not {"pandas", "matplotlib", "scipy.stats", "sklearn"} & {*out.split()}
+    assert not {"pandas", "matplotlib", "jinja2", "scipy.stats", "sklearn"} & {*out.split()}
 
 
 @posix
@@ -305,3 +306,22 @@ def test_terminal_gets_no_control_characters(run, monkeypatch, kind):
     monkeypatch.setenv("TERM", "dumb")  # so that there are no colors of ours either
     status, out, err = run("rank", "odd.csv", "-t", "y", "--format", kind)
     assert status == 0 and "]0;x" in out and "".join([out, *err]).replace("\n", "").isprintable()
+
+
+@posix
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_a_signal_leaves_no_copy_of_the_input_and_no_draft(tmp_path, name):
+    script = f"""
+import signal, sys, surebits.cli, surebits.results
+def pieces(*_):
+    yield "name"
+    signal.raise_signal(signal.{name})
+signal.signal(signal.{name}, signal.SIG_DFL)
+surebits.results.Result._pieces = pieces
+sys.exit(surebits.cli.main())
+"""
+    arguments = ["network", "-", "--learner", "miic", "-o", "out.csv", "-q"]
+    with open("data.csv") as data:
+        process = start("-c", script, *arguments, stdin=data, env={"TMPDIR": str(tmp_path)})
+        assert process.communicate() == (b"", b"")
+    assert (process.returncode, os.listdir()) == (128 + getattr(signal, name), ["data.csv"])

@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import os
+import tracemalloc
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +13,8 @@ from rich.cells import cell_len
 
 import surebits as sb
 from surebits import example
-from surebits.report.text import shortened, table_text
+from surebits.report.terminal import text_pieces
+from surebits.report.text import shortened
 from surebits.results import Result
 
 
@@ -87,7 +89,7 @@ def test_control_characters_never_reach_a_terminal():
 
 def test_ascii_stream_gets_ascii():
     table = Scores(["größe", "x" * 99], [1, 0.5]).to_dict()
-    text = table_text("≥", table, ["é"], None, Terminal("ascii"))
+    text = "".join(text_pieces("≥", table, ["é"], None, Terminal("ascii")))
     assert text.isascii()
     assert r"gr\xf6\xdfe" in text and "#" * 12 in text and "x..x" in text
 
@@ -96,7 +98,7 @@ def test_ascii_stream_gets_ascii():
 def test_narrow_terminal_keeps_the_main_columns(monkeypatch, width):
     monkeypatch.setenv("COLUMNS", str(width))
     ranking = sb.rank_columns(example.path(), example.TARGET)
-    text = table_text(ranking.title, ranking.to_dict(), (), None, Terminal())
+    text = "".join(ranking._pieces("table", Terminal()))
     assert max(map(cell_len, text.splitlines())) <= width
     assert "identifier" in text and "score" in text and "would also show: states" in text
 
@@ -133,3 +135,31 @@ def test_failed_write_leaves_the_old_file(tmp_path):
     with pytest.raises(ValueError, match=r"'\.xlsx'.*'\.csv'"):
         Scores(["a"], [1]).write(tmp_path / "out.xlsx")
     assert os.listdir(tmp_path) == ["out.csv"] and path.read_text() == "old"
+
+
+@pytest.mark.parametrize("size", [1, 2, 7])
+def test_batches_change_nothing(monkeypatch, size):
+    scores = Scores([1, None, "日本語の名前", True, "x" * 99, 2.5], [1e-5, 0, -3, 2e3, 1, 0.5])
+    tokens = sb.rank_tokens(["a b", "b", "c"] * 9, [0, 1, 2] * 9, counts=[1, 1, 1.5] * 9)
+    results = [scores, tokens, sb.dependence_matrix(example.path())]
+    whole = [(r.to_csv(), r.to_json(), r.to_text(None), r.to_text(5)) for r in results]
+    monkeypatch.setattr("surebits.report.text.BATCH_ROWS", size)
+    assert [(r.to_csv(), r.to_json(), r.to_text(None), r.to_text(5)) for r in results] == whole
+
+
+def test_a_matrix_is_saved_and_shown_without_building_all_its_rows(tmp_path, monkeypatch):
+    random = np.random.default_rng(0)
+    matrix = sb.dependence_matrix({f"c{i}": random.integers(2, size=50) for i in range(150)})
+    monkeypatch.setattr("surebits.report.text.BATCH_ROWS", 50)
+    monkeypatch.setattr(type(matrix), "to_dict", pytest.fail)
+    assert "10,175 more rows" in matrix.to_html() and "11,135 more rows" in str(matrix)
+    tracemalloc.start()
+    try:
+        matrix.write(tmp_path / "pairs.csv")
+        matrix.write(tmp_path / "pairs.json")
+        lines = sum(piece.count("\n") for piece in matrix._pieces("table"))
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert lines > len(matrix) == len(json.loads((tmp_path / "pairs.json").read_text())["rows"])
+    assert peak < (tmp_path / "pairs.csv").stat().st_size / 2

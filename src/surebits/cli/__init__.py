@@ -3,13 +3,19 @@
 import _thread
 import gc
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from threading import Timer
 from typing import Any
 
-FAILED, MISUSED, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141  # exit statuses, as shells have them
+FAILED, MISUSED, SIGNALLED, PIPE_CLOSED = 1, 2, 128, 141  # exit statuses, as shells have them
 FULL_COLLECTION_OBJECTS = 500_000
+_ENDINGS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+
+
+class _Ended(KeyboardInterrupt):
+    """Raised with a signal's number. It unwinds as Ctrl-C does, so drafts and copies go."""
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -20,6 +26,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # them again and again, and once more at exit.
     gc.set_threshold(FULL_COLLECTION_OBJECTS)
     sys.unraisablehook = _interrupt_again
+    for number in _ENDINGS:
+        if signal.getsignal(number) == signal.SIG_DFL:  # nohup has its way
+            signal.signal(number, _end)
     for name in ("stdin", "stdout", "stderr"):
         if getattr(sys, name) is None:  # it was closed
             setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115
@@ -33,8 +42,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _run(arguments: Sequence[str]) -> int:
     try:
         return _dispatch(arguments)
-    except KeyboardInterrupt:
-        return INTERRUPTED
+    except KeyboardInterrupt as stop:
+        return SIGNALLED + _signal_of(stop)
     except BrokenPipeError:
         return PIPE_CLOSED
     except MemoryError:
@@ -64,9 +73,20 @@ def _fail(message: str, status: int = FAILED) -> int:
     return status
 
 
+def _end(number: int, _: object) -> None:
+    signal.signal(number, signal.SIG_IGN)  # shells and `timeout` send it twice
+    raise _Ended(number)
+
+
+def _signal_of(stop: KeyboardInterrupt) -> signal.Signals:
+    return stop.args[0] if isinstance(stop, _Ended) else signal.SIGINT
+
+
 def _interrupt_again(unraisable: Any) -> None:
     """Python drops a Ctrl-C that lands in a finalizer, or in one of the compiler's callbacks."""
-    if unraisable.exc_type is KeyboardInterrupt:
-        Timer(0.01, _thread.interrupt_main).start()
-    else:
+    if not isinstance(stop := unraisable.exc_value, KeyboardInterrupt):
         sys.__unraisablehook__(unraisable)
+        return
+    if isinstance(stop, _Ended):
+        signal.signal(_signal_of(stop), _end)
+    Timer(0.01, _thread.interrupt_main, [_signal_of(stop)]).start()

@@ -9,7 +9,7 @@ from surebits.ranking.result import Breakdown, breakdown
 from surebits.report.figures import Split, split
 from surebits.results import Result
 from surebits.schema.readings import Reading
-from surebits.support.messages import find_name, plural
+from surebits.support.messages import find_name, plural, quoted
 from surebits.table.dataset import open_dataset
 from surebits.table.gather import coded_table, plain_coders
 from surebits.table.scan import scan
@@ -38,9 +38,8 @@ class Comparison(Result):
 
     @property
     def title(self) -> str:
-        return (
-            f"How well {self.column!r} and {self.target!r} agree ({plural(self.row_count, 'row')})"
-        )
+        pair = f"{quoted(self.column)} and {quoted(self.target)}"
+        return f"How well {pair} agree ({plural(self.row_count, 'row')})"
 
     def to_dict(self) -> dict[str, list[Any]]:
         return {"name": [*_MEANINGS], "value": [*self._values], "meaning": [*_MEANINGS.values()]}

@@ -12,10 +12,9 @@ from surebits.cli.options import Output
 from surebits.cli.terminal import messages, say, show
 from surebits.io.files.several import find_files
 from surebits.report import require_extra
-from surebits.report.text import table_text
 from surebits.results import PICTURES, Result
 from surebits.support.messages import listed
-from surebits.support.output import whole_file
+from surebits.support.output import whole_file, write_text
 
 R = TypeVar("R", bound=Result)
 
@@ -38,9 +37,7 @@ def run(
     if output.report is not None or kind in PICTURES:
         require_extra()
 
-    from surebits.cli.compiling import first_run  # --help need not load Numba
-
-    with sb.threads(output.threads), messages(output.quiet), first_run(output.quiet):
+    with sb.threads(output.threads), messages(output.quiet):
         result = job()
         with ExitStack() as unfinished:  # the page stays a draft until the output is saved too
             if output.report is not None:
@@ -50,18 +47,12 @@ def run(
                 savers[kind](result, path)
             elif path is not None:
                 with whole_file(path) as stream:
-                    stream.write(_text(result, kind).encode(errors="backslashreplace"))
+                    write_text(result._pieces(kind), stream)
     if path is None:
         show(result, kind)
     if not output.quiet and kind not in ("table", "json"):  # those two hold the notes
         for note in result.notes:
             say(note)
-
-
-def _text(result: Result, kind: str) -> str:
-    if kind == "table":
-        return table_text(result.title, result._table(), result.notes, None, None) + "\n"
-    return result.to_csv() if kind == "csv" else result.to_json()
 
 
 def _kind_of(path: str | None, extensions: Collection[str]) -> str:

@@ -1,13 +1,14 @@
 """What goes to standard output and standard error."""
 
-import re
 import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Literal
 
 from surebits.report.text import printable, row_count
 from surebits.results import PRINTED_ROWS, Result
+from surebits.support.output import write_text
 from surebits.support.progress import quiet
 
 _STYLES = {
@@ -25,8 +26,15 @@ def say(message: str) -> None:
 
 @contextmanager
 def messages(silent: bool) -> Iterator[None]:
-    """Inside the block, show progress and each warning on one line; or neither."""
-    with quiet(silent), warnings.catch_warnings(action="ignore" if silent else None):
+    """Inside the block, show progress, compiling and each warning on one line; or none of them."""
+    from surebits._kernels.compiler import on_first_compile  # --help need not load Numba
+
+    def compiling() -> None:
+        if not silent:
+            say("Compiling for this machine. It takes some seconds, and later runs skip it.")
+
+    action: Literal["ignore"] | None = "ignore" if silent else None
+    with quiet(silent), warnings.catch_warnings(action=action), on_first_compile(compiling):
         warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
         yield
 
@@ -36,14 +44,13 @@ def show(result: Result, kind: str) -> None:
     if kind == "table" and sys.stdout.isatty():
         _show_in_color(result)
     elif kind == "table":
-        print(result.to_text(rows=None))
+        sys.stdout.writelines(result._pieces(kind, sys.stdout))
     elif sys.stdout.isatty():
         sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-        text = result.to_csv() if kind == "csv" else result.to_json()
-        print(re.sub(r"[^\n]+", lambda line: printable(line[0]), text), end="")
-    else:  # programs get UTF-8, whatever the locale
-        text = result.to_csv() if kind == "csv" else result.to_json()
-        sys.stdout.buffer.write(text.encode(errors="backslashreplace"))
+        for piece in result._pieces(kind):
+            sys.stdout.write("\n".join(map(printable, piece.split("\n"))))
+    else:
+        write_text(result._pieces(kind), sys.stdout.buffer)
 
 
 def _show_in_color(result: Result) -> None:

@@ -2,9 +2,9 @@
 
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import numpy as np
 import pyarrow as pa
@@ -12,10 +12,11 @@ import pyarrow as pa
 from surebits.report import require_extra
 from surebits.report.figures import Figure, bars
 from surebits.report.table import html_table, notebook_view
-from surebits.report.text import Table, table_text
-from surebits.results.files import csv_text, json_text
+from surebits.report.terminal import text_pieces
+from surebits.report.text import Table
+from surebits.results.files import csv_pieces, json_pieces
 from surebits.support.messages import check_choice, check_whole, require
-from surebits.support.output import PathLike, whole_file
+from surebits.support.output import PathLike, whole_file, write_text
 
 PRINTED_ROWS = 40
 PICTURES = (".html", ".png", ".svg", ".pdf")  # the kinds of file that need the plot extra
@@ -48,18 +49,18 @@ class Result(ABC):
 
     def to_text(self, rows: int | None = PRINTED_ROWS) -> str:
         """What ``print`` shows, with at most this many rows; ``None`` is all."""
-        return table_text(self.title, self._table(), self.notes, rows, sys.stdout)
+        return "".join(text_pieces(self.title, self._table(), self.notes, rows, sys.stdout))[:-1]
 
     def __repr__(self) -> str:
         return self.to_text()
 
     def to_csv(self) -> str:
         """The table as CSV. Text that a spreadsheet would run as a formula gains a ``'``."""
-        return csv_text(self._table())
+        return "".join(self._pieces("csv"))
 
     def to_json(self) -> str:
         """A JSON object with the ``title``, ``settings``, ``notes`` and ``rows``."""
-        return json_text(self.title, self._settings(), self.notes, self._table())
+        return "".join(self._pieces("json"))
 
     def to_html(self) -> str:
         """A page with pictures and explanations that needs no other file, and no network."""
@@ -103,17 +104,26 @@ class Result(ABC):
         """Save the table (``.csv``, ``.json``), the page (``.html``) or the plot (``.png``,
         ``.svg``, ``.pdf``). The file appears whole or not at all.
         """
-        texts = {".csv": self.to_csv, ".json": self.to_json, ".html": self.to_html}
         suffix = Path(path).suffix.lower()
-        check_choice("file extension", suffix, sorted({*texts, *PICTURES}))
+        check_choice("file extension", suffix, sorted({".csv", ".json", *PICTURES}))
         with whole_file(path) as stream:
-            if suffix in texts:
-                stream.write(texts[suffix]().encode(errors="backslashreplace"))
+            if suffix not in PICTURES:
+                write_text(self._pieces(suffix[1:]), stream)
+            elif suffix == ".html":
+                write_text([self.to_html()], stream)
             else:
                 require_extra()
                 from surebits.report.plots import save
 
                 save(self._figure(), stream, suffix.removeprefix("."))
+
+    def _pieces(self, kind: str, stream: TextIO | None = None) -> Iterator[str]:
+        """All rows as ``csv``, ``json`` or a ``table`` to suit the stream, a batch at a time."""
+        if kind == "csv":
+            return csv_pieces(self._table())
+        if kind == "json":
+            return json_pieces(self.title, self._settings(), self.notes, self._table())
+        return text_pieces(self.title, self._table(), self.notes, None, stream)
 
     def _table(self) -> Table:
         """`to_dict` for readers that take slices, so a column may make its values on demand."""

@@ -1,14 +1,14 @@
-"""A result's table as CSV and as JSON."""
+"""A result's table as CSV and as JSON, a batch of rows at a time."""
 
 import json
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from surebits.report.text import Table, as_text, first_rows
+from surebits.report.text import Table, as_text, batches, each
 
 # Text that already has the guarding apostrophe gains another, so that the guard can be undone.
 _FORMULA = re.compile(r"['\s]*[=+\-@]|'*[\t\r]")
@@ -16,10 +16,11 @@ _FORMULA = re.compile(r"['\s]*[=+\-@]|'*[\t\r]")
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]|^\s|\s$|^$')
 
 
-def csv_text(table: Table) -> str:
+def csv_pieces(table: Table) -> Iterator[str]:
     """A header and the rows, with numbers in full."""
-    columns = ([_field(name), *map(_field, values)] for name, values in first_rows(table).items())
-    return "".join(",".join(row) + "\n" for row in zip(*columns, strict=True))
+    yield ",".join(map(_field, table)) + "\n"
+    for rows in _spelled_rows(table, _field):
+        yield "\n".join(map(",".join, rows)) + "\n"
 
 
 def _field(value: Any) -> str:
@@ -30,15 +31,28 @@ def _field(value: Any) -> str:
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
-def json_text(title: str, settings: Mapping[str, Any], notes: Sequence[str], table: Table) -> str:
+def json_pieces(
+    title: str, settings: Mapping[str, Any], notes: Sequence[str], table: Table
+) -> Iterator[str]:
     """One object in ASCII, with a line for each row. NaN and infinity become null."""
-    columns = (map(_plain, values) for values in first_rows(table).values())
-    rows = (json.dumps(dict(zip(table, row, strict=True))) for row in zip(*columns, strict=True))
     head = {"title": title, "settings": {k: _plain(v) for k, v in settings.items()}, "notes": notes}
     lines = (f'  "{key}": {json.dumps(value)},\n' for key, value in head.items())
-    return (
-        "{\n" + "".join(lines) + '  "rows": [' + ",".join(f"\n    {r}" for r in rows) + "\n  ]\n}\n"
-    )
+    yield "{\n" + "".join(lines) + '  "rows": ['
+    members = ", ".join(json.dumps(name).replace("%", "%%") + ": %s" for name in table)
+    line = "\n    {" + members + "}"
+    for at, rows in enumerate(_spelled_rows(table, lambda value: json.dumps(_plain(value)))):
+        yield "," * bool(at) + ",".join(line % row for row in rows)
+    yield "\n  ]\n}\n"
+
+
+def _spelled_rows(table: Table, spell: Callable[[Any], str]) -> Iterator[Iterable[tuple[str, ...]]]:
+    """Each batch's rows as text. Finite floats, which are most of the work, are spelled alike."""
+
+    def spelled(values: list[Any]) -> Iterable[str]:
+        finite = set(map(type, values)) == {float} and math.isfinite(sum(values))
+        return map(repr, values) if finite else each(spell, values)
+
+    return (zip(*map(spelled, batch.values()), strict=True) for batch in batches(table))
 
 
 def _plain(value: Any) -> Any:

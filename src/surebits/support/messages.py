@@ -9,6 +9,17 @@ from types import ModuleType
 from typing import Any
 
 MAX_LISTED = 12
+MAX_QUOTED = 100  # characters
+
+
+def quoted(value: object) -> str:
+    """A user's name or cell for a note or an error: its ``repr``, less the middle if it is long.
+
+    >>> quoted("age"), len(quoted("a" * 100_000))
+    ("'age'", 100)
+    """
+    text, end = repr(value), MAX_QUOTED // 4
+    return text if len(text) <= MAX_QUOTED else f"{text[: MAX_QUOTED - end - 3]}...{text[-end:]}"
 
 
 def find_name(name: object, names: Collection[str], what: str = "column") -> str:
@@ -29,13 +40,15 @@ def find_name(name: object, names: Collection[str], what: str = "column") -> str
         return fits[0]
     by_fold = {known.casefold(): known for known in names}
     if close := fits or [by_fold[near] for near in get_close_matches(folded, by_fold, n=1)]:
-        raise ValueError(f"No {what} {typed!r}; did you mean {' or '.join(map(repr, close))}?")
-    raise ValueError(f"No {what} {typed!r}; there are {listed(names)}.")
+        raise ValueError(
+            f"No {what} {quoted(typed)}; did you mean {' or '.join(map(quoted, close))}?"
+        )
+    raise ValueError(f"No {what} {quoted(typed)}; there are {listed(names)}.")
 
 
 def listed(names: Collection[Any]) -> str:
     """The first few names in quotes, and how many more there are."""
-    shown = ", ".join(repr(name) for name in list(names)[:MAX_LISTED])
+    shown = ", ".join(quoted(name) for name in list(names)[:MAX_LISTED])
     more = len(names) - MAX_LISTED
     return f"{shown} and {more:,} more" if more > 0 else shown or "none"
 
@@ -48,7 +61,7 @@ def plural(count: float, noun: str) -> str:
 def check_choice(what: str, value: object, choices: Collection[str]) -> None:
     """Refuse a value that is not one of the named choices."""
     if not isinstance(value, str) or value not in choices:
-        raise ValueError(f"Unknown {what} {value!r}; choose from {listed(choices)}.")
+        raise ValueError(f"Unknown {what} {quoted(value)}; choose from {listed(choices)}.")
 
 
 def check_whole(what: str, value: Any, least: int, most: float = inf) -> int:
@@ -59,14 +72,14 @@ def check_whole(what: str, value: Any, least: int, most: float = inf) -> int:
         or not least <= int(value) <= most
     ):
         limit = f" to {most:,}" if most < inf else ""
-        raise ValueError(f"{what} must be a whole number from {least}{limit}, not {value!r}.")
+        raise ValueError(f"{what} must be a whole number from {least}{limit}, not {quoted(value)}.")
     return int(value)
 
 
 def check_amount(what: str, value: Any) -> float:
     """Refuse anything but a finite number from 0 up."""
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) < inf:
-        raise ValueError(f"{what} must be a finite number from 0, not {value!r}.")
+        raise ValueError(f"{what} must be a finite number from 0, not {quoted(value)}.")
     return float(value)
 
 

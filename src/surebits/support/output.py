@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -30,3 +30,9 @@ def whole_file(path: PathLike) -> Iterator[BinaryIO]:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_text(pieces: Iterable[str], stream: BinaryIO) -> None:
+    """As UTF-8, whatever the locale."""
+    for piece in pieces:
+        stream.write(piece.encode(errors="backslashreplace"))

@@ -1,0 +1,29 @@
+"""What a kernel may hand to Python without losing a Ctrl-C."""
+
+import sys
+
+from numba import types
+from numba.extending import is_jitted
+
+
+def callable_kernels():
+    """Those of the modules imported so far that Python can call."""
+    modules = [m for name, m in list(sys.modules.items()) if name.startswith("surebits.")]
+    found = {value for module in modules for value in vars(module).values() if is_jitted(value)}
+    return [kernel for kernel in found if not kernel.targetoptions.get("no_cpython_wrapper")]
+
+
+def is_safe(kind):
+    numbers = (types.Number, types.Boolean, types.NoneType)
+    if isinstance(kind, types.BaseAnonymousTuple):
+        return all(isinstance(part, numbers) for part in kind)
+    return isinstance(kind, (*numbers, types.Array))
+
+
+def unsafe_signatures():
+    return [
+        f"{kernel.__name__} returns {signature.return_type}"
+        for kernel in callable_kernels()
+        for signature in kernel.nopython_signatures
+        if not is_safe(signature.return_type)
+    ]
