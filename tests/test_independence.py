@@ -142,3 +142,8 @@ def test_a_common_cause_explains_dependence_away():
 def test_bad_input_names_its_cause(options, cause):
     with pytest.raises(ValueError, match=cause):
         sb.independence_test([0, 1], [0, 1], **options)
+
+
+def test_too_many_permutations_are_refused_at_once():
+    with pytest.raises(ValueError, match="from 1 to 10,000,000"):
+        sb.independence_test([0, 1], [0, 1], permutations=10**15)

@@ -29,7 +29,7 @@ from surebits.schema.lists import (
 from surebits.schema.values import kind_of
 from surebits.special import partial_expected_mutual_information, partial_mutual_information
 from surebits.stats import best_first
-from surebits.support.messages import check_whole, plural
+from surebits.support.messages import check_whole, plural, quoted
 from surebits.support.output import PathLike, whole_file
 from surebits.table.weights import amounts
 
@@ -132,7 +132,7 @@ def vocabulary(
     writable = [token for token in occurring if _fits_a_line(lines[token])]
     if too_common := [t for t in np.flatnonzero(np.rint(x) > round(n)) if _fits_a_line(lines[t])]:
         raise ValueError(
-            f"Token {given[too_common[0]]!r} occurs more often than there are rows. "
+            f"Token {quoted(given[too_common[0]])} occurs more often than there are rows. "
             "Remove the repeats from each row."
         )
     scores = _scores(cells, x, y, n, min_diff_from_avg, use_adjusted_mutual_info)

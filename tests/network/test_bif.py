@@ -1,4 +1,5 @@
 import gzip
+import tracemalloc
 
 import numpy as np
 import pyagrum
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 from pgmpy.readwrite import BIFReader
 
 from surebits.network import Network, read
+from surebits.network.bif_reader import parse_bif
 from surebits.network.tables import Node
 
 GARDEN = """network garden {
@@ -191,3 +193,21 @@ def test_any_name_survives(tmp_path_factory, states):
     network.write(path)
     assert_same(read(path), network)
     assert pyagrum.loadBN(str(path)).size() == len(states)
+
+
+def test_a_default_row_needs_little_more_memory_than_its_table():
+    def text(parents):
+        names = [f"p{i}" for i in range(parents)]
+        blocks = [f"variable {n} {{ type discrete [2] {{a, b}}; }}" for n in ["x", *names]]
+        families = [*names, f"x | {', '.join(names)}"]
+        return "".join([*blocks, *(f"probability ({f}) {{ default .5, .5; }}" for f in families)])
+
+    tracemalloc.start()
+    try:
+        table = parse_bif(text(18))["x"].table
+        with pytest.raises(ValueError, match="may hold 50,000,000"):
+            parse_bif(text(40))
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert (table == 0.5).all() and peak < 1.5 * table.nbytes

@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from surebits.io.arrow import from_numpy, is_text, strings, to_numpy, valid_rows
 from surebits.io.hashed import index_fixed, index_words
+from surebits.support.messages import quoted
 
 # NumPy holds numbers, dates and truth values, with NaN and NaT as missing. Arrow holds those, text
 # and dictionaries, with null as missing too. A dictionary's entries may repeat or be null.
@@ -44,7 +45,7 @@ def as_column(values: Any, name: str) -> Column:
     try:
         return _convert(values)
     except (TypeError, pa.ArrowInvalid) as error:
-        raise ValueError(f"Cannot use {name!r} as a column: {error}.") from error
+        raise ValueError(f"Cannot use {quoted(name)} as a column: {error}.") from error
 
 
 def _convert(values: Any) -> Column:

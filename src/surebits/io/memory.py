@@ -14,7 +14,7 @@ from surebits._kernels.counting.cells import transpose
 from surebits.counting.codes import narrowest, whole_range
 from surebits.io.base import Part, Source
 from surebits.io.columns import Column, as_column, is_declared_categorical
-from surebits.support.messages import listed
+from surebits.support.messages import listed, quoted
 from surebits.support.threads import spans, thread_count, thread_map
 
 MAX_PART_ROWS = 2**22
@@ -44,7 +44,7 @@ class MemorySource(Source):
                 self._columns[name] = as_column(self.given[name], name)
         found = {name: self._columns[name] for name in names}
         if len(lengths := {len(column): name for name, column in found.items()}) > 1:
-            some = [f"{name!r} has {rows:,}" for rows, name in list(lengths.items())[:2]]
+            some = [f"{quoted(name)} has {rows:,}" for rows, name in list(lengths.items())[:2]]
             raise ValueError(f"Unequal lengths: {some[0]} rows but {some[1]}.")
         return found
 

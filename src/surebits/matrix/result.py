@@ -11,7 +11,7 @@ from surebits.report.figures import NAMED_COLUMNS, HeatMap
 from surebits.report.text import Coded, Table, label
 from surebits.results import Result
 from surebits.stats import FALSE_ALARMS, best_first
-from surebits.support.messages import check_choice, find_name, plural
+from surebits.support.messages import check_choice, find_name, plural, quoted
 
 MOST_FINELY_ORDERED = 500  # columns; turning the tree's branches takes cubic time
 
@@ -124,11 +124,13 @@ class DependenceMatrix(Result):
         if isinstance(key, slice):
             return tuple(self[i] for i in range(len(self))[key])
         if isinstance(key, str) or (isinstance(key, tuple) and len(key) != 2):
-            raise ValueError(f"A pair takes two names, as in matrix['a', 'b'], not {key!r}.")
+            raise ValueError(f"A pair takes two names, as in matrix['a', 'b'], not {quoted(key)}.")
         if isinstance(key, tuple):
             a, b = map(self.names.index, sorted(find_name(name, self.names) for name in key))
             if a == b:
-                raise ValueError(f"A pair is two different columns, not {self.names[a]!r} twice.")
+                raise ValueError(
+                    f"A pair is two different columns, not {quoted(self.names[a])} twice."
+                )
             key = int(np.argmax((self._pairs[0] == a) & (self._pairs[1] == b)))
         first, second = self._pairs[:, key]
         return Pair(self.names[first], self.names[second], *self._measures[:, key].tolist())

@@ -9,6 +9,7 @@ import numpy as np
 
 from surebits.network.bif_writer import ORIGINAL
 from surebits.network.tables import Node, State, check_sizes
+from surebits.support.messages import quoted
 
 SUM_TOLERANCE = 0.02  # published tables are rounded, some to two digits
 
@@ -58,7 +59,7 @@ class _Parser:
         nodes = {}
         for name, (original, states, edges) in self.originals.items():
             if original in nodes:
-                self._refuse(self.declared_at[name], f"{original!r} is declared twice")
+                self._refuse(self.declared_at[name], f"{quoted(original)} is declared twice")
             parents = self.families[name][1]
             # The writer pads a node of one state with a second, which goes again here.
             kept = tuple(slice(len(self.originals[axis].states)) for axis in [*parents, name])
@@ -70,12 +71,12 @@ class _Parser:
     def _variable(self, block: re.Match[str]) -> None:
         name = block[2].strip().strip('"')
         if name in self.states:
-            self._refuse(block.start(), f"{name!r} is declared twice")
-        declared = self._take(_TYPE, f"'type discrete [ N ] {{ STATES }};' for {name!r}")
+            self._refuse(block.start(), f"{quoted(name)} is declared twice")
+        declared = self._take(_TYPE, f"'type discrete [ N ] {{ STATES }};' for {quoted(name)}")
         size = int(declared[1])
         states = _split(declared[2], single=size == 1)
         if not 0 < size == len(states) == len(set(states)):
-            self._refuse(declared.start(), f"{name!r} must list {size} different states")
+            self._refuse(declared.start(), f"{quoted(name)} must list {size} different states")
         self.states[name] = {state: i for i, state in enumerate(states)}
         self.declared_at[name] = block.start()
         self.originals[name] = _Variable(name, tuple(states))
@@ -83,7 +84,9 @@ class _Parser:
             try:
                 self.originals[name] = _restored(comment[1], size)
             except (ValueError, TypeError, KeyError, OverflowError):
-                self._refuse(comment.start(), f"this comment does not fit {name!r}; delete it")
+                self._refuse(
+                    comment.start(), f"this comment does not fit {quoted(name)}; delete it"
+                )
 
     def _family(self, block: re.Match[str]) -> None:
         if not (header := _FAMILY.fullmatch(block[2])) or not _split(header[1], single=False):
@@ -95,19 +98,21 @@ class _Parser:
             for name in _split(part, single=part.strip() in self.states)
         ]
         if names[0] in self.families:
-            self._refuse(block.start(), f"{names[0]!r} has a second table")
+            self._refuse(block.start(), f"{quoted(names[0])} has a second table")
         if len(set(names)) < len(names):
-            self._refuse(block.start(), f"the table of {names[0]!r} names a variable twice")
+            self._refuse(block.start(), f"the table of {quoted(names[0])} names a variable twice")
         self.families[names[0]] = block.start(), names[1:], list(self._repeated(_ROW))
         if not self.text.startswith("}", self._skip()):
-            self._refuse(self.position, f"expected a row of {names[0]!r} that ends in ';', or '}}'")
+            self._refuse(
+                self.position, f"expected a row of {quoted(names[0])} that ends in ';', or '}}'"
+            )
 
     def _shapes(self) -> Mapping[str, list[int]]:
         for name, (start, parents, _) in self.families.items():
             for stranger in sorted({name, *parents} - self.states.keys()):
-                self._refuse(start, f"{stranger!r} is not declared as a variable")
+                self._refuse(start, f"{quoted(stranger)} is not declared as a variable")
         for name in sorted(self.states.keys() - self.families.keys()):
-            self._refuse(self.declared_at[name], f"{name!r} has no probability table")
+            self._refuse(self.declared_at[name], f"{quoted(name)} has no probability table")
         return {
             name: [len(self.states[axis]) for axis in [*parents, name]]
             for name, (_, parents, _) in self.families.items()
@@ -116,19 +121,21 @@ class _Parser:
     def _table(self, name: str, shape: list[int]) -> np.ndarray:
         start, parents, rows = self.families[name]
         table = np.full(shape, np.nan)
-        for row in sorted(rows, key=lambda row: row[1] == "default"):
-            if row[1] == "default":
-                table[np.isnan(table[..., 0])] = self._probabilities(name, row, shape[-1:])
-                continue
+        for row in (row for row in rows if row[1] != "default"):
             part = table if row[1] == "table" else table[self._configuration(row, parents)]
             if not np.isnan(part[..., 0]).all():
-                self._refuse(row.start(), f"this row of {name!r} is given twice")
+                self._refuse(row.start(), f"this row of {quoted(name)} is given twice")
             part[...] = self._probabilities(name, row, list(part.shape))
+        if defaults := [
+            self._probabilities(name, r, shape[-1:]) for r in rows if r[1] == "default"
+        ]:
+            # Indexing by the mask would spell out each row's place along every axis.
+            np.copyto(table, defaults[0], where=np.isnan(table))
         if (absent := np.isnan(table[..., 0])).any():
             first = np.unravel_index(absent.argmax(), absent.shape)
             given = ", ".join(list(self.states[p])[i] for p, i in zip(parents, first, strict=True))
-            lacking = f"the row ({given})" if parents else "its probabilities"
-            self._refuse(start, f"the table of {name!r} lacks {lacking}")
+            lacking = f"the row ({quoted(given)[1:-1]})" if parents else "its probabilities"
+            self._refuse(start, f"the table of {quoted(name)} lacks {lacking}")
         return table
 
     def _configuration(self, row: re.Match[str], parents: list[str]) -> tuple[int, ...]:
@@ -137,7 +144,7 @@ class _Parser:
             self._refuse(row.start(), f"expected one state for each of {len(parents)} parents")
         for parent, state in zip(parents, states, strict=True):
             if state not in self.states[parent]:
-                self._refuse(row.start(), f"{parent!r} has no state {state!r}")
+                self._refuse(row.start(), f"{quoted(parent)} has no state {quoted(state)}")
         return tuple(self.states[p][state] for p, state in zip(parents, states, strict=True))
 
     def _probabilities(self, name: str, row: re.Match[str], shape: list[int]) -> np.ndarray:
@@ -146,12 +153,12 @@ class _Parser:
             values = np.array(row[3].replace(",", " ").split(), float)
             values = values.reshape(shape[-1], -1).T.reshape(shape)
         except ValueError:
-            self._refuse(row.start(), f"expected {np.prod(shape)} numbers for {name!r}")
+            self._refuse(row.start(), f"expected {np.prod(shape)} numbers for {quoted(name)}")
         sums = values.sum(-1, keepdims=True)
         error = np.abs(sums - 1).max()
         if not (values.min() >= 0 and error <= SUM_TOLERANCE):
             self._refuse(
-                row.start(), f"the probabilities of {name!r} must be 0 or more and sum to 1"
+                row.start(), f"the probabilities of {quoted(name)} must be 0 or more and sum to 1"
             )
         return values / sums if error > 1e-12 else values  # full-precision values stay exact
 
@@ -177,7 +184,7 @@ class _Parser:
 def _split(text: str, single: bool) -> list[str]:
     """Names in quotes, or between commas, or else between spaces."""
     if '"' in text:
-        return [quoted or bare for quoted, bare in re.findall(r'"([^"]*)"|([^\s,"]+)', text)]
+        return [inner or bare for inner, bare in re.findall(r'"([^"]*)"|([^\s,"]+)', text)]
     if single or "," in text:
         return [name.strip() for name in text.split(",") if name.strip()]
     return text.split()

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from surebits.network.structure import Pair, parents_first
-from surebits.support.messages import as_list, check_whole, find_name, listed
+from surebits.support.messages import as_list, check_whole, find_name, listed, quoted
 
 
 @dataclass(frozen=True)
@@ -73,10 +73,12 @@ def read_pairs(
     for pair in as_list(pairs):
         ends = as_list(pair)
         if len(ends) != 2 or (ordered and isinstance(pair, set | frozenset)):
-            raise ValueError(f"{what} takes pairs of names, as in [('a', 'b')], not {pair!r}.")
+            raise ValueError(
+                f"{what} takes pairs of names, as in [('a', 'b')], not {quoted(pair)}."
+            )
         first, second = (find_name(end, names) for end in ends)
         if first == second:
-            raise ValueError(f"{what} links {first!r} to itself; a link needs two columns.")
+            raise ValueError(f"{what} links {quoted(first)} to itself; a link needs two columns.")
         found.append((first, second))
     return found
 
@@ -88,7 +90,7 @@ def _read_tiers(tiers: Iterable[Any] | None, names: Collection[str]) -> dict[str
     for level, members in enumerate(as_list(tiers)):
         for name in (find_name(member, names) for member in as_list(members)):
             if tier.setdefault(name, level) != level:
-                raise ValueError(f"Column {name!r} is in two tiers; keep it in one.")
+                raise ValueError(f"Column {quoted(name)} is in two tiers; keep it in one.")
     return tier
 
 
@@ -96,20 +98,22 @@ def _refuse_contradictions(constraints: Constraints, left_out: Collection[str]) 
     required = sorted(constraints.required)
     parents_first((), required, "The required arcs")
     for parent, child in required:
-        arc = f"The arc {parent!r} → {child!r} is required"
+        arc = f"The arc {quoted(parent)} → {quoted(child)} is required"
         if (parent, child) in constraints.forbidden:
             raise ValueError(f"{arc} and also forbidden; drop one of the two.")
         if not constraints.allows(parent, child):
-            raise ValueError(f"{arc}, but {child!r} is in an earlier tier than {parent!r}.")
+            raise ValueError(
+                f"{arc}, but {quoted(child)} is in an earlier tier than {quoted(parent)}."
+            )
         if absent := [name for name in (parent, child) if name in left_out]:
             raise ValueError(
-                f"{arc}, but {absent[0]!r} is left out as an identifier or free text; "
+                f"{arc}, but {quoted(absent[0])} is left out as an identifier or free text; "
                 "name it in categorical to keep it."
             )
     for child, count in Counter(child for _, child in required).items():
         if constraints.max_parents is not None and count > constraints.max_parents:
             parents = [parent for parent, other in required if other == child]
             raise ValueError(
-                f"Column {child!r} has the required parents {listed(parents)}, "
+                f"Column {quoted(child)} has the required parents {listed(parents)}, "
                 f"but max_parents is {constraints.max_parents}."
             )

@@ -20,7 +20,7 @@ from surebits.network.structure import (
 from surebits.report.dot import dot_text
 from surebits.report.figures import Diagram
 from surebits.results import PICTURES, Result
-from surebits.support.messages import check_choice, find_name, listed, plural, require
+from surebits.support.messages import check_choice, find_name, listed, plural, quoted, require
 from surebits.support.output import PathLike, whole_file
 
 BIF = (".bif", ".bif.gz")
@@ -66,7 +66,7 @@ class Graph(Result):
         store = partial(object.__setattr__, self)
         nodes = Counter(map(str, self.nodes))
         if repeated := [node for node, count in nodes.items() if count > 1]:
-            raise ValueError(f"The node {repeated[0]!r} is listed twice.")
+            raise ValueError(f"The node {quoted(repeated[0])} is listed twice.")
         store("nodes", tuple(sorted(nodes)))
         store("arcs", tuple(sorted(set(read_pairs("arcs", self.arcs, nodes)))))
         for kind in ("edges", "confounded"):
@@ -75,7 +75,7 @@ class Graph(Result):
         parents_first((), self.arcs)
         for (a, b), count in Counter(map(unordered, self.links)).items():
             if count > 1:
-                raise ValueError(f"{a!r} and {b!r} are linked in two ways; keep one.")
+                raise ValueError(f"{quoted(a)} and {quoted(b)} are linked in two ways; keep one.")
 
     @property
     def links(self) -> tuple[Pair, ...]:

@@ -14,7 +14,7 @@ from surebits.network.tables import State
 from surebits.schema.coders import Bins, Categories
 from surebits.schema.encoding import factorize
 from surebits.schema.values import Values, kind_of, labels_of
-from surebits.support.messages import find_name, listed
+from surebits.support.messages import find_name, listed, quoted
 from surebits.table.dataset import Dataset, open_dataset
 
 
@@ -47,7 +47,7 @@ def encoded(
         try:
             bins = Bins(edges).encode(column)
         except ValueError as error:
-            raise ValueError(f"Column {name!r}: {error}") from None
+            raise ValueError(f"Column {quoted(name)}: {error}") from None
         if bins.max(initial=0) >= len(states):
             raise _unknown(name, None, states)
         return bins
@@ -90,7 +90,8 @@ def _key(state: State, kind: str) -> str | None:
 
 
 def _unknown(name: str, value: State, states: Sequence[State]) -> ValueError:
+    held = "missing values" if value is None else quoted(value)
     return ValueError(
-        f"Column {name!r} holds {'missing values' if value is None else repr(value)}, but its "
-        f"states are {listed(states)}. To allow for it, fit with states={{{name!r}: [{value!r}]}}."
+        f"Column {quoted(name)} holds {held}, but its states are {listed(states)}. "
+        f"To allow for it, fit with states={{{quoted(name)}: [{quoted(value)}]}}."
     )

@@ -6,6 +6,8 @@ from graphlib import CycleError, TopologicalSorter
 from heapq import heapify, heappop, heappush
 from itertools import combinations
 
+from surebits.support.messages import quoted
+
 Pair = tuple[str, str]
 
 
@@ -37,7 +39,7 @@ def parents_first(nodes: Iterable[str], arcs: Iterable[Pair], what: str = "The a
     except CycleError as error:
         ring = error.args[1][1:]
         start = ring.index(min(ring))
-        cycle = " → ".join(map(repr, ring[start:] + ring[: start + 1]))
+        cycle = " → ".join(map(quoted, ring[start:] + ring[: start + 1]))
         raise ValueError(f"{what} form a cycle, {cycle}; drop one of them.") from None
 
 

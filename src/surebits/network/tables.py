@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surebits.support.messages import plural
+from surebits.support.messages import plural, quoted
 
 MAX_CELLS = 50_000_000  # in all of a network's tables, at 8 bytes each
 MAX_PARENTS = 62  # a NumPy array has at most 64 axes
@@ -41,12 +41,14 @@ def check_sizes(shapes: Mapping[str, Sequence[int]]) -> None:
     """Refuse tables that are too large, before any is allocated."""
     for name, shape in shapes.items():
         if len(shape) - 1 > MAX_PARENTS:
-            raise ValueError(f"{name!r} has {len(shape) - 1} parents; the limit is {MAX_PARENTS}.")
+            raise ValueError(
+                f"{quoted(name)} has {len(shape) - 1} parents; the limit is {MAX_PARENTS}."
+            )
     cells = {name: prod(map(int, shape)) for name, shape in shapes.items()}
     if sum(cells.values()) > MAX_CELLS:
         name = max(cells, key=cells.__getitem__)
         raise ValueError(
-            f"The table of {name!r} would hold {cells[name]:,} probabilities, for "
+            f"The table of {quoted(name)} would hold {cells[name]:,} probabilities, for "
             f"{plural(len(shapes[name]) - 1, 'parent')}, and a whole network may hold "
             f"{MAX_CELLS:,}. Give it fewer parents (max_parents) or fewer states (bins)."
         )

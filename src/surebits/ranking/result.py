@@ -15,7 +15,7 @@ from surebits.results import Result
 from surebits.schema.coders import Bins
 from surebits.schema.readings import Reading
 from surebits.stats import best_first
-from surebits.support.messages import find_name, plural
+from surebits.support.messages import find_name, plural, quoted
 
 SHOWN_STATES = 12
 
@@ -60,7 +60,7 @@ class Ranking(Result):
     @property
     def title(self) -> str:
         return (
-            f"What each column tells about {self.target!r}, in bits a row "
+            f"What each column tells about {quoted(self.target)}, in bits a row "
             f"({plural(self.row_count, 'row')}; the target holds {self.target_entropy:.3f} bits)"
         )
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from surebits.ranking import Ranking
-from surebits.support.messages import plural
+from surebits.support.messages import plural, quoted
 
 ADDS_NOTHING = "no more than chance"
 
@@ -35,7 +35,7 @@ class Selection(Ranking):
     @property
     def title(self) -> str:
         return (
-            f"What each pick adds about {self.target!r}, in bits a row ({self.method}; "
+            f"What each pick adds about {quoted(self.target)}, in bits a row ({self.method}; "
             f"{plural(self.row_count, 'row')}; the target holds {self.target_entropy:.3f} bits)"
         )
 

@@ -15,7 +15,7 @@ from surebits.report.figures import SHOWN_CLASSES, Bars, Split, bars, split
 from surebits.report.text import as_text
 from surebits.results import Result
 from surebits.stats import FALSE_ALARMS, best_first
-from surebits.support.messages import plural
+from surebits.support.messages import plural, quoted
 from surebits.support.output import PathLike, whole_file
 from surebits.tokens.documents import Analyzer
 from surebits.tokens.scoring import P_VALUE, Profiles
@@ -75,7 +75,7 @@ class TokenRanking(Result):
     @property
     def title(self) -> str:
         return (
-            f"What each token tells about {self.target!r}, in bits a document "
+            f"What each token tells about {quoted(self.target)}, in bits a document "
             f"({plural(self.row_count, 'document')}; "
             f"the labels hold {self.target_entropy:.3f} bits)"
         )
@@ -112,7 +112,7 @@ class TokenRanking(Result):
 
     def _figure_of(self, name: Any) -> Split:
         if name not in self:
-            raise ValueError(f"The ranking has no token {name!r}.")
+            raise ValueError(f"The ranking has no token {quoted(name)}.")
         amounts, classes = self.class_counts(name, weighted=True), list(map(as_text, self.classes))
         if len(classes) > SHOWN_CLASSES:  # those that hold the token most, and the rest as one
             kept = best_first(amounts[0] / amounts.sum(), classes)[: SHOWN_CLASSES - 1]

@@ -18,6 +18,7 @@ from surebits._kernels.text.words import GAP, KATAKANA, LETTER, MARK, SINGLE, sp
 from surebits.io.arrow import text_array
 from surebits.io.hashed import index_text
 from surebits.schema.lists import Lists, split_text, text_buffers
+from surebits.support.messages import quoted
 
 _KIND_OF_CATEGORY = {
     **dict.fromkeys(["Lu", "Ll", "Lt", "Lm", "Lo", "Nd", "Nl", "No", "Pc"], LETTER),
@@ -77,7 +78,7 @@ def as_document(document: Any) -> str | Collection[Any]:
         return list(document)
     if is_missing(document):
         return ""
-    raise ValueError(f"A document must be a string or a list of tokens, not {document!r}.")
+    raise ValueError(f"A document must be a string or a list of tokens, not {quoted(document)}.")
 
 
 def is_missing(document: Any) -> bool:

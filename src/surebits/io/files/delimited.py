@@ -26,7 +26,7 @@ from surebits.io.files.rows import Dialect, Rows, scratch, whole_rows
 from surebits.io.files.spellings import text_buffers
 from surebits.io.files.streams import File, check_width
 from surebits.io.options import ReadOptions
-from surebits.support.messages import plural
+from surebits.support.messages import plural, quoted
 from surebits.support.threads import thread_count
 
 MB = 2**20
@@ -103,7 +103,7 @@ class DelimitedFile(Source):
         if short := sum(self._short.values()):
             notes.append(f"{short:,} rows end early, as Excel saves them; the rest is missing.")
         if self._totals:
-            notes.append(f"Skipped the last row, {self._totals!r}, which holds totals.")
+            notes.append(f"Skipped the last row, {quoted(self._totals)}, which holds totals.")
         return notes
 
     def _sniff(self, head: bytes, quoting: bool) -> str:

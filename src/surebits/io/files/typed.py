@@ -12,7 +12,7 @@ from surebits.io.columns import Column
 from surebits.io.files.column import TextColumn
 from surebits.io.files.kinds import RARE, TEXT, Conversion, Evidence, Verdict
 from surebits.io.options import ReadOptions
-from surebits.support.messages import find_name, listed
+from surebits.support.messages import find_name, listed, quoted
 from surebits.support.threads import thread_map
 
 MANY_ENTRIES = 200  # from here on, a glance at a column of text is quicker than a full look
@@ -49,7 +49,9 @@ class TypedText(Source):
         return (Part(partial(self._load, load), share) for load, share in self._text.parts(columns))
 
     def notes(self) -> list[str]:
-        said = (f"Column {name!r} {note}" for name, note in sorted(self._notes.items()) if note)
+        said = (
+            f"Column {quoted(name)} {note}" for name, note in sorted(self._notes.items()) if note
+        )
         return [*self._text.notes(), *said]
 
     def fold(self, columns: Sequence[str], start: Callable[[], C]) -> C:
@@ -104,15 +106,15 @@ class TypedText(Source):
         option = _SETTLED_BY.get(conversion.kind, "")
         if others:
             raise ValueError(
-                f"Column {name!r} holds {verdict.example!r}, which can be read in more than one "
-                f"way; set {option} (--{option.replace('_', '-')}) to one of "
+                f"Column {quoted(name)} holds {quoted(verdict.example)}, which can be read in "
+                f"more than one way; set {option} (--{option.replace('_', '-')}) to one of "
                 f"{listed([choice.style for choice in verdict.conversions])}."
             )
         self._conversions[name], self._notes[name] = conversion, verdict.note
         if verdict.example and conversion.style != "." and not self._options.get(option):
             self._notes[name] = verdict.note or (
-                f"holds {verdict.example!r}, which is read with {option} {conversion.style!r} "
-                "like the file's other columns."
+                f"holds {quoted(verdict.example)}, which is read with {option} "
+                f"{conversion.style!r} like the file's other columns."
             )
         self._settled.add(name)
 
