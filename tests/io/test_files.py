@@ -8,7 +8,7 @@ import lzma
 import random
 import sys
 import zipfile
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 
 import numpy as np
 import openpyxl
@@ -18,7 +18,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import surebits as sb
-from surebits.io.files import delimited, json_lines, open_files, parquet, streams
+from surebits.io.files import json_records, open_files, parquet, streams
+from tests.io.reading import contents
 
 CLEAN = "name,size,day\nann,1.5,2024-01-31\nbo b,-2000.25,2024-02-01\ncy,,2023-12-25\n"
 TABLE = {
@@ -27,40 +28,6 @@ TABLE = {
     "day": [date(2024, 1, 31), date(2024, 2, 1), date(2023, 12, 25)],
 }
 MANY = [f"{i}.5" for i in range(100)]
-
-
-def contents(path, **options):
-    source = open_files(path, options)
-    table = {name: [] for name in source.names}
-    for part in source.parts(source.names):
-        for name, column in part.load().items():
-            table[name] += [None if value != value else value for value in column.to_pylist()]
-    return table, " ".join(source.notes())
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(text, name="table.csv", **options):
-        (tmp_path / name).write_bytes(text.encode() if isinstance(text, str) else text)
-        return contents(tmp_path / name, **options)
-
-    return read
-
-
-@pytest.fixture
-def column(read):
-    def column(cells, **options):
-        text = "row\tx\n" + "".join(f"{row}\t{cell}\n" for row, cell in enumerate(cells))
-        table, notes = read(text, **options)
-        return table["x"], notes
-
-    return column
-
-
-@pytest.fixture
-def small_blocks(monkeypatch):
-    monkeypatch.setattr(delimited, "HEAD_BYTES", 4096)
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", (8192, 8192))
 
 
 def zipped(data):
@@ -193,7 +160,7 @@ def test_bad_options_are_named(read, options):
 def test_limits(read, small_blocks, monkeypatch):
     long = "x" * 50_000
     assert read(f'a,b\n1,"{long}"\n2,{long}\n')[0] == {"a": [1, 2], "b": [long, long]}
-    monkeypatch.setattr(delimited, "MAX_ROW_BYTES", 20_000)
+    monkeypatch.setattr(streams, "MAX_ROW_BYTES", 20_000)
     with pytest.raises(ValueError, match=r"Line 3 .* is a quote never closed"):
         read('a,b\n1,2\n3,"4\n' + "5,6\n" * 50_000)
     monkeypatch.setattr(streams, "MAX_COLUMNS", 2)
@@ -259,7 +226,7 @@ def test_short_rows_that_excel_did_not_save_are_refused(read, small_blocks, runs
         ),
         (
             ["2024-01-01T13:30:00Z", "2024-01-01 15:00+01:30", "1 Jan 2024 1:30 PM"],
-            [datetime(2024, 1, 1, 13, 30)] * 3,
+            [datetime(2024, 1, 1, 13, 30, tzinfo=UTC)] * 3,
         ),
         (
             ["2024-01-01", "2024-01-01 12:00:01.25 am"],
@@ -281,7 +248,7 @@ def test_spellings(column, cells, values):
         ["$5", "€5"],
         ["1.2.10", "1.2.11"],
         ["2023-02-29", "2023-13-01"],
-        ["1" * 20, "1" * 19 + "2"],
+        ["2" * 20, "2" * 19 + "3"],
         ["true", "false", "maybe"],
         [*MANY, *"abcdefgh"],
         [*MANY, *["yes", "no"] * 500],
@@ -462,7 +429,7 @@ def test_broken_parquet_is_refused(read):
 
 
 def test_json_lines(read, monkeypatch):
-    monkeypatch.setattr(json_lines, "BLOCK_CHARACTERS", 1)
+    monkeypatch.setattr(json_records, "BLOCK_BYTES", 16)
     records = [
         {"n": 7, "big": 2**53 + 1, "at": {"day": "2024-01-31"}, "gap": 1.234},
         {"n": "7", "at": None, "gap": "n/a"},

@@ -1,11 +1,13 @@
 """Where rows come from, and the passes that count them."""
 
 import os
+from collections.abc import Mapping
 from typing import Any, Unpack
 
 from surebits.io.base import Source
 from surebits.io.memory import MemorySource
-from surebits.io.options import ReadOptions
+from surebits.io.options import ReadOptions, check_options
+from surebits.io.streamed import arrow_dataset, lazy_frame
 
 
 def is_path(data: Any) -> bool:
@@ -15,7 +17,7 @@ def is_path(data: Any) -> bool:
 
 
 def open_source(data: Any, **options: Unpack[ReadOptions]) -> Source:
-    """The source for a path or paths, a Dask or Spark frame, or a table in memory."""
+    """The source for a path or paths, a frame on a cluster, a lazy one or one in memory."""
     if unknown := options.keys() - ReadOptions.__annotations__.keys():
         raise TypeError(f"Unexpected keyword argument {min(unknown)!r}.")
     if isinstance(data, Source):
@@ -24,6 +26,14 @@ def open_source(data: Any, **options: Unpack[ReadOptions]) -> Source:
         from surebits.io.files import open_files
 
         return open_files(data, options)
+    check_options(options, "a table that is not in a file")
+    source = _open_frame(data)
+    if not isinstance(data, Mapping) and source.names[1:] and source.names[0] == "Unnamed: 0":
+        source.remarks = [f"Left out {source.names.pop(0)!r}, which is a saved index."]
+    return source
+
+
+def _open_frame(data: Any) -> Source:
     library = type(data).__module__.partition(".")[0]
     if library == "dask":
         from surebits.io.dask import DaskSource
@@ -33,4 +43,8 @@ def open_source(data: Any, **options: Unpack[ReadOptions]) -> Source:
         from surebits.io.spark import SparkSource
 
         return SparkSource(data)
+    if library == "polars" and hasattr(data, "collect_batches"):
+        return lazy_frame(data)
+    if library == "pyarrow" and hasattr(data, "get_fragments"):
+        return arrow_dataset(data)
     return MemorySource(data)

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 import pyarrow as pa
 
+from surebits._kernels.compiler import readonly
+
 _VIEWED_AS = {
     **{pa.from_numpy_dtype(np.dtype(code)): np.dtype(code) for code in "bBhHiIqQefd"},
     pa.date32(): np.dtype(np.int32),
@@ -56,10 +58,20 @@ def _packed(flags: np.ndarray) -> np.ndarray:
     return np.packbits(flags, bitorder="little")
 
 
-def text_array(offsets: np.ndarray, data: np.ndarray | bytes) -> pa.Array:
-    """Text from int64 offsets into bytes."""
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data)]
+def text_array(
+    offsets: np.ndarray, data: np.ndarray | bytes, valid: np.ndarray | None = None
+) -> pa.Array:
+    """Text from int64 offsets into bytes, null where ``valid`` is false."""
+    present = None if valid is None else pa.py_buffer(_packed(valid))
+    buffers = [present, pa.py_buffer(offsets), pa.py_buffer(data)]
     return pa.Array.from_buffers(pa.large_string(), len(offsets) - 1, buffers)
+
+
+def text_buffers(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    """The offsets and the bytes of a ``large_string`` array, both read-only."""
+    _, offsets, data = texts.buffers()
+    bounds = np.frombuffer(offsets, np.int64, len(texts) + 1, 8 * texts.offset)
+    return readonly(bounds), readonly(np.frombuffer(data or b"", np.uint8))
 
 
 def strings(texts: Iterable[str]) -> pa.Array:
@@ -84,3 +96,8 @@ _TEXT = {
         pa.binary_view,
     )
 }
+
+
+def in_one_piece(column: pa.ChunkedArray) -> pa.Array:
+    """The chunks as one array, which copies them only if there are several."""
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()

@@ -36,13 +36,16 @@ class Part(NamedTuple):
 class Source(ABC):
     """A table that can be read more than once.
 
-    A column has one kind (number, date, truth value or text) in every batch. Each batch has a
-    fixed cost for each column, so parts should be large: up to about a million rows.
+    A column has one kind (number, date, duration, truth value or text) in every batch. Each batch
+    has a fixed cost for each column, so parts should be large: up to about a million rows.
     """
 
     names: list[str]
     categorical: frozenset[str] = frozenset()  # columns whose type declares them categories
     in_memory = False  # whether a pass costs nothing but its counting
+    lists: frozenset[str] = frozenset()  # columns whose lists of tokens are to stay lists
+    hint = ""  # what to add to the error when a column is not found
+    remarks: Sequence[str] = ()  # notes that were known on opening
 
     @abstractmethod
     def parts(self, columns: Sequence[str]) -> Iterator[Part]:
@@ -50,7 +53,7 @@ class Source(ABC):
 
     def notes(self) -> list[str]:
         """What reading has skipped or reinterpreted so far, in plain sentences."""
-        return []
+        return list(self.remarks)
 
     def fold(self, columns: Sequence[str], start: Callable[[], C]) -> C:
         """One pass: each worker adds batches to a counter of its own, and these are merged."""

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 
-from surebits.io.arrow import from_numpy, is_text, strings, to_numpy, valid_rows
+from surebits.io.arrow import from_numpy, in_one_piece, is_text, strings, to_numpy, valid_rows
 from surebits.io.hashed import index_fixed, index_words
 from surebits.support.messages import quoted
 
@@ -24,6 +24,7 @@ MISSING_WORDS = frozenset(
 )
 
 SAMPLED_OBJECTS = 512
+MONTH_SECONDS = 2_629_746  # on average, where a duration counts months
 
 _NOT_OF_ONE_TYPE = (pa.ArrowException, OverflowError, TypeError, ValueError)
 _MISSING_TYPES = ("NoneType", "NAType", "NaTType")
@@ -58,6 +59,8 @@ def _convert(values: Any) -> Column:
         return _from_numpy(np.asarray(values) if shape[1] == 1 else np.empty((0, *shape[1:])))
     if type(values).__module__.startswith("pandas"):
         return _from_pandas(values)
+    if str(getattr(values, "dtype", "")) == "Object":  # Polars would hand over their addresses
+        return _from_objects(values.to_list())
     if hasattr(values, "__arrow_c_stream__") or hasattr(values, "__arrow_c_array__"):
         return _from_arrow(pa.chunked_array(values))
     if hasattr(values, "__array__"):
@@ -92,6 +95,13 @@ def _from_pandas(series: Any) -> Column:
     if series.dtype.name == "category":
         entries = _typed(np.asarray(array.categories, object))
         return dictionary(array.codes, entries, array.codes >= 0)
+    if series.dtype.name.startswith("period"):
+        return _from_numpy(np.asarray(array.to_timestamp()))
+    if series.dtype.name.startswith("interval"):  # an end stands for one that is open to infinity
+        left, middle, right = (np.asarray(at) for at in (array.left, array.mid, array.right))
+        if middle.dtype.kind == "f":
+            middle = np.where(np.isinf(left), right, np.where(np.isinf(right), left, middle))
+        return _from_numpy(middle)
     in_arrow = getattr(series.dtype, "storage", None) == "pyarrow"
     if in_arrow or hasattr(series.dtype, "tz") or hasattr(series.dtype, "numpy_dtype"):
         return _convert(pa.array(array))
@@ -106,10 +116,14 @@ def _from_arrow(column: pa.ChunkedArray) -> Column:
         return _from_arrow(column.cast(kind.value_type))
     if _is_plain(kind):
         return column
+    if getattr(kind, "extension_name", "") in ("pandas.period", "pandas.interval"):
+        return _from_pandas(column.to_pandas())
     if isinstance(kind, pa.BaseExtensionType):
         return _from_arrow(pa.chunked_array([c.storage for c in column.chunks], kind.storage_type))
     if pa.types.is_null(kind):
         return np.full(len(column), np.nan)
+    if pa.types.is_interval(kind):
+        return from_intervals(column, [("months", "i4"), ("days", "i4"), ("rest", "m8[ns]")])
     if pa.types.is_fixed_size_binary(kind):
         return column.cast(pa.large_binary())
     if pa.types.is_decimal(kind):
@@ -128,10 +142,32 @@ def _is_plain(kind: pa.DataType) -> bool:
 def _from_decimals(column: pa.ChunkedArray) -> Column:
     """Through text, which rounds to the float that the same digits in a file would give."""
     digits = column.cast(pa.large_string())
-    try:
-        return digits.cast(pa.float64() if column.type.scale else pa.int64())
-    except pa.ArrowInvalid:  # whole numbers too long for 64 bits are codes
-        return digits
+    if column.type.scale:
+        floats = digits.cast(pa.float64())
+        values, present = plain_values(floats)
+        if not (abs(values if present is None else values[present]) >= 2.0**53).any():
+            return floats
+        try:  # long ids, which floats would merge
+            digits = column.cast(pa.decimal256(76, 0)).cast(pa.large_string())
+        except pa.ArrowInvalid:
+            return floats
+    for whole in (pa.int64(), pa.uint64()):
+        with suppress(pa.ArrowInvalid):
+            return digits.cast(whole)
+    return digits  # whole numbers too long for 64 bits are codes
+
+
+def from_intervals(column: pa.ChunkedArray, layout: list[tuple[str, str]]) -> Column:
+    """Durations, from records of so many months, days and a rest."""
+    array = in_one_piece(column)
+    stored = np.frombuffer(array.buffers()[1] or b"", layout, array.offset + len(array))[
+        array.offset :
+    ]
+    seconds = (
+        stored["months"].astype(np.int64) * MONTH_SECONDS + stored["days"].astype(np.int64) * 86_400
+    )
+    rest = stored["rest"].astype("m8[ms]") if stored["rest"].dtype.kind == "u" else stored["rest"]
+    return _chunked(from_numpy(seconds.view("m8[s]") + rest.astype("m8[us]"), valid_rows(array)))
 
 
 def _from_objects(items: np.ndarray | list[Any]) -> Column:
@@ -166,6 +202,8 @@ def _typed(objects: np.ndarray) -> pa.Array:
         gaps = [isinstance(value, float | np.floating) and value != value for value in objects]
         objects = np.where(gaps, np.array(None), objects)
         kinds = _kinds(objects)
+    if {kind.__name__ for kind in kinds} == {"Period"}:
+        return _typed(np.array([getattr(v, "start_time", None) for v in objects], object))
     families = set(map(_family, kinds))
     if families == {"number", "text"}:
         words = np.array([isinstance(value, str) for value in objects])
@@ -173,12 +211,13 @@ def _typed(objects: np.ndarray) -> pa.Array:
             objects, families = np.where(words, np.array(None), objects), {"number"}
     if len(families) <= 1 and "other" not in families:
         finest = families == {"time"} and any(getattr(v, "nanosecond", 0) > 0 for v in objects)
-        try:
-            array = pa.array(objects, pa.timestamp("ns") if finest else None, from_pandas=True)
-            typed = _from_arrow(_chunked(array))
-            return from_numpy(typed) if isinstance(typed, np.ndarray) else typed.combine_chunks()
-        except _NOT_OF_ONE_TYPE:
-            pass  # too large for the type, so they are told apart by their spelling
+        unsigned = [pa.uint64()] * all(issubclass(kind, Integral) for kind in kinds)
+        for kind in (pa.timestamp("ns") if finest else None, *unsigned):
+            with suppress(*_NOT_OF_ONE_TYPE):  # too large for any, they differ by their spelling
+                typed = _from_arrow(_chunked(pa.array(objects, kind, from_pandas=True)))
+                return (
+                    from_numpy(typed) if isinstance(typed, np.ndarray) else typed.combine_chunks()
+                )
     spelled = strings(_spelling(value, tagged=len(kinds) > 1) for value in objects)
     present = np.array([not _is_missing(value) for value in objects])
     return spelled.take(from_numpy(np.arange(len(objects)), present))
@@ -242,7 +281,7 @@ def plain_values(column: Column) -> tuple[np.ndarray, np.ndarray | None]:
         return column, None if present is None or present.all() else present
     if pa.types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)
-    array = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    array = in_one_piece(column)
     return to_numpy(array), valid_rows(array) if array.null_count else None
 
 

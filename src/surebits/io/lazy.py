@@ -1,19 +1,27 @@
 """A batch that converts a column only when it is asked for."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any
+
+import pyarrow as pa
 
 from surebits.io.columns import Column, as_column
 
 
 class LazyBatch(Mapping[str, Column]):
-    """Columns that are read when they are asked for, and not kept."""
+    """Columns that are read when they are asked for, and not kept. Only ``lists`` may be lists."""
 
-    def __init__(self, names: Sequence[str], read: Callable[[str], Any]) -> None:
-        self._names, self._read = dict.fromkeys(names), read
+    def __init__(
+        self, names: Sequence[str], read: Callable[[str], Any], lists: Collection[str] = ()
+    ) -> None:
+        self._names, self._read, self._lists = dict.fromkeys(names), read, lists
 
     def __getitem__(self, name: str) -> Column:
-        return as_column(self._read(name), name)
+        values = self._read(name)
+        if name in self._lists and hasattr(getattr(values, "type", None), "value_field"):
+            views = values.type.value_type == pa.string_view()  # of which Arrow cannot pick rows
+            return values.cast(pa.large_list(pa.large_string())) if views else values
+        return as_column(values, name)
 
     def __contains__(self, name: object) -> bool:
         return name in self._names

@@ -1,9 +1,10 @@
 """Tables that are already in memory."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import pairwise
+from itertools import combinations, pairwise
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,9 @@ from surebits.support.messages import listed, quoted
 from surebits.support.threads import spans, thread_count, thread_map
 
 MAX_PART_ROWS = 2**22
+MAX_INDEXES = 8  # different ones that are compared with each other
+# What pandas and Dask call an index without a name when they save it.
+SAVED_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
 
 
 class MemorySource(Source):
@@ -26,7 +30,12 @@ class MemorySource(Source):
     in_memory = True
 
     def __init__(self, data: Any) -> None:
-        named = list(_named_columns(data))
+        named = [pair for pair in _named_columns(data) if not SAVED_INDEX.fullmatch(str(pair[0]))]
+        check_aligned(
+            {quoted(str(name)): values for name, values in named}
+            if isinstance(data, Mapping)
+            else {}
+        )
         self.names = [str(name) for name, _ in named]
         if len(set(self.names)) < len(named):
             repeated = [name for name, count in Counter(self.names).items() if count > 1]
@@ -59,6 +68,30 @@ class MemorySource(Source):
             yield Part(partial(_slices, whole, start, stop), 1 / count)
 
 
+def check_aligned(given: Mapping[str, Any]) -> None:
+    """Refuse pandas objects, by what to call them, that hold the same index in different orders."""
+    indexes = {
+        what: item.index
+        for what, item in given.items()
+        if hasattr(item, "iloc") and not hasattr(item, "dask")
+    }
+    for (one, first), (other, second) in combinations(_different(indexes), 2):
+        if len(first) == len(second) and first.isin(second).all() and second.isin(first).all():
+            raise ValueError(
+                f"The pandas indexes of {one} and {other} hold the same labels in another order. "
+                "To pair rows by label, reorder one with .loc[other.index]; to pair them by "
+                "position, pass it as .to_numpy() or use .reset_index(drop=True) on both."
+            )
+
+
+def _different(indexes: Mapping[str, Any]) -> list[tuple[str, Any]]:
+    found: list[tuple[str, Any]] = []
+    for what, index in indexes.items():
+        if len(found) < MAX_INDEXES and not any(index.equals(known) for _, known in found):
+            found.append((what, index))
+    return found
+
+
 def _slices(columns: Mapping[str, Column], start: int, stop: int) -> dict[str, Column]:
     return {name: column[start:stop] for name, column in columns.items()}
 
@@ -68,6 +101,8 @@ def _named_columns(data: Any) -> Iterable[tuple[Any, Any]]:
         return data.items()
     if isinstance(data, np.ndarray) and data.dtype.names:
         return ((name, data[name]) for name in data.dtype.names)
+    if hasattr(data, "get_columns") and any(kind.is_object() for kind in data.dtypes):
+        return ((c.name, c.to_list() if c.dtype.is_object() else pa.chunked_array(c)) for c in data)
     if hasattr(data, "__arrow_c_stream__") and not hasattr(data, "dtype"):
         table = (
             data

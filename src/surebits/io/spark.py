@@ -10,10 +10,10 @@ import pyarrow as pa
 from surebits.io.base import Batch, C, Part, Source, merged
 from surebits.io.files.streams import check_names
 from surebits.io.lazy import LazyBatch
+from surebits.io.streamed import large_tables
 from surebits.support.threads import threads
 
 TREE_DEPTH = 3
-BATCH_CELLS = 2**23  # Spark's own batches are too small to count well
 
 
 class SparkSource(Source):
@@ -28,10 +28,12 @@ class SparkSource(Source):
 
     def parts(self, columns: Sequence[str]) -> Iterator[Part]:
         for (piece,) in self._map(columns, _pieces).toLocalIterator(prefetchPartitions=True):
-            yield Part(partial(_batch, columns, pa.ipc.open_stream(piece).read_all()), 0)
+            yield Part(
+                partial(_batch, columns, self.lists, pa.ipc.open_stream(piece).read_all()), 0
+            )
 
     def fold(self, columns: Sequence[str], start: Callable[[], C]) -> C:
-        counts = self._map(columns, partial(_count, start, columns)).rdd
+        counts = self._map(columns, partial(_count, start, columns, self.lists)).rdd
         counters = counts.map(lambda row: pickle.loads(row.piece))
         return counters.treeAggregate(start(), _merge, _merge, TREE_DEPTH)
 
@@ -40,20 +42,8 @@ class SparkSource(Source):
         return selected.mapInArrow(function, "piece binary")
 
 
-def _batch(columns: Sequence[str], table: pa.Table) -> Batch:
-    return LazyBatch(columns, table.rename_columns(list(columns)).column)
-
-
-def _tables(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.Table]:
-    held, cells = [], 0
-    for batch in batches:
-        held.append(batch)
-        cells += batch.num_rows * batch.num_columns
-        if cells >= BATCH_CELLS:
-            yield pa.Table.from_batches(held)
-            held, cells = [], 0
-    if cells:
-        yield pa.Table.from_batches(held)
+def _batch(columns: Sequence[str], lists: frozenset[str], table: pa.Table) -> Batch:
+    return LazyBatch(columns, table.rename_columns(list(columns)).column, lists)
 
 
 def _row(piece: bytes) -> pa.RecordBatch:
@@ -61,7 +51,7 @@ def _row(piece: bytes) -> pa.RecordBatch:
 
 
 def _pieces(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    for table in _tables(batches):
+    for table in large_tables(batches):
         stream = pa.BufferOutputStream()
         with pa.ipc.new_stream(stream, table.schema) as writer:
             writer.write_table(table)
@@ -69,12 +59,15 @@ def _pieces(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
 
 
 def _count(
-    start: Callable[[], C], columns: Sequence[str], batches: Iterator[pa.RecordBatch]
+    start: Callable[[], C],
+    columns: Sequence[str],
+    lists: frozenset[str],
+    batches: Iterator[pa.RecordBatch],
 ) -> Iterator[pa.RecordBatch]:
     counter = start()
     with threads(1):  # Spark gives each core a task
-        for table in _tables(batches):
-            counter.add(_batch(columns, table))
+        for table in large_tables(batches):
+            counter.add(_batch(columns, lists, table))
     yield _row(pickle.dumps(counter))
 
 

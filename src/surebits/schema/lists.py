@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from surebits._kernels.compiler import readonly
 from surebits.counting.codes import sort_order
-from surebits.io.arrow import from_numpy, is_text, strings, text_array, to_numpy
+from surebits.io.arrow import from_numpy, is_text, strings, text_array, text_buffers, to_numpy
 from surebits.schema.encoding import encode
 from surebits.schema.values import Values, order_of, pick
 
@@ -145,13 +144,6 @@ def tokens_of(values: Values) -> np.ndarray:
     except UnicodeDecodeError:  # Python's strings may hold lone surrogates, and Arrow's may not
         tokens = [raw.decode(errors="surrogatepass") for raw in values.view(_BINARY[1]).to_pylist()]
     return np.fromiter(tokens, object, len(tokens))
-
-
-def text_buffers(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
-    """The offsets and the bytes of a ``large_string`` array, both read-only."""
-    _, offsets, data = texts.buffers()
-    bounds = np.frombuffer(offsets, np.int64, len(texts) + 1, 8 * texts.offset)
-    return readonly(bounds), readonly(np.frombuffer(data or b"", np.uint8))
 
 
 def split_text(lines: bytes, end: bytes) -> pa.Array:

@@ -90,12 +90,12 @@ def as_list(given: Any) -> list[Any]:
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
-def require(module: str, extra: str) -> ModuleType:
+def require(module: str, extra: str, what: str = "This") -> ModuleType:
     """Import an optional dependency, or say which extra brings it."""
     try:
         return import_module(module)
     except ImportError as error:
         raise ImportError(
-            f"This needs {module.partition('.')[0]}: install surebits with its {extra!r} extra "
+            f"{what} needs {module.partition('.')[0]}: install surebits with its {extra!r} extra "
             f'(pip install ".[{extra}]" in a clone).'
         ) from error

@@ -175,6 +175,7 @@ def _open(
         options["as_text"] = [str(text), *([as_text] if isinstance(as_text, str) else as_text)]
         source = open_source(documents, **options)
         column = find_name(text, source.names)
+        source.lists = frozenset([column])
         if not isinstance(source, MemorySource) or options.get("missing"):
             return source, column, partial(blocks_of, analyzer=analyzer)
         table = source.given

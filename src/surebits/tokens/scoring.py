@@ -9,10 +9,10 @@ from surebits._kernels.compiler import readonly
 from surebits._kernels.stats.presence import Tables, assess_counted, assess_weighted
 from surebits.counting.cells import Cells
 from surebits.counting.codes import sort_order
-from surebits.io.arrow import text_array
+from surebits.io.arrow import text_array, text_buffers
 from surebits.io.hashed import index_text
 from surebits.schema.encoding import factorize
-from surebits.schema.lists import order_by_name, text_buffers
+from surebits.schema.lists import order_by_name
 from surebits.schema.values import Values, pick
 from surebits.stats import check_correction
 from surebits.stats.information import TIE

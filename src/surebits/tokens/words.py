@@ -15,9 +15,9 @@ import numpy as np
 import pyarrow as pa
 
 from surebits._kernels.text.words import GAP, KATAKANA, LETTER, MARK, SINGLE, split_words
-from surebits.io.arrow import text_array
+from surebits.io.arrow import text_array, text_buffers
 from surebits.io.hashed import index_text
-from surebits.schema.lists import Lists, split_text, text_buffers
+from surebits.schema.lists import Lists, split_text
 from surebits.support.messages import quoted
 
 _KIND_OF_CATEGORY = {

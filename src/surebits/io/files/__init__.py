@@ -1,91 +1,118 @@
-"""Tables in files: delimited text, Parquet, JSON Lines and workbooks."""
+"""Tables in files. Each reader is imported only when it is needed."""
 
 import os
 import re
-from pathlib import Path
-from typing import Any
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 from surebits.io.base import Source
-from surebits.io.files.several import SeveralFiles, find_files
-from surebits.io.files.streams import File
-from surebits.io.options import ReadOptions
-from surebits.support.messages import check_choice, check_whole
+from surebits.io.files.folders import find_files, folder_values
+from surebits.io.files.several import Member, SeveralFiles
+from surebits.io.files.streams import File, NoRowsError
+from surebits.io.options import ReadOptions, check_options
+from surebits.support.messages import as_list
 
-_WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
-_JSON = re.compile(r"\.(jsonl|ndjson|json)(\.(gz|bz2|xz|zst|lz4|zip))?$", re.IGNORECASE)
+_PACKED = r"(\.(gz|bz2|xz|zst|lz4|zip))?"
+_SPELLED = ("decimal", "date_order")
+
+
+class Format(NamedTuple):
+    """How a format is recognised, and the options that it has a use for."""
+
+    suffixes: str
+    signature: bytes
+    options: tuple[str, ...] = ()
+
+
+FORMATS = {
+    "Parquet": Format("parquet", rb"PAR1\x15"),
+    "Feather": Format("feather|arrows?|ipc", rb"ARROW1\0|\xff{4}"),
+    "SPSS": Format("z?sav|por", rb"\$FL[23]@", ("encoding",)),
+    "Stata": Format("dta", b"<stata_dta>", ("encoding",)),
+    "SAS": Format("sas7bdat|xpt", rb"\0{12}\xc2\xea\x81\x60", ("encoding",)),
+    "ARFF": Format(f"arff{_PACKED}", rb"(?i:@relation\s)", ("encoding",)),
+    "a workbook": Format("xls[xmb]?|ods", b"(?!)", ("header", "skip_rows", "sheet", *_SPELLED)),
+    "JSON": Format(f"(jsonl?|ndjson){_PACKED}", rb'{"|\[\s*{', ("encoding", *_SPELLED)),
+    "delimited text": Format(
+        ".*", b"(?!)", ("header", "skip_rows", "delimiter", "quoting", "encoding", *_SPELLED)
+    ),
+}
+_TEXT = {"a workbook", "JSON", "delimited text"}  # whose columns are typed by what they hold
 
 
 def open_files(paths: Any, options: ReadOptions) -> Source:
     """The table in a file, a folder or a list of them; ``"-"`` is standard input."""
-    options = _checked(options)
-    listed = paths if isinstance(paths, list | tuple) else [paths]
-    found = [file for path in listed for file in find_files(os.fspath(path))]
-    files = [File.named(path) for path, _ in found]
-    formats = [_format(file, path) for file, (path, _) in zip(files, found, strict=True)]
-    typed = "Parquet" in formats
-    if typed and (others := set(formats) - {"Parquet"}):
-        odd = files[formats.index(min(others))]
-        raise ValueError(f"{odd.label} is not Parquet, as the others are; list files of one kind.")
-    sources = [_open(file, kind, options) for file, kind in zip(files, formats, strict=True)]
-    keys = [values for _, values in found]
-    whole = SeveralFiles(files, sources, keys, typed) if len(files) > 1 or keys[0] else sources[0]
+    given = list(map(os.fspath, paths if isinstance(paths, list | tuple) else [paths]))
+    found = [file for path in given for file in find_files(path)]
+    files = [File.named(path) for path in found]
+    formats = {
+        file: _format(file, path) for file, path in zip(files, found, strict=True) if file.size
+    }
+    if not formats:
+        raise NoRowsError(files[0])
+    kinds = sorted(set(formats.values()), key=list(FORMATS).index)
+    typed = kinds[0] not in _TEXT
+    if typed and len(kinds) > 1:
+        odd = next(file for file in formats if formats[file] != kinds[0])
+        raise ValueError(
+            f"{odd.label} is not {kinds[0]}, as the others are; list files of one kind."
+        )
+    options = check_options(options, kinds[0], [o for kind in kinds for o in FORMATS[kind].options])
+    sources = _open_all(formats, options)
+    if not sources:
+        raise NoRowsError(files[0])
+    keys = dict(zip(files, folder_values(found, given), strict=True))
+    members = [Member(file, sources[file], keys[file]) for file in files if file in sources]
+    first = members[0].source
+    whole = SeveralFiles(members, typed) if len(members) > 1 or members[0].keys else first
     if typed:
         return whole
     from surebits.io.files.typed import TypedText
 
     # Semicolons are the mark of a country that writes 1.234 for thousands.
-    return TypedText(whole, options, assume_point=getattr(sources[0], "delimiter", "") != ";")
+    return TypedText(whole, options, assume_point=getattr(first, "dialect", ",")[0] != ";")
 
 
 def _format(file: File, path: str) -> str:
-    suffix, signature = Path(path).suffix.lower(), file.signature()
-    if not signature:
-        raise ValueError(f"There are no rows in {file.label}: it is empty.")
-    if signature.startswith(b"PAR1\x15") or suffix == ".parquet":
-        return "Parquet"
-    if suffix in _WORKBOOKS:
-        return "workbook"
-    return "JSON" if _JSON.search(path) or signature.startswith(b'{"') else "delimited"
+    signature = file.signature()
+    named = (n for n, f in FORMATS.items() if re.search(rf"\.({f.suffixes})$", path, re.IGNORECASE))
+    signed = (name for name, f in FORMATS.items() if re.match(f.signature, signature))
+    return next(signed, None) or next(named, "delimited text")
+
+
+def _open_all(formats: dict[File, str], options: ReadOptions) -> dict[File, Source]:
+    """The files that have rows, or at least a header: a part of a table may have neither."""
+    sources: dict[File, Source] = {}
+    for file, kind in formats.items():
+        file.encoding = options.get("encoding")
+        if kind != "JSON":
+            with suppress(NoRowsError):
+                sources[file] = _open(file, kind, options)
+    records: Sequence[File] = [file for file in formats if formats[file] == "JSON"]
+    if records:
+        from surebits.io.files.json_records import JsonColumns
+
+        columns = JsonColumns(records, None if sources else as_list(options.get("as_text")))
+        sources.update(zip(records, columns.sources, strict=True) if columns.types else ())
+    return sources
 
 
 def _open(file: File, kind: str, options: ReadOptions) -> Source:
-    """Each reader is imported only when it is needed."""
     if kind == "Parquet":
         from surebits.io.files.parquet import ParquetFile
 
         return ParquetFile(file)
-    if kind == "JSON":
-        from surebits.io.files.json_lines import JsonLines
-
-        return JsonLines(file, options)
-    if kind == "workbook":
+    if kind == "a workbook":
         from surebits.io.files.workbook import Sheet
 
         return Sheet(file, options)
-    from surebits.io.files.delimited import DelimitedFile
+    if kind == "delimited text":
+        from surebits.io.files.delimited import DelimitedFile
 
-    return DelimitedFile(file, options)
+        return DelimitedFile(file, options)
+    from surebits.io.files.libraries import open_arff, open_feather, open_statistical
 
-
-def _checked(options: ReadOptions) -> ReadOptions:
-    options = options.copy()
-    if isinstance(as_text := options.get("as_text"), str):
-        options["as_text"] = [as_text]
-    if options.get("delimiter") in ("\\t", "tab"):  # a tab is hard to type in a shell
-        options["delimiter"] = "\t"
-    if (delimiter := options.get("delimiter")) is not None and (
-        len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n'
-    ):
-        raise ValueError(f"The delimiter must be one ASCII character or 'tab', not {delimiter!r}.")
-    if encoding := options.get("encoding"):
-        try:
-            "".encode(encoding)
-        except LookupError:
-            raise ValueError(f"Unknown encoding {encoding!r}; try 'cp1252' or 'utf-16'.") from None
-    if options.get("skip_rows") is not None:
-        check_whole("skip_rows", options["skip_rows"], 0)
-    if options.get("decimal") is not None:
-        check_choice("decimal", options["decimal"], (".", ","))
-    if options.get("date_order") is not None:
-        check_choice("date_order", options["date_order"], ("dmy", "mdy", "ymd"))
-    return options
+    if kind in ("Feather", "ARFF"):
+        return open_feather(file) if kind == "Feather" else open_arff(file)
+    return open_statistical(file, kind)

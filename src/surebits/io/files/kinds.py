@@ -1,4 +1,4 @@
-"""What a column of text holds: numbers, dates, truth values or words.
+"""What a column of text holds: numbers, dates, durations, truth values or words.
 
 The rule looks only at counts over the whole column, so row order and batching cannot change it.
 """
@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple, Self
 
-from surebits.io.files.spellings import CODE, MARKS, ORDERS, WORD, Form
+from surebits.io.files.spellings import CODE, MARKS
+from surebits.io.files.times import CLOCKS, ORDERS, WORD, Form
 from surebits.support.messages import listed, plural
 
 FEW_VALUES = 32  # so few lose nothing as categories
@@ -21,16 +22,24 @@ NEARLY = 9  # numbers for each stray, in a column that is nearly all numbers
 class Conversion(NamedTuple):
     """How every cell of a column is converted."""
 
-    kind: str  # "number", "date", "truth" or "text"
+    kind: str  # "number", "date", "duration", "truth" or "text"
     style: str = ""
-    detail: str = ""
-    unit: str = ""
+    dtype: str = "f8"
+    unit: str = ""  # for a date, the zone that it is given in
     with_words: bool = False  # whether other words are kept, which makes it a column of text
 
     def fits(self, form: Form) -> bool:
         """Whether cells of this form have a value."""
+        if self.kind == "date" and form.detail == "serial":
+            return True
         in_style = not form.styles or self.style in form.styles
-        return form.kind == self.kind and in_style and form.unit in ("", self.unit)
+        in_unit = form.unit in ("", self.unit) or self.kind == "date"
+        return form.kind == self.kind and in_style and in_unit
+
+    @property
+    def zoned(self) -> bool:
+        """Whether the values are times in a zone."""
+        return self.kind == "date" and bool(self.unit)
 
 
 TEXT = Conversion("text")
@@ -51,6 +60,7 @@ class Evidence:
         self.cells: Counter[Form] = Counter()
         self.examples: dict[Form, set[str]] = {}
         self.unread = 0
+        self.fractions = self.negative = False  # among the plainly written numbers
 
     def wants_examples(self, form: Form) -> bool:
         """Whether more different cells could change the verdict."""
@@ -64,6 +74,8 @@ class Evidence:
     def merge(self, other: Self) -> None:
         """Count other cells too."""
         self.unread += other.unread
+        self.fractions |= other.fractions
+        self.negative |= other.negative
         for form, cells in other.cells.items():
             self.add(form, cells, other.examples[form])
 
@@ -81,15 +93,24 @@ class Evidence:
             gaps_only = all(form.kind == "empty" for form in self.cells)
             return Verdict([Conversion("number", ".") if gaps_only else TEXT])
         if all(form.kind == "truth" for form in filled):
-            return Verdict([Conversion("truth")])
+            return Verdict([Conversion("truth", dtype="?")])
         conversions = self._best_conversions(filled)
         fitting = [form for form in filled if conversions[0].fits(form)]
         strays = [form for form in filled if form not in fitting]
+        details = {form.detail for form in fitting}
         what = f"{conversions[0].kind}s"
-        note = f"is read as {what} in {conversions[0].unit}." if conversions[0].unit else ""
+        unit = "" if conversions[0].zoned else conversions[0].unit
+        note = f"is read as {what} in {unit}." if unit else ""
+        if what == "dates" and (serials := [f for f in fitting if f.detail == "serial"]):
+            shown = listed(self._examples(serials)[:3])
+            note = f"is read as dates, with numbers ({shown}) as a spreadsheet's count of days."
+        if conversions[0].dtype == "u8" and (
+            self.negative or "negative" in details
+        ):  # no type holds them all
+            return Verdict([TEXT])
         if strays:
             count, shown = self._count(strays), listed(self._examples(strays)[:3])
-            codes = CODE in strays and conversions[0].detail != "fraction"
+            codes = CODE in strays and not self._has_fractions(fitting)
             if codes or not self._can_spare(fitting, strays):
                 odd = count == 1 or (self._are_few(strays) and self._vary(fitting) and not codes)
                 nearly = self._count(fitting) > (count if odd else NEARLY * count)
@@ -104,27 +125,51 @@ class Evidence:
                 "as_text (--as-text) keeps it as it is written."
             )
         unclear = [form for form in fitting if sum(c.fits(form) for c in conversions) > 1]
-        examples = self._examples([form for form in unclear if form.styles])
+        examples = self._examples(
+            [form for form in unclear if form.styles and form.kind == conversions[0].kind]
+        )
         return Verdict(
             conversions if examples else conversions[:1], note, min(examples, default="")
         )
 
     def _best_conversions(self, filled: list[Form]) -> list[Conversion]:
         """The conversions of one kind that give the most cells a value."""
-        units = [form for form in filled if form.unit]
-        unit = min(units, key=lambda form: (-self.cells[form], form.unit)).unit if units else ""
-        if 2 * self._count([form for form in units if form.unit == unit]) < self._count(filled):
-            unit = ""
-        options = [Conversion("number", mark, "", unit) for mark in MARKS]
-        options += [Conversion("date", order) for order in ORDERS]
+        kinds, details = {form.kind for form in filled}, {form.detail for form in filled}
+        options = [Conversion("number", mark, unit=self._unit("number", filled)) for mark in MARKS]
+        if "date" in kinds:
+            options += [Conversion("date", o, unit=self._unit("date", filled)) for o in ORDERS]
+        if "duration" in kinds:  # 59:30 beside 1:02:03 is minutes and seconds
+            options.append(Conversion("duration", CLOCKS[details >= {"past 24", "seconds"}]))
         fitted = {option: [form for form in filled if option.fits(form)] for option in options}
-        best = max(options, key=lambda option: self._count(fitted[option]))
-        # A fraction makes floats of long whole numbers too, and "fraction" sorts first.
+        counts = {option: self._count(forms) for option, forms in fitted.items()}
+        best = max(options, key=counts.__getitem__)
         return [
-            option._replace(detail=min((f.detail for f in forms if f.detail), default=""))
+            option._replace(dtype=self._dtype(option.kind, forms))
             for option, forms in fitted.items()
-            if option.kind == best.kind and self._count(forms) == self._count(fitted[best])
+            if option.kind == best.kind and counts[option] == counts[best]
         ]
+
+    def _unit(self, kind: str, filled: list[Form]) -> str:
+        """The currency, unit or zone of half the cells; any zone will do in place of none."""
+        units: Counter[str] = Counter()
+        for form in filled:
+            if form.unit and form.kind == kind:
+                units[form.unit] += self.cells[form]
+        unit = min(units, key=lambda unit: (-units[unit], unit), default="")
+        cells = units.total() if kind == "date" else units[unit]
+        return unit if 2 * cells >= self._count(filled) else ""
+
+    def _dtype(self, kind: str, forms: list[Form]) -> str:
+        details = {form.detail for form in forms}
+        if kind != "number":
+            timed = "time" in details or self.fractions
+            return "m8[us]" if kind == "duration" else "M8[us]" if timed else "M8[D]"
+        if self._has_fractions(forms):  # which makes floats of long whole numbers too
+            return "f8"
+        return "u8" if "unsigned" in details else "i8" if details & {"long", "negative"} else "f8"
+
+    def _has_fractions(self, forms: list[Form]) -> bool:
+        return self.fractions or any(form.detail == "fraction" for form in forms)
 
     def _can_spare(self, fitting: list[Form], strays: list[Form]) -> bool:
         """Whether less is lost with strays as missing than with every value as a category."""

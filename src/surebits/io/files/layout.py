@@ -1,8 +1,9 @@
-"""Which rows of a saved table are not data: titles, the header, units and totals."""
+"""Which rows of a saved table are not data: titles, headers, wording, units and totals."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, chain
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -16,11 +17,14 @@ from surebits.support.messages import plural
 
 HEAD_ROWS = 60  # the header is looked for in the first half of these
 EXCEL_GROUP, EXCEL_ROWS = 16, 2**20
+MAX_DESCRIBING = 3  # rows between a survey's header and its answers
+LIKE_DATA = "The header looks like data; if it is, use header=False (--no-header)."
 SHORT_RUN = 12  # of a group's rows, a few may be empty
 
 TOTAL = re.compile(r"(grand )?totals?:?|sum(me)?:?|gesamt:?|totale|totaal", re.IGNORECASE)
 _NUMERIC = re.compile(r"[-+−(]?[$€£¥]?[-.]?\d[\d\s.,:/'eE+-]*[%)]?")
 _BRACKETED = re.compile(r"\(.*\)|\[.*\]|-*")
+_ANSWER_LABELS = {"Response", "Open-Ended Response"}  # SurveyMonkey's, under a plain question
 
 Row = list[str]
 
@@ -28,31 +32,49 @@ Row = list[str]
 class Layout(NamedTuple):
     """The top of a table. Empty rows are not counted."""
 
-    names: list[str]  # for each field; "" if it has neither a name nor, so far, a value
+    names: list[str | None]  # "" for a field with no name nor, so far, a value; None for an index
+    header: Row  # as it is written
     rows_above: int  # the data
     notes: list[str]
+    hint: str = ""  # for when a column is not found
 
 
-def find_layout(rows: list[Row], header: bool, titles: bool) -> Layout:
+def find_layout(written: list[Row], header: bool, titles: bool) -> Layout:
     """Read the first rows of a table, of which there is at least one."""
+    rows = [list(map(str.strip, row)) for row in written]
     if not header:
-        return Layout(_names([""] * len(rows[0]), rows), 0, [])
-    top = _title_rows(rows) if titles else 0
-    names, body, notes = rows[top], rows[top + 1 :], []
+        return Layout([*_names([""] * len(rows[0]), rows)], [], 0, [])
+    top, notes = _title_rows(rows) if titles else 0, []
+    for upper in range(max(top - 1, 0), min(top + 1, len(rows) - 1)):
+        if names := _joined_names(rows[upper], rows[upper + 1], rows[upper + 2 :]):
+            top, body = upper, rows[upper + 2 :]
+            notes.append("The header has two rows; names are made of both, as in 'upper: lower'.")
+            break
+    else:
+        names, body = rows[top], rows[top + 1 :]
     if top:
         notes.append(
             f"Skipped {plural(top, 'row')} above the header, from {_shown(rows[0])} on; "
             "skip_rows (--skip-rows) sets how many lines to skip."
         )
-    if units := len(body) > 2 and _holds_units(body[0], body[1:]):
+    for row in body[: _describing_rows(names, body)]:
+        notes.append(f"Skipped a row under the header that describes the columns ({_shown(row)}).")
+        body = body[1:]
+    if len(body) > 2 and _holds_units(body[0], body[1:]):
         notes.append(f"Skipped the row of units under the header ({_shown(body.pop(0))}).")
-    if body and _is_like(names, body[0]):
-        notes.append("The header looks like data; if it is, use header=False (--no-header).")
+    if numbers := bool(body) and _is_like(names, body[0]):
+        notes.append(LIKE_DATA)
+    recurs = any(name and name in below for name, below in zip(names, _columns(body), strict=False))
     # A delimiter may end the header alone, or every row but the header.
     width = _usual_width(body) if body else len(names)
     if not any(names[width:]) and not any(any(row[len(names) :]) for row in body):
         names = (names + [""] * width)[:width]
-    return Layout(_names(names, body), top + 1 + units, notes)
+    found: list[str | None] = [*_names(names, body)]
+    if len(names) > 1 and _is_index(names, body):
+        found[0] = None
+        notes.append("Left out the first column, which has no name and holds a saved index.")
+    hint = LIKE_DATA * (numbers or recurs)
+    return Layout(found, written[top], len(rows) - len(body), notes, hint)
 
 
 def first_ragged(widths: np.ndarray, width: int, skipped: int) -> int:
@@ -79,9 +101,9 @@ def ends_with_totals(columns: Iterable[pa.Array], whole: bool) -> bool:
     """
     summed = False
     for texts in columns:
-        last = texts[-1].as_py()
+        last = texts[-1].as_py().strip()
         if TOTAL.fullmatch(last):
-            if last in texts[:-1].to_pylist():
+            if last in map(str.strip, texts[:-1].to_pylist()):
                 return False
         elif last and not holds_text(column := read_whole(texts)):
             values, present = plain_values(column)
@@ -115,6 +137,92 @@ def _heads_numbers(row: Row, body: list[Row]) -> bool:
     columns = zip(*body, strict=False)
     fits = len(body) > 2 and len(row) == _usual_width(body)
     return fits and any(all(map(_NUMERIC.fullmatch, below)) for below in columns)
+
+
+def _joined_names(upper: Row, lower: Row, body: list[Row]) -> Row | None:
+    """Names from two rows, if the upper one spans columns and the lower cannot name them alone."""
+    labels = [cell for cell in upper if cell]
+    gapped = any(a == "" and b for a, b in zip(upper[1:], lower[1:], strict=False))
+    spans = gapped or len(set(labels)) < len(labels)
+    if (
+        len(upper) != len(lower)
+        or len(labels) < 2
+        or not spans
+        or any(map(_NUMERIC.fullmatch, lower))
+    ):
+        return None
+    repeats = len(set(lower) - {""}) < _filled(lower)
+    if not repeats and (
+        (all(lower[1:]) and (lower[0] or not upper[0])) or any(map(_NUMERIC.fullmatch, upper))
+    ):
+        return None
+    over_numbers = (
+        _all_numbers(below) and (cell.lower() not in MISSING_WORDS or all(below))
+        for cell, below in zip(lower, _columns(body), strict=False)
+    )
+    if not _ANSWER_LABELS.intersection(lower) and not any(over_numbers):
+        return None
+    spread: Row = [*accumulate(upper, lambda left, own: own or left, initial="")][1:]
+    names = [
+        span if label and cell in _ANSWER_LABELS else ": ".join(filter(None, [span, cell]))
+        for span, label, cell in zip(spread, upper, lower, strict=True)
+    ]
+    return [name if a or b else "" for name, a, b in zip(names, upper, lower, strict=True)]
+
+
+def _describing_rows(names: Row, body: list[Row]) -> int:
+    """How many rows under the header hold the wording of questions, or their ids."""
+    ids = [
+        at
+        for at, row in enumerate(body[:MAX_DESCRIBING])
+        if all('"ImportId"' in cell for cell in row)
+    ]
+    if ids:
+        return ids[-1] + 1
+    count, answers = 0, body[MAX_DESCRIBING:] if len(body) > 2 * MAX_DESCRIBING else body[1:]
+    while count < min(MAX_DESCRIBING, len(body) - 3) and _describes(names, body[count], answers):
+        count += 1
+    return count
+
+
+def _describes(names: Row, row: Row, answers: list[Row]) -> bool:
+    """Whether a row has a word for each column, of another sort than the answers under it."""
+    filled = [cell for cell in row if cell]
+    if (
+        row == names
+        or len(set(filled)) < 0.75 * _filled(names)
+        or any(
+            _NUMERIC.fullmatch(cell.strip("<>=~≤≥ ")) or cell.lower() in MISSING_WORDS
+            for cell in filled
+        )
+    ):
+        return False
+    numbers = choices = questions = 0
+    for cell, below in zip(row, _columns(answers), strict=False):
+        if cell and cell in below:
+            return False
+        numbers += bool(cell) and _all_numbers(below)
+        choices += bool(cell) and (_all_numbers(below) or 4 * len(set(below)) <= len(below))
+        questions += cell.endswith("?") and not any(text.endswith("?") for text in below)
+    worded = 2 * sum(" " in cell or cell in names for cell in filled) > len(filled) > 1
+    units = all(map(_BRACKETED.fullmatch, filled))
+    return not units and (questions + min(numbers, 1) > 1 or (numbers > 0 and choices > 2 - worded))
+
+
+def _is_index(names: Row, body: list[Row]) -> bool:
+    """Whether the first column is pandas' row numbers or R's, which the header does not name."""
+    unnamed = names[0] in ("", "Unnamed: 0") and bool(names[1]) and bool(body)
+    return unnamed and all(row[0].isdecimal() for row in body)
+
+
+def _columns(rows: list[Row]) -> Iterator[tuple[str, ...]]:
+    return zip(*rows, strict=False)
+
+
+def _all_numbers(cells: Sequence[str]) -> bool:
+    """Whether some cells are numbers or dates, and the others are gaps."""
+    filled = (cell for cell in cells if cell.lower() not in MISSING_WORDS)
+    return all(map(_NUMERIC.fullmatch, chain([next(filled, "")], filled)))
 
 
 def _holds_units(row: Row, body: list[Row]) -> bool:

@@ -2,16 +2,17 @@
 
 import math
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from surebits.io.base import Batch, Part, Source
+from surebits.io.columns import Column, from_intervals
 from surebits.io.files.streams import File, check_names
 from surebits.io.lazy import LazyBatch
+from surebits.io.memory import SAVED_INDEX
 
 PART_ROWS = 2**20
 PART_BYTES = 2**25  # of any one column of text
@@ -19,21 +20,26 @@ MAX_GROUP_PARTS = 4  # a larger row group is read piece by piece
 PIECE_CELLS = 2**24
 CODED_BYTES = 4  # a column that takes less for each row is mostly dictionary pages
 
+_INT96 = {"coerce_int96_timestamp_unit": "us"}  # in nanoseconds, Spark's year 9999 would be 1816
+_INTERVAL = [("months", "<u4"), ("days", "<u4"), ("rest", "<u4")]
+
 
 class ParquetFile(Source):
     """Each part is a run of row groups."""
 
     def __init__(self, file: File) -> None:
         self._file = file
-        with self._reading(), pq.ParquetFile(file.path) as opened:
+        with self._file.reading("Parquet", KeyError), pq.ParquetFile(file.path, **_INT96) as opened:
             self._metadata, schema = opened.metadata, opened.schema_arrow
         check_names(schema.names)
         self._types = dict(zip(schema.names, schema.types, strict=True))
-        self.names = [name for name in schema.names if not name.startswith("__index_level_")]
+        self.names = [name for name in schema.names if not SAVED_INDEX.fullmatch(name)]
         self.categorical = frozenset(
             n for n in self.names if pa.types.is_dictionary(self._types[n])
         )
         self._coded = list(self._coded_text())
+        leaves = map(self._metadata.schema.column, range(self._metadata.num_columns))
+        self._intervals = {leaf.path for leaf in leaves if leaf.converted_type == "INTERVAL"}
 
     def parts(self, columns: Sequence[str]) -> Iterator[Part]:
         total = max(self._metadata.num_rows, 1)
@@ -42,9 +48,11 @@ class ParquetFile(Source):
                 yield Part(partial(self._lazy, groups, columns), rows / total)
                 continue
             size = min(max(PIECE_CELLS // max(len(columns), 1), 2**12), math.ceil(rows / parts))
-            with self._reading(), self._open(buffer_size=2**18) as opened:
+            with self._file.reading("Parquet", KeyError), self._open(buffer_size=2**18) as opened:
                 for piece in opened.iter_batches(size, groups, columns):
-                    yield Part(partial(LazyBatch, columns, piece.column), len(piece) / total)
+                    yield Part(
+                        partial(self._batch, columns, pa.table(piece).column), len(piece) / total
+                    )
 
     def _runs(self, columns: Sequence[str]) -> Iterator[tuple[list[int], int, float]]:
         """Consecutive row groups, their rows, and how many parts they would fill."""
@@ -86,12 +94,18 @@ class ParquetFile(Source):
         own = threading.local()  # a reader serves one thread
 
         def read(name: str) -> pa.ChunkedArray:
-            with self._reading():
+            with self._file.reading("Parquet", KeyError):
                 if not hasattr(own, "file"):
                     own.file = self._open()
                 return own.file.read_row_groups(groups, [name], use_threads=False).column(name)
 
-        return LazyBatch(columns, read)
+        return self._batch(columns, read)
+
+    def _batch(self, columns: Sequence[str], read: Callable[[str], pa.ChunkedArray]) -> Batch:
+        def typed(name: str) -> Column:
+            return from_intervals(read(name), _INTERVAL) if name in self._intervals else read(name)
+
+        return LazyBatch(columns, typed, self.lists)
 
     def _open(self, **options: int) -> pq.ParquetFile:
         return pq.ParquetFile(
@@ -99,13 +113,6 @@ class ParquetFile(Source):
             metadata=self._metadata,
             read_dictionary=self._coded,
             pre_buffer=False,
+            **_INT96,
             **options,
         )
-
-    @contextmanager
-    def _reading(self) -> Iterator[None]:
-        try:
-            yield
-        except (OSError, pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
-            cause = str(error).partition("\n")[0]
-            raise ValueError(f"Cannot read {self._file.label} as Parquet: {cause}") from error

@@ -1,115 +1,149 @@
-"""Blocks of delimited text: where they may be cut, and their rows and columns."""
+"""Blocks of delimited text: where they may be cut, and their rows, which Arrow splits."""
 
 import re
 from collections.abc import Sequence
+from copy import copy
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from pyarrow import csv
 
-from surebits._kernels.text import fields
-from surebits._kernels.text.fields import LF, PADDING, Stop
-from surebits.io.arrow import text_array
+from surebits._kernels.text.fields import CR, LF, SPACE, TAB, Stop, find_rows
+from surebits.io.arrow import in_one_piece
+from surebits.io.files.streams import check_width
 
 WINDOW = 2**16  # bytes that are searched at a time, from the end of a block
 
 
 class Dialect(NamedTuple):
-    """How fields are set apart."""
+    """How fields are set apart. A space stands for any run of spaces and tabs."""
 
-    delimiter: int
-    quoting: bool
-
-
-def scratch(count: int, dtype: Any = np.uint8) -> np.ndarray:
-    """An unfilled, padded array from Arrow's pool, which saves the page faults of fresh memory."""
-    buffer = pa.allocate_buffer(count * np.dtype(dtype).itemsize + PADDING)
-    return np.frombuffer(buffer, dtype, count)
+    delimiter: str
+    quoting: bool = True
+    backslashes: bool = False  # whether one escapes a quote, as Spark writes them
 
 
 class Rows:
-    """The rows that are not empty in ``scratch`` bytes, which end a line and are overwritten."""
+    """The rows that are not blank in some bytes, which end a line and are overwritten."""
 
     def __init__(self, data: np.ndarray, dialect: Dialect) -> None:
-        most_fields, most_rows = fields.count_breaks(data, dialect.delimiter)
-        spans = scratch(2 * most_fields, np.int32).reshape(-1, 2)
-        bounds = scratch(most_rows + 1, np.int32)
-        bounds[0] = 0
-        stop, rows, self.bare, self.end = fields.find_fields(data, *dialect, spans, bounds[1:])
-        self.stop = Stop(stop)
-        self._data, self._spans, self._bounds = data, spans, bounds[: rows + 1]
+        self._data = data = _squeezed(data) if dialect.delimiter == " " else data
+        self._dialect, spans = dialect, np.empty((len(data) // 2, 2), np.int32)
+        stop, rows, self.bare, self.end = find_rows(
+            data, ord(dialect.delimiter), *dialect[1:], spans
+        )
+        self.stop, self._spans = Stop(stop), spans[:rows]
 
     def __len__(self) -> int:
-        return len(self._bounds) - 1
+        return len(self._spans)
 
-    def keep(self, first: int, stop: int) -> None:
-        """Forget the rows outside a range."""
-        self._bounds = self._bounds[first : stop + 1]
+    def __getitem__(self, rows: slice) -> "Rows":
+        some = copy(self)
+        some._spans = self._spans[rows]
+        return some
+
+    def starts(self) -> np.ndarray:
+        """Where each row starts."""
+        return self._spans[:, 0].astype(np.int64)
+
+    def before(self, row: int) -> bytes:
+        """The text up to a row, or up to the fault that follows the last."""
+        return self._data[: self._spans[row, 0] if row < len(self) else self.end].tobytes()
 
     def widths(self) -> np.ndarray:
         """The number of fields in each row."""
-        return np.diff(self._bounds)
+        widths = self._split(self._text(), 1, [0])[1]
+        check_width(widths.max(initial=0))
+        return widths
 
-    def pad(self, width: int) -> None:
-        """Give rows of fewer than ``width`` fields empty ones at their end."""
-        spans = np.zeros((len(self), width, 2), np.int32)
-        spans[np.arange(width) < self.widths()[:, None]] = self._spans[
-            self._bounds[0] : self._bounds[-1]
-        ]
-        self._spans, self._bounds = spans.reshape(-1, 2), width * np.arange(len(self) + 1)
+    def cells(self) -> list[list[str]]:
+        """The fields of each row, of which there should be few."""
+        widths = self.widths()
+        most = int(widths.max(initial=1))
+        columns = (texts.to_pylist() for texts in self.columns(range(most), most, widths) or ())
+        rows = zip(zip(*columns, strict=True), widths, strict=True)
+        return [list(row[:width]) for row, width in rows]
 
-    def positions(self) -> np.ndarray:
-        """Where each row starts."""
-        return self._spans[self._bounds[:-1], 0].astype(np.int64)
+    def columns(
+        self, places: Sequence[int], width: int, widths: np.ndarray | None = None
+    ) -> list[pa.Array] | None:
+        """The fields at some places, if every row has ``width``, or is padded from ``widths``."""
+        text = self._text()
+        if widths is not None:
+            ends = np.cumsum(self._spans[:, 1] - self._spans[:, 0] + 1) - 1
+            text = self._text(tight=True)
+            text = np.insert(text, ends.repeat(width - widths), ord(self._dialect.delimiter))
+        table, _ = self._split(text, width, places)
+        return list(map(in_one_piece, table)) if len(table) == len(self) else None
 
-    def find(self, cells: Sequence[str]) -> int | None:
-        """The first row that holds just these fields, if rows all have as many."""
-        spans = self._spans[self._bounds[0] : self._bounds[-1]].reshape(-1, len(cells), 2)
-        rows = np.arange(len(self))
-        for place, wanted in enumerate(cell.encode() for cell in cells):
-            for at, byte in enumerate(wanted):
-                rows = rows[self._data.take(spans[rows, place, 0] + at, mode="clip") == byte]
-                if not len(rows):
-                    return None
-        return next((row for row in rows.tolist() if self.cells(row) == list(cells)), None)
+    def _text(self, tight: bool = False) -> np.ndarray:
+        """The rows and their line ends, without the blank rows that Arrow would take for data."""
+        if not len(self):
+            return np.array([LF], np.uint8)
+        text = self._data[self._spans[0, 0] : self._spans[-1, 1] + 1]
+        gaps = self._spans[1:, 0] - self._spans[:-1, 1] - 1
+        if gaps.any() and (tight or gaps.max() > 1):  # one byte can only be a line end
+            lengths = np.diff((self._spans + np.array([0, 1])).ravel())
+            return text[np.repeat(np.arange(len(lengths)) % 2 == 0, lengths)]
+        return text
 
-    def cells(self, row: int) -> list[str]:
-        """The fields of one row."""
-        data, spans = self._data.data, self._spans[self._bounds[row] : self._bounds[row + 1]]
-        return [str(data[start:stop], "utf-8") for start, stop in spans.tolist()]
+    def _split(self, text: np.ndarray, width: int, places: Sequence[int]) -> tuple[Any, np.ndarray]:
+        """The rows that have ``width`` fields as a table, and every row's number of fields."""
+        widths = np.full(len(self), width, np.int32)
 
-    def columns(self, places: Sequence[int], width: int) -> list[pa.Array]:
-        """The fields at some places, from rows that all have ``width`` of them."""
-        spans = self._spans[self._bounds[0] : self._bounds[-1]].reshape(-1, width, 2)
-        wanted, sizes = np.array(places, np.uint64), np.full(len(places), PADDING, np.int64)
-        fields.measure_columns(spans, wanted, sizes)
-        offsets = scratch(len(places) * (len(self) + 1), np.int64).reshape(-1, len(self) + 1)
-        offsets[:, 0] = np.cumsum(sizes) - sizes
-        text = scratch(int(sizes.sum()))
-        fields.copy_columns(self._data, spans, wanted, offsets, text)
-        return [text_array(ends, text) for ends in offsets]
+        def ragged(row: Any) -> str:
+            widths[row.number - 1] = row.actual_columns
+            return "skip"
+
+        # Arrow frees this copy on a thread of its own, which must not have to wait for Python.
+        held = pa.allocate_buffer(len(text) + 1)
+        view = np.frombuffer(held, np.uint8)
+        view[0], view[1:] = LF, text  # after a line end, nothing passes for a byte-order mark
+        names, (delimiter, quoting, _) = list(map(str, range(width))), self._dialect
+        wanted = [names[place] for place in places]
+        table = csv.read_csv(
+            pa.BufferReader(held),
+            csv.ReadOptions(use_threads=False, block_size=len(held) + 1, column_names=names),
+            csv.ParseOptions(
+                delimiter=delimiter,
+                quote_char=quoting and '"',
+                newlines_in_values=True,
+                invalid_row_handler=ragged,
+            ),
+            csv.ConvertOptions(
+                check_utf8=False,
+                column_types=dict.fromkeys(wanted, pa.large_string()),
+                include_columns=wanted,
+            ),
+        )
+        return table, widths
 
 
 def whole_rows(data: np.ndarray, dialect: Dialect) -> int:
     """How many bytes are whole rows, in a block that starts with a row."""
-    end = _after_last(data, b"\r\n")
-    quoted = _after_last(data[:end], b'"') if dialect.quoting else 0
+    end = after_last(data, b"\r\n")
+    quoted = after_last(data[:end], b'"') if dialect.quoting else 0
     if not quoted:
         return end
     # No quoted field is open after a lone quote that cannot open one, so a scan may start there.
     near = max(quoted - WINDOW, 0)
-    sure = re.search(rb'[^"\s\x%02x]"[^"]' % dialect.delimiter, data[near:end][: WINDOW + 1].data)
-    start = near + sure.start() if sure else 0
-    while True:
-        rows = Rows(_ended(data[start:quoted]), dialect)
-        if rows.stop != Stop.OPEN_QUOTE:  # the block's reader will refuse any other fault
+    lone = rb'[^"\s\\\x%02x]"[^"]' % ord(dialect.delimiter)
+    sure = re.search(lone, data[near:end][: WINDOW + 1].data)
+    for start in (near + sure.start() if sure else 0, 0):
+        tail = np.append(data[start:quoted], np.uint8(LF))
+        if dialect.delimiter == " ":
+            tail[tail == TAB] = SPACE
+        spans = np.empty((len(tail) // 2, 2), np.int32)
+        stop, _, _, whole = find_rows(tail, ord(dialect.delimiter), *dialect[1:], spans)
+        if stop != Stop.OPEN_QUOTE:  # the block's reader will refuse any other fault
             return end
-        if rows.end or not start:
-            return start + rows.end
-        start = 0
+        if whole or not start:
+            break
+    return start + whole
 
 
-def _after_last(data: np.ndarray, wanted: bytes) -> int:
+def after_last(data: np.ndarray, wanted: bytes) -> int:
     """The position after the last of some bytes, or 0."""
     for stop in range(len(data), 0, -WINDOW):
         start = max(stop - WINDOW, 0)
@@ -118,8 +152,10 @@ def _after_last(data: np.ndarray, wanted: bytes) -> int:
     return 0
 
 
-def _ended(data: np.ndarray) -> np.ndarray:
-    """A copy with a line end."""
-    copy = scratch(len(data) + 1)
-    copy[:-1], copy[-1] = data, LF
-    return copy
+def _squeezed(data: np.ndarray) -> np.ndarray:
+    """With one space for each run of spaces and tabs, and none at either end of a line."""
+    data[data == TAB] = SPACE
+    after = np.roll(data, -1)
+    data = data[(data != SPACE) | ((after != SPACE) & (after != LF) & (after != CR))]
+    before = np.roll(data, 1)
+    return data[(data != SPACE) | ((before != LF) & (before != CR))]

@@ -1,11 +1,8 @@
 """Several files as one table, with folders such as ``year=2024`` as further columns."""
 
-import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from pathlib import Path
-from typing import Any
-from urllib.parse import unquote
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -17,61 +14,51 @@ from surebits.io.files.streams import File
 from surebits.io.lazy import LazyBatch
 from surebits.support.messages import listed
 
-_NULL_FOLDER = "__HIVE_DEFAULT_PARTITION__"
+MAX_NAMED = 3  # files that are named for one note
 
 
-def find_files(path: str) -> list[tuple[str, dict[str, str]]]:
-    """The files at a path, each with the values that its folders name.
+class Member(NamedTuple):
+    """One of a table's files, and the values that its folders name."""
 
-    Names that start with ``.`` or ``_`` hold checksums and marks of success, not rows.
-    """
-    path = os.path.expanduser(path)
-    if path != "-" and not os.path.exists(path):
-        raise ValueError(f"There is no file or folder {path!r}.")
-    if not os.path.isdir(path):
-        return [(path, {})]
-    found = []
-    for file in sorted(Path(path).rglob("*")):
-        steps = file.relative_to(path).parts
-        hidden = any(step.startswith((".", "_")) and "=" not in step for step in steps)
-        if file.is_file() and not hidden:
-            pairs = (step.split("=", 1) for step in steps[:-1] if "=" in step)
-            keys = {unquote(k): "" if v == _NULL_FOLDER else unquote(v) for k, v in pairs}
-            found.append((str(file), keys))
-    if not found:
-        raise ValueError(f"There are no files in the folder {path!r}.")
-    return found
+    file: File
+    source: Source
+    keys: Mapping[str, str]
 
 
 class SeveralFiles(Source):
     """The rows of each file in turn. Columns are matched by name."""
 
-    def __init__(
-        self, files: list[File], sources: list[Source], keys: list[dict[str, str]], typed: bool
-    ) -> None:
-        self._files, self._sources, self._typed = files, sources, typed
-        every = [[*source.names, *own] for source, own in zip(sources, keys, strict=True)]
-        self.names = list(dict.fromkeys(every[0]))
-        self.categorical = sources[0].categorical
-        for file, names in zip(files, every, strict=True):
-            if unshared := sorted(set(names) ^ set(self.names)):
+    def __init__(self, members: Sequence[Member], typed: bool) -> None:
+        self._members, self._typed, first = members, typed, members[0]
+        keys = dict.fromkeys(name for member in members for name in member.keys)
+        self.names = list(dict.fromkeys([*first.source.names, *keys]))
+        self.categorical, self.hint = first.source.categorical, first.source.hint
+        for file, source, _ in members:
+            if unshared := sorted({*source.names, *keys} ^ set(self.names)):
                 raise ValueError(
-                    f"{files[0].label} and {file.label} have different columns: "
-                    f"only one has {listed(unshared)}."
+                    f"{first.file.label} and {file.label} have different columns: "
+                    f"only one has {listed(unshared)}. {self.hint or source.hint}".strip()
                 )
-        self._keys = {name: self._entries([own.get(name, "") for own in keys]) for name in keys[0]}
+        self._keys = {key: self._entries([m.keys.get(key, "") for m in members]) for key in keys}
 
     def parts(self, columns: Sequence[str]) -> Iterator[Part]:
-        sizes = np.array([file.size for file in self._files])
-        for at, (source, weight) in enumerate(zip(self._sources, sizes / sizes.sum(), strict=True)):
-            stored = set(source.names)
+        sizes = np.array([member.file.size + 1 for member in self._members])
+        for at, weight in enumerate(sizes / sizes.sum()):
+            source = self._members[at].source
+            source.lists, stored = self.lists, set(source.names)
             own = [name for name in columns if name in stored] or source.names[:1]
             for load, share in source.parts(own):
                 yield Part(partial(self._load, load, columns, at), share * weight)
 
     def notes(self) -> list[str]:
-        pairs = zip(self._files, self._sources, strict=True)
-        return [f"In {file.label}: {note}" for file, source in pairs for note in source.notes()]
+        said: dict[str, list[str]] = {}
+        for file, source, _ in self._members:
+            for note in source.notes():
+                said.setdefault(note, []).append(file.label)
+        return [
+            f"In {', '.join(files) if len(files) <= MAX_NAMED else f'{len(files):,} files'}: {note}"
+            for note, files in said.items()
+        ]
 
     def _entries(self, values: list[str]) -> pa.Array:
         """A folder's value for each file; beside typed columns, typed too if none then merge."""
@@ -97,4 +84,4 @@ class SeveralFiles(Source):
             value, first = self._keys[name][at : at + 1], np.zeros(rows, np.int32)
             return dictionary(first, value) if self._typed else value.take(from_numpy(first))
 
-        return LazyBatch(columns, read)
+        return LazyBatch(columns, read, self.lists)

@@ -12,7 +12,9 @@ from surebits.io.columns import Column
 from surebits.io.files.column import TextColumn
 from surebits.io.files.kinds import RARE, TEXT, Conversion, Evidence, Verdict
 from surebits.io.options import ReadOptions
-from surebits.support.messages import find_name, listed, quoted
+from surebits.io.overrides import Overrides
+from surebits.io.typings import Typings
+from surebits.support.messages import listed, quoted
 from surebits.support.threads import thread_map
 
 MANY_ENTRIES = 200  # from here on, a glance at a column of text is quicker than a full look
@@ -23,7 +25,7 @@ _SETTLED_BY = {"number": "decimal", "date": "date_order"}
 
 
 class TypedText(Source):
-    """Types the columns of ``text``, whose columns are one chunk of large strings without nulls.
+    """Types the columns of ``text``, each one chunk: large strings without nulls, or typed.
 
     A column is read as its first batch suggests, while evidence is gathered from every batch.
     Only if that calls for another conversion is the pass run again. ``assume_point`` says that
@@ -33,10 +35,10 @@ class TypedText(Source):
     def __init__(self, text: Source, options: ReadOptions, assume_point: bool = True) -> None:
         self.names = text.names
         self._text, self._options, self._assume_point = text, options, assume_point
-        self._missing = [str(value).strip() for value in options.get("missing") or ()]
-        self._conversions = {
-            find_name(name, self.names): TEXT for name in options.get("as_text", ())
-        }
+        self.hint, self._overrides = text.hint, Overrides.of(options, self.names)
+        self._conversions = dict.fromkeys(self._overrides.as_text, TEXT)
+        self._typings: dict[str, Typings] = {}  # of the columns that a pass is settling
+        self._merges: dict[str, dict[str, str]] = {}
         self._settled = set(self._conversions)
         self._evidence: dict[str, Evidence] = {}  # of the columns that a pass is settling
         self._thorough: set[str] = set()  # columns that a glance has misjudged
@@ -46,6 +48,7 @@ class TypedText(Source):
     def parts(self, columns: Sequence[str]) -> Iterator[Part]:
         if unknown := [n for n in columns if n not in self._settled and n not in self._evidence]:
             self.fold(unknown, _Nothing)
+        self._text.lists = self.lists
         return (Part(partial(self._load, load), share) for load, share in self._text.parts(columns))
 
     def notes(self) -> list[str]:
@@ -58,17 +61,13 @@ class TypedText(Source):
         self._evidence = gathered = {
             name: Evidence() for name in columns if name not in self._settled
         }
+        self._typings = {name: Typings() for name in gathered}
         try:
             counter = super().fold(columns, start)
         finally:
             self._evidence = {}
-        guesses = self._conversions.copy()
-        for name, evidence in gathered.items():
-            if evidence.unread and not evidence.surely_text():
-                self._thorough.add(name)
-            else:
-                self._settle(name, evidence)
-        if self._settled.issuperset(columns) and guesses.items() <= self._conversions.items():
+        right = [self._settle(name, evidence) for name, evidence in gathered.items()]
+        if all(right):
             return counter
         del counter
         return self.fold(columns, start)
@@ -81,10 +80,12 @@ class TypedText(Source):
         return dict(zip(names, columns, strict=True))
 
     def _read(self, name: str, texts: pa.Array) -> Column:
-        column = TextColumn(texts, self._missing)
-        if (evidence := self._evidence.get(name)) is not None:
+        if texts.type != pa.large_string():
+            return pa.chunked_array([texts])
+        column = self._column(name, texts)
+        if (evidence := self._evidence.get(name)) is not None and len(texts):
             many = len(column.entries) >= MANY_ENTRIES and name not in self._thorough
-            glance = many and not column.starts_with_numbers() and self._glance(texts)
+            glance = many and column.starts_with_words() and self._glance(name, texts)
             found = glance or column.evidence(evidence)
             with self._lock:
                 evidence.merge(found)
@@ -92,15 +93,28 @@ class TypedText(Source):
                     self._conversions[name] = self._narrow(
                         evidence.verdict(name in self.categorical)
                     )[0]
-        return column.read(self._conversions[name])
+            if self._conversions[name] is TEXT and (typings := self._typings[name]).open:
+                counted = column.counted()
+                with self._lock:
+                    typings.add(*counted)
+                    if name not in self._merges:
+                        self._merges[name] = typings.merges()
+        return column.read(self._conversions.get(name, TEXT), self._merges.get(name))
 
-    def _glance(self, texts: pa.Array) -> Evidence | None:
+    def _column(self, name: str, texts: pa.Array) -> TextColumn:
+        return TextColumn(texts, [value.strip() for value in self._overrides.missing(name)])
+
+    def _glance(self, name: str, texts: pa.Array) -> Evidence | None:
         """The evidence of the first few cells, if they are enough to make the batch text."""
-        evidence = TextColumn(texts[: 16 + int(2 * RARE * len(texts))], self._missing).evidence()
+        evidence = self._column(name, texts[: 16 + int(2 * RARE * len(texts))]).evidence()
         evidence.unread = len(texts) - evidence.cells.total()
         return evidence if evidence.surely_text() else None
 
-    def _settle(self, name: str, evidence: Evidence) -> None:
+    def _settle(self, name: str, evidence: Evidence) -> bool:
+        """Draw conclusions from a pass, and say whether it read the column in that way."""
+        if evidence.unread and not evidence.surely_text():
+            self._thorough.add(name)
+            return False
         verdict = evidence.verdict(name in self.categorical)
         conversion, *others = self._narrow(verdict)
         option = _SETTLED_BY.get(conversion.kind, "")
@@ -110,13 +124,23 @@ class TypedText(Source):
                 f"more than one way; set {option} (--{option.replace('_', '-')}) to one of "
                 f"{listed([choice.style for choice in verdict.conversions])}."
             )
-        self._conversions[name], self._notes[name] = conversion, verdict.note
+        guess = self._conversions.get(name, conversion), self._merges.get(name, {})
+        typings = self._typings.pop(name)
+        self._conversions[name], self._merges[name] = conversion, typings.merges()
+        if conversion is TEXT and guess[0] is not TEXT:  # its typings are yet to be counted
+            del self._merges[name]
+            return False
+        merged = typings.note() if conversion is TEXT else ""
+        self._notes[name] = (
+            f"{verdict.note} It {merged}" if verdict.note and merged else verdict.note or merged
+        )
         if verdict.example and conversion.style != "." and not self._options.get(option):
             self._notes[name] = verdict.note or (
                 f"holds {quoted(verdict.example)}, which is read with {option} "
                 f"{conversion.style!r} like the file's other columns."
             )
         self._settled.add(name)
+        return guess == (conversion, self._merges[name])
 
     def _narrow(self, verdict: Verdict) -> list[Conversion]:
         """Choose among those that fit equally: as told, or as the other columns are written."""
@@ -133,9 +157,12 @@ class TypedText(Source):
     def _customs(self) -> set[str]:
         """The styles that some column at the top of the table plainly has."""
         styles = set()
-        top: Mapping[str, Any] = next(self._text.parts(self.names)).load()
-        for texts in top.values():
-            evidence = TextColumn(texts.chunk(0)[:CUSTOM_ROWS], self._missing).evidence()
+        batches = (part.load() for part in self._text.parts(self.names))
+        top: Mapping[str, Any] = next((b for b in batches if len(b[self.names[0]])), {})
+        for name, texts in top.items():
+            if texts.type != pa.large_string():
+                continue
+            evidence = self._column(name, texts.chunk(0)[:CUSTOM_ROWS]).evidence()
             conversion, *others = evidence.verdict().conversions
             if not others and any(form.styles and conversion.fits(form) for form in evidence.cells):
                 styles.add(conversion.style)
