@@ -107,9 +107,25 @@ def test_selection():
     assert names(top_k=2) == names(frequency_threshold=2.5) == every[:2]
     assert names(top_k=1, key_fn=language, coverage_top_k=1) == ["en:hi", "de:na", "fr:eh"]
     assert names(top_k=1, key_fn=language, coverage_frequency_threshold=1.5) == every[:3]
-    assert names(top_k=2, reserved_tokens=["<pad>", "en:hi"]) == ["<pad>", *every[:3]]
+    assert names(top_k=2, reserved_tokens=["<pad>", "en:hi"]) == ["<pad>", *every[:2]]
     shuffled = sorted(every[:4], key=lambda token: hashlib.sha1(token.encode()).digest())
     assert names(top_k=4, fingerprint_shuffle=True, reserved_tokens=["z"]) == ["z", *shuffled]
+
+
+@pytest.mark.parametrize("dense", [list, np.array])
+def test_labels_of_the_tokens_shape_go_element_by_element(dense):
+    tokens, labels = [["a", "b"], ["a", "a"], ["c", "b"]], [[1, 0], [1, 1], [0, 0]]
+    flat = np.ravel(tokens), np.ravel(labels)
+    for weights, each in (
+        (None, None),
+        ([1, 2, 3], [1, 1, 2, 2, 3, 3]),
+        ([[1, 2]] * 3, [1, 2] * 3),
+    ):
+        found = vocabulary(dense(tokens), dense(labels), weights=weights, min_diff_from_avg=0)
+        assert found == vocabulary(*flat, weights=each, min_diff_from_avg=0)
+    assert vocabulary(tokens, labels, min_diff_from_avg=0).scores == pytest.approx(
+        [3, 2, 1], abs=1e-3
+    )
 
 
 def test_the_text_file(tmp_path):

@@ -97,7 +97,8 @@ def vocabulary(
 
     ``tokens`` has a token or a list of tokens for each row: strings, bytes or whole numbers.
     ``labels`` has a whole number from 0 for each row, -1 for none, or a list of them. ``weights``
-    has a number for each row, which acts as a count.
+    has a number for each row, which acts as a count. Where tokens and labels are dense and of one
+    shape, each element is a row with its own label, and the weights may have that shape too.
 
     A token that occurs x times in n rows, k of them among the y rows of some class, scores the
     sum of k log2(kn/xy) over the classes where k is at least ``min_diff_from_avg`` from xy/n.
@@ -120,6 +121,7 @@ def vocabulary(
     if key_fn is not None and not callable(key_fn):
         raise ValueError(f"key_fn must be a function from a token to its key, not {key_fn!r}.")
     reserved = _reserved(reserved_tokens)
+    tokens, labels, weights = _by_element(tokens, labels, weights)
     lists = _token_lists(tokens)
     cells, x, y, n = _count(lists, labels, weights)
     if min_diff_from_avg is None:
@@ -138,14 +140,14 @@ def vocabulary(
     scores = _scores(cells, x, y, n, min_diff_from_avg, use_adjusted_mutual_info)
 
     taken = set(map(_bytes, reserved))
-    free = sorted((t for t in writable if lines[t] not in taken), key=lines.__getitem__)[::-1]
-    ranked = np.array(free, np.intp)[best_first(scores[free], range(len(free)))]
+    order = sorted(writable, key=lines.__getitem__)[::-1]
+    ranked = np.array(order, np.intp)[best_first(scores[order], range(len(order)))]
     chosen = (np.arange(len(ranked)) < main[0]) & (scores[ranked] >= main[1])
     if key_fn is not None:
         places: dict[Hashable, Iterator[int]] = defaultdict(count)
         for i in np.flatnonzero(scores[ranked] >= coverage[1]).tolist():
             chosen[i] |= next(places[key_fn(given[ranked[i]])]) < coverage[0]
-    kept = ranked[chosen].tolist()
+    kept = [token for token in ranked[chosen].tolist() if lines[token] not in taken]
     if fingerprint_shuffle:
         kept.sort(key=lambda token: hashlib.sha1(lines[token], usedforsecurity=False).digest())
 
@@ -201,6 +203,32 @@ def _text(token: Any) -> str:
 
 def _fits_a_line(token: bytes) -> bool:
     return bool(token) and b"\n" not in token and b"\r" not in token
+
+
+def _by_element(tokens: Any, labels: Any, weights: Any) -> tuple[Any, Any, Any]:
+    """Dense tokens and labels of one shape as a row for each element, and others as they are."""
+    shape = _dense_shape(labels)
+    if len(shape) < 2 or shape != _dense_shape(tokens):
+        return tokens, labels, weights
+    if weights is not None:
+        given = np.asarray(weights)
+        if given.shape not in (shape, shape[:1], (shape[0], 1)):
+            raise ValueError(f"The weights have shape {given.shape}, and the tokens {shape}.")
+        weights = given.ravel().repeat(np.prod(shape) // max(given.size, 1))
+    return np.asarray(tokens, object).ravel(), np.asarray(labels, object).ravel(), weights
+
+
+def _dense_shape(values: Any) -> tuple[int, ...]:
+    """The shape of an array or of nested lists, as far down as they are of equal length."""
+    if isinstance(values, np.ndarray) and values.dtype != object:
+        return values.shape
+    if not isinstance(values, list | tuple | np.ndarray) or not len(values):
+        return ()
+    inner = _dense_shape(values[0])
+    return (
+        len(values),
+        *(inner if inner and all(_dense_shape(v) == inner for v in values) else ()),
+    )
 
 
 def _token_lists(values: Any, what: str = "tokens") -> Lists:
