@@ -10,6 +10,8 @@ import pytest
 
 import surebits as sb
 from surebits.io import open_source
+from surebits.io.files import column as column_module
+from surebits.io.files import delimited
 from tests.io.reading import contents
 
 GRID = {"a": [1, 30, 5], "b": [2.5, -4, 6]}
@@ -157,6 +159,16 @@ def test_times_keep_their_zone(column, last):
     found = column(["2024-01-01T23:00:00+09:00", last])[0]
     assert found[0] == datetime(2024, 1, 1, 14, tzinfo=UTC)
     assert [value.hour for value in found] == [23, 0]
+
+
+@pytest.mark.parametrize("odd", ["007", "NA", "nan", "about 7", "1,5", " 2.5 ", "1" * 25, "0x1F"])
+@pytest.mark.parametrize("times", [1, 30_000])
+def test_a_late_cell_is_read_as_an_early_one(column, monkeypatch, odd, times):
+    monkeypatch.setattr(delimited, "HEAD_BYTES", 2**14)
+    monkeypatch.setattr(column_module, "SAMPLE", 64)
+    cells = [*(f"{i}.25" for i in range(5000)), *[odd] * times]
+    values, notes = column(cells)
+    assert column(cells[::-1]) == (values[::-1], notes)
 
 
 def test_floats_are_read_back_exactly(column):

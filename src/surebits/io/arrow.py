@@ -7,6 +7,8 @@ import pyarrow as pa
 
 from surebits._kernels.compiler import readonly
 
+TEXT = pa.large_string()
+
 _VIEWED_AS = {
     **{pa.from_numpy_dtype(np.dtype(code)): np.dtype(code) for code in "bBhHiIqQefd"},
     pa.date32(): np.dtype(np.int32),

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import reduce
 from itertools import chain, islice
-from typing import NamedTuple, Protocol, Self, TypeVar
+from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
 from surebits.io.columns import Column
 from surebits.support.progress import progress
@@ -44,6 +44,7 @@ class Source(ABC):
     categorical: frozenset[str] = frozenset()  # columns whose type declares them categories
     in_memory = False  # whether a pass costs nothing but its counting
     lists: frozenset[str] = frozenset()  # columns whose lists of tokens are to stay lists
+    expected: Mapping[str, Any] = {}  # Arrow types that text may come in, where all cells fit
     hint = ""  # what to add to the error when a column is not found
     remarks: Sequence[str] = ()  # notes that were known on opening
 

@@ -2,15 +2,16 @@
 
 import codecs
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, partial
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from surebits._kernels.text.fields import Stop
-from surebits.io.arrow import text_array
+from surebits.io.arrow import TEXT, text_array
 from surebits.io.base import Batch, Part
 from surebits.io.files.dialect import find_delimiter
 from surebits.io.files.grid import Grid
@@ -22,7 +23,7 @@ from surebits.support.messages import plural
 from surebits.support.threads import thread_count
 
 HEAD_BYTES = MB
-BLOCK_BYTES = (8 * MB, 48 * MB)  # between these, a megabyte for each column
+BLOCK_BYTES = (16 * MB, 48 * MB)  # between these, a megabyte for each column
 WIDE_BYTES = 256 * MB  # for all threads, where blocks of that size would have few rows
 
 _SPARK_PART = re.compile(r"\bpart-\d{5}-[-\w]+\.csv[.\w]*$")
@@ -69,7 +70,9 @@ class DelimitedFile(Grid):
         if not self._file.packing():  # a middling file is shared out, in blocks that are still tall
             share = self._file.size // thread_count() + HEAD_BYTES // 8
             size = min(size, max(share, 2 * tall))
-        blocks = self._blocks(max(size, self._least_block))  # the first holds the whole header
+        # The first blocks hold the whole header, and soon show what to expect of the others.
+        first = [max(min(size, 2 * tall), self._least_block)] * thread_count()
+        blocks = self._blocks(max(size, self._least_block), first)
         return (Part(partial(self._load, [b], columns), b.share) for b in blocks)
 
     def notes(self) -> list[str]:
@@ -77,10 +80,13 @@ class DelimitedFile(Grid):
         said = f"{short:,} rows end early, as Excel saves them; the rest is missing."
         return super().notes() + [said] * bool(short)
 
-    def _blocks(self, size: int) -> Iterator[Block]:
+    def _blocks(self, size: int, first: Sequence[int] = ()) -> Iterator[Block]:
         cut = partial(whole_rows, dialect=self.dialect)
         return self._file.blocks(
-            size, cut, self._start, f"is a quote never closed? {_QUOTE_ADVICE}"
+            chain(first, repeat(size)),
+            cut,
+            self._start,
+            f"is a quote never closed? {_QUOTE_ADVICE}",
         )
 
     def _rows(self, block: Block) -> Rows:
@@ -100,10 +106,15 @@ class DelimitedFile(Grid):
         def fault(row: int, problem: str) -> ValueError:
             return self._file.fault(block.position, rows.before(row), problem)
 
-        def read(places: Sequence[int]) -> Any:
-            if (texts := rows.columns(places, width)) is None:
+        def read(types: Mapping[int, pa.DataType]) -> Any:
+            try:
+                texts = rows.columns(types, width)
+            except pa.ArrowInvalid:  # a cell is not as expected, and more will follow
+                self.expected, types = {}, dict.fromkeys(types, TEXT)
+                texts = rows.columns(types, width)
+            if texts is None:
                 self._check_widths(widths := rows.widths(), rows, block)
-                texts = rows.columns(places, width, widths)
+                texts = rows.columns(dict.fromkeys(types, TEXT), width, widths)
             self._check_quotes(rows, block)
             return texts
 

@@ -1,14 +1,15 @@
 """What delimited text and sheets share: rows of cells, some of which are not data."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from surebits.io.arrow import strings, text_buffers, to_numpy
+from surebits.io.arrow import TEXT, strings, text_buffers, to_numpy
 from surebits.io.base import Batch, Source
 from surebits.io.files.layout import TOTAL, Row, ends_with_totals, find_layout
 from surebits.io.options import ReadOptions
@@ -46,45 +47,43 @@ class Grid(Source):
     def _batch(
         self,
         columns: Sequence[str],
-        read: Callable[[Sequence[int]], list[pa.Array]],
+        read: Callable[[Mapping[int, pa.DataType]], list[pa.Array]],
         last: Row | None,
         whole: bool,
         fault: Callable[[int, str], ValueError],
     ) -> Batch:
         """Some rows of the body, which may end with the ``last`` and may be the ``whole`` of it."""
-        header, width = self._layout.header, len(self._layout.names)
-        wanted = [self._places[name] for name in columns]
-        places = list(dict.fromkeys([*wanted, *self._unnamed, *self._telling]))
-        texts: dict[int, Any] = dict(zip(places, read(places), strict=True))
-        for row in self._like_header(texts)[:1]:
-            if all(
-                found[row].as_py() == cell
-                for found, cell in zip(read(range(width)), header, strict=False)
-            ):
-                raise fault(
-                    row,
-                    "repeats the header. Remove it, or list the files that were joined instead.",
-                )
+        every = dict.fromkeys(range(len(self._layout.names)), TEXT)
+        types = dict.fromkeys([*self._unnamed, *self._telling], TEXT)
+        types |= {self._places[name]: self.expected.get(name, TEXT) for name in columns}
+        texts: dict[int, Any] = dict(zip(types, read(types), strict=True))
+        if len(rows := self._like_header(texts)):
+            same = map(_equal, read(every), self._layout.header)
+            if len(rows := reduce(np.intersect1d, same, rows)):
+                advice = "Remove it, or list the files that were joined instead."
+                raise fault(rows[0], f"repeats the header. {advice}")
         for at in self._unnamed:
-            if len(
-                filled := np.flatnonzero(
-                    np.diff(text_buffers(pc.utf8_trim_whitespace(texts[at]))[0])
+            sizes = np.diff(text_buffers(pc.utf8_trim_whitespace(texts[at]))[0])
+            if sizes.any():
+                raise fault(
+                    sizes.nonzero()[0][0], f"has a value in field {at + 1}, which has no name."
                 )
-            ):
-                raise fault(filled[0], f"has a value in field {at + 1}, which has no name.")
         label = next(filter(None, map(str.strip, last or ())), "")
-        if TOTAL.fullmatch(label) and ends_with_totals(read(range(width)), whole):
+        if TOTAL.fullmatch(label) and ends_with_totals(read(every), whole):
             self._totals, texts = label, {at: cells[:-1] for at, cells in texts.items()}
-        return {
-            name: pa.chunked_array([texts[at]]) for name, at in zip(columns, wanted, strict=True)
-        }
+        return {name: pa.chunked_array([texts[self._places[name]]]) for name in columns}
 
-    def _like_header(self, texts: dict[int, pa.Array]) -> Sequence[int]:
-        rows: Any = ()
+    def _like_header(self, texts: Mapping[int, pa.Array]) -> np.ndarray:
+        """The rows that share some of the header's words."""
+        rows = np.empty(0, np.intp)
         for at in self._telling:
-            same = np.flatnonzero(
-                to_numpy(pc.equal(texts[at], strings([self._layout.header[at]])[0]))
-            )
+            same = _equal(texts[at], self._layout.header[at])
             if not len(rows := np.intersect1d(rows, same) if len(rows) else same):
                 break
         return rows
+
+
+def _equal(cells: pa.Array, text: str) -> np.ndarray:
+    if cells.type != TEXT:
+        return np.empty(0, np.intp)
+    return np.flatnonzero(to_numpy(pc.equal(cells, strings([text])[0])))

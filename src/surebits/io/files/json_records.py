@@ -25,7 +25,15 @@ from surebits.io.arrow import from_numpy, in_one_piece, strings, text_array, tex
 from surebits.io.base import Batch, Part, Source
 from surebits.io.files.rows import after_last
 from surebits.io.files.spellings import beyond_doubt
-from surebits.io.files.streams import MAX_ROW_BYTES, MB, Block, File, check_names, check_width
+from surebits.io.files.streams import (
+    MAX_ROW_BYTES,
+    MB,
+    Block,
+    File,
+    arrow_reader,
+    check_names,
+    check_width,
+)
 from surebits.support.progress import progress
 from surebits.support.threads import thread_count, thread_map
 
@@ -102,7 +110,9 @@ class JsonColumns:
             first = Block(np.frombuffer(head[start:end], np.uint8), start, 0, last=False)
             self._learn(file, _line_records(file, first))
         cut = partial(after_last, wanted=b"\r\n")
-        blocks = file.blocks(BLOCK_BYTES, cut, start, "JSON Lines has an object on each line.")
+        blocks = file.blocks(
+            repeat(BLOCK_BYTES), cut, start, "JSON Lines has an object on each line."
+        )
         while wave := list(islice(blocks, 4 * thread_count())):
             schema = self._schema
             for block, saved in zip(wave, thread_map(self._by_arrow, wave), strict=True):
@@ -116,11 +126,9 @@ class JsonColumns:
             return None
         if width * len(data) > MAX_BLOCK_CELLS < width * np.count_nonzero(data == ord("\n")):
             return None
-        # Arrow frees this copy on a thread of its own, which must not have to wait for Python.
-        np.frombuffer(held := pa.allocate_buffer(len(data)), np.uint8)[:] = data
         with suppress(pa.ArrowException):
             table = pa.json.read_json(
-                pa.BufferReader(held),
+                arrow_reader(data),
                 pa.json.ReadOptions(use_threads=False, block_size=len(data) + 1),
                 pa.json.ParseOptions(self._schema, unexpected_field_behavior="error"),
             )

@@ -7,6 +7,8 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple, Self
 
+import pyarrow as pa
+
 from surebits.io.files.spellings import CODE, MARKS
 from surebits.io.files.times import CLOCKS, ORDERS, WORD, Form
 from surebits.support.messages import listed, plural
@@ -26,12 +28,15 @@ class Conversion(NamedTuple):
     style: str = ""
     dtype: str = "f8"
     unit: str = ""  # for a date, the zone that it is given in
+    with_codes: bool = False  # whether 007 is a number, as it is among fractions
     with_words: bool = False  # whether other words are kept, which makes it a column of text
 
     def fits(self, form: Form) -> bool:
         """Whether cells of this form have a value."""
         if self.kind == "date" and form.detail == "serial":
             return True
+        if form == CODE:
+            return self.with_codes
         in_style = not form.styles or self.style in form.styles
         in_unit = form.unit in ("", self.unit) or self.kind == "date"
         return form.kind == self.kind and in_style and in_unit
@@ -70,6 +75,19 @@ class Evidence:
         """Count some cells of one form."""
         self.cells[form] += cells
         self.examples.setdefault(form, set()).update(examples if self.wants_examples(form) else ())
+
+    def arrow_type(self, conversion: Conversion) -> pa.DataType | None:
+        """The type, if any, to which Arrow may convert further cells, whatever their forms."""
+        if conversion == Conversion("number", ".") and self.fractions:
+            return None if self.wants_examples(Form("number", (".",))) else pa.float64()
+        iso = Form("date", (), "time")
+        plain = conversion.dtype == "M8[us]" and not conversion.unit and not conversion.with_words
+        return pa.timestamp("us") if plain and not self.wants_examples(iso) else None
+
+    def add_converted(self, conversion: Conversion, values: pa.Array) -> None:
+        """Count cells that Arrow has converted. They favour no style, so they cannot tip a tie."""
+        self.add(Form(conversion.kind), len(values) - values.null_count, ())
+        self.add(Form("empty"), values.null_count, ())
 
     def merge(self, other: Self) -> None:
         """Count other cells too."""
@@ -110,7 +128,7 @@ class Evidence:
             return Verdict([TEXT])
         if strays:
             count, shown = self._count(strays), listed(self._examples(strays)[:3])
-            codes = CODE in strays and not self._has_fractions(fitting)
+            codes = CODE in strays
             if codes or not self._can_spare(fitting, strays):
                 odd = count == 1 or (self._are_few(strays) and self._vary(fitting) and not codes)
                 nearly = self._count(fitting) > (count if odd else NEARLY * count)
@@ -135,7 +153,8 @@ class Evidence:
     def _best_conversions(self, filled: list[Form]) -> list[Conversion]:
         """The conversions of one kind that give the most cells a value."""
         kinds, details = {form.kind for form in filled}, {form.detail for form in filled}
-        options = [Conversion("number", mark, unit=self._unit("number", filled)) for mark in MARKS]
+        unit, codes = self._unit("number", filled), CODE in filled and self._has_fractions(filled)
+        options = [Conversion("number", mark, "f8", unit, codes) for mark in MARKS]
         if "date" in kinds:
             options += [Conversion("date", o, unit=self._unit("date", filled)) for o in ORDERS]
         if "duration" in kinds:  # 59:30 beside 1:02:03 is minutes and seconds

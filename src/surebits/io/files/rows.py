@@ -1,7 +1,8 @@
 """Blocks of delimited text: where they may be cut, and their rows, which Arrow splits."""
 
+import codecs
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping
 from copy import copy
 from typing import Any, NamedTuple
 
@@ -10,10 +11,13 @@ import pyarrow as pa
 from pyarrow import csv
 
 from surebits._kernels.text.fields import CR, LF, SPACE, TAB, Stop, find_rows
-from surebits.io.arrow import in_one_piece
-from surebits.io.files.streams import check_width
+from surebits.io.arrow import TEXT, in_one_piece
+from surebits.io.columns import MISSING_WORDS
+from surebits.io.files.streams import arrow_reader, check_width
 
 WINDOW = 2**16  # bytes that are searched at a time, from the end of a block
+
+_GAPS = [*MISSING_WORDS, *map(str.upper, MISSING_WORDS), "None", "NaT"]
 
 
 class Dialect(NamedTuple):
@@ -53,7 +57,7 @@ class Rows:
 
     def widths(self) -> np.ndarray:
         """The number of fields in each row."""
-        widths = self._split(self._text(), 1, [0])[1]
+        widths = self._split(self._text(), 1, {0: TEXT})[1]
         check_width(widths.max(initial=0))
         return widths
 
@@ -61,20 +65,19 @@ class Rows:
         """The fields of each row, of which there should be few."""
         widths = self.widths()
         most = int(widths.max(initial=1))
-        columns = (texts.to_pylist() for texts in self.columns(range(most), most, widths) or ())
-        rows = zip(zip(*columns, strict=True), widths, strict=True)
+        columns = self.columns(dict.fromkeys(range(most), TEXT), most, widths) or ()
+        rows = zip(zip(*(texts.to_pylist() for texts in columns), strict=True), widths, strict=True)
         return [list(row[:width]) for row, width in rows]
 
     def columns(
-        self, places: Sequence[int], width: int, widths: np.ndarray | None = None
+        self, types: Mapping[int, pa.DataType], width: int, widths: np.ndarray | None = None
     ) -> list[pa.Array] | None:
         """The fields at some places, if every row has ``width``, or is padded from ``widths``."""
-        text = self._text()
+        text = self._text(tight=widths is not None)
         if widths is not None:
             ends = np.cumsum(self._spans[:, 1] - self._spans[:, 0] + 1) - 1
-            text = self._text(tight=True)
             text = np.insert(text, ends.repeat(width - widths), ord(self._dialect.delimiter))
-        table, _ = self._split(text, width, places)
+        table, _ = self._split(text, width, types)
         return list(map(in_one_piece, table)) if len(table) == len(self) else None
 
     def _text(self, tight: bool = False) -> np.ndarray:
@@ -88,7 +91,9 @@ class Rows:
             return text[np.repeat(np.arange(len(lengths)) % 2 == 0, lengths)]
         return text
 
-    def _split(self, text: np.ndarray, width: int, places: Sequence[int]) -> tuple[Any, np.ndarray]:
+    def _split(
+        self, text: np.ndarray, width: int, types: Mapping[int, pa.DataType]
+    ) -> tuple[Any, np.ndarray]:
         """The rows that have ``width`` fields as a table, and every row's number of fields."""
         widths = np.full(len(self), width, np.int32)
 
@@ -96,15 +101,13 @@ class Rows:
             widths[row.number - 1] = row.actual_columns
             return "skip"
 
-        # Arrow frees this copy on a thread of its own, which must not have to wait for Python.
-        held = pa.allocate_buffer(len(text) + 1)
-        view = np.frombuffer(held, np.uint8)
-        view[0], view[1:] = LF, text  # after a line end, nothing passes for a byte-order mark
+        if text[:3].tobytes() == codecs.BOM_UTF8:  # which Arrow would drop
+            text = np.insert(text, 0, LF)
         names, (delimiter, quoting, _) = list(map(str, range(width))), self._dialect
-        wanted = [names[place] for place in places]
+        wanted = {names[place]: kind for place, kind in types.items()}
         table = csv.read_csv(
-            pa.BufferReader(held),
-            csv.ReadOptions(use_threads=False, block_size=len(held) + 1, column_names=names),
+            arrow_reader(text),
+            csv.ReadOptions(use_threads=False, block_size=len(text) + 1, column_names=names),
             csv.ParseOptions(
                 delimiter=delimiter,
                 quote_char=quoting and '"',
@@ -113,8 +116,9 @@ class Rows:
             ),
             csv.ConvertOptions(
                 check_utf8=False,
-                column_types=dict.fromkeys(wanted, pa.large_string()),
-                include_columns=wanted,
+                column_types=wanted,
+                include_columns=list(wanted),
+                null_values=_GAPS,
             ),
         )
         return table, widths

@@ -45,7 +45,7 @@ class SeveralFiles(Source):
         sizes = np.array([member.file.size + 1 for member in self._members])
         for at, weight in enumerate(sizes / sizes.sum()):
             source = self._members[at].source
-            source.lists, stored = self.lists, set(source.names)
+            source.lists, source.expected, stored = self.lists, self.expected, set(source.names)
             own = [name for name in columns if name in stored] or source.names[:1]
             for load, share in source.parts(own):
                 yield Part(partial(self._load, load, columns, at), share * weight)

@@ -137,7 +137,7 @@ def _read_numbers(found: dict[str, re.Match[str]], letters: np.ndarray) -> Read:
         form = Form("number", styles, "negative" if negative else "long", unit)
         yield form, long & ~code & ~unsigned, dict.fromkeys(values, signed)
         yield form._replace(detail="unsigned"), unsigned, dict.fromkeys(values, exact)
-    yield CODE, code, {}
+    yield CODE, code, {"": numbers}
 
 
 def _number_values(match: re.Match[str], letters: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ import weakref
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import chain
 from pathlib import Path
@@ -136,13 +136,15 @@ class File:
                 raise ValueError(f"{self.label} is not {encoding or 'UTF-8'} {_RECODE}") from error
 
     def blocks(
-        self, size: int, cut: Callable[[np.ndarray], int], start: int, advice: str
+        self, sizes: Iterable[int], cut: Callable[[np.ndarray], int], start: int, advice: str
     ) -> Iterator[Block]:
         """The text from ``start`` on. ``cut`` says how many of some bytes are whole rows."""
         with self.open() as (stream, done):
             stream.read(start)
             position, shared, rest = start, 0.0, np.empty(0, np.uint8)
-            while len(rest) <= MAX_ROW_BYTES:
+            for size in sizes:
+                if len(rest) > MAX_ROW_BYTES:
+                    break
                 # Arrow's pool saves the page faults of fresh memory.
                 room = max(size, min(2 * len(rest), MAX_ROW_BYTES + size))
                 data = np.frombuffer(pa.allocate_buffer(room + 1), np.uint8)
@@ -185,6 +187,17 @@ class File:
         if len(files) != 1:
             raise ValueError(f"{self.label} is an archive of {len(files)} files; unpack it first.")
         return files[0]
+
+
+def arrow_reader(data: np.ndarray) -> pa.BufferReader:
+    """Bytes in Arrow's own memory, since its thread that frees them must not wait for Python."""
+    owner: Any = data
+    while isinstance(owner, np.ndarray):
+        owner = owner.base
+    if isinstance(owner, pa.Buffer):
+        return pa.BufferReader(owner.slice(data.ctypes.data - owner.address, len(data)))
+    np.frombuffer(copy := pa.allocate_buffer(len(data)), np.uint8)[:] = data
+    return pa.BufferReader(copy)
 
 
 def check_width(columns: int) -> None:

@@ -41,6 +41,7 @@ class TypedText(Source):
         self._merges: dict[str, dict[str, str]] = {}
         self._settled = set(self._conversions)
         self._evidence: dict[str, Evidence] = {}  # of the columns that a pass is settling
+        self._expected: dict[str, pa.DataType] = {}  # what Arrow may convert as it splits
         self._thorough: set[str] = set()  # columns that a glance has misjudged
         self._notes: dict[str, str] = {}
         self._lock = Lock()
@@ -48,7 +49,7 @@ class TypedText(Source):
     def parts(self, columns: Sequence[str]) -> Iterator[Part]:
         if unknown := [n for n in columns if n not in self._settled and n not in self._evidence]:
             self.fold(unknown, _Nothing)
-        self._text.lists = self.lists
+        self._text.lists, self._text.expected = self.lists, self._expected
         return (Part(partial(self._load, load), share) for load, share in self._text.parts(columns))
 
     def notes(self) -> list[str]:
@@ -81,6 +82,9 @@ class TypedText(Source):
 
     def _read(self, name: str, texts: pa.Array) -> Column:
         if texts.type != pa.large_string():
+            if name in self._expected and name in self._evidence:
+                with self._lock:
+                    self._evidence[name].add_converted(self._conversions[name], texts)
             return pa.chunked_array([texts])
         column = self._column(name, texts)
         if (evidence := self._evidence.get(name)) is not None and len(texts):
@@ -93,6 +97,10 @@ class TypedText(Source):
                     self._conversions[name] = self._narrow(
                         evidence.verdict(name in self.categorical)
                     )[0]
+                    unique = column.codes is None and not self._overrides.missing(name)
+                    kind = evidence.arrow_type(self._conversions[name])
+                    if kind and unique:  # else hashing is quicker
+                        self._expected[name] = kind
             if self._conversions[name] is TEXT and (typings := self._typings[name]).open:
                 counted = column.counted()
                 with self._lock:
@@ -117,6 +125,9 @@ class TypedText(Source):
             return False
         verdict = evidence.verdict(name in self.categorical)
         conversion, *others = self._narrow(verdict)
+        if name in self._expected and (others or conversion != self._conversions[name]):
+            del self._expected[name]
+            return False
         option = _SETTLED_BY.get(conversion.kind, "")
         if others:
             raise ValueError(

@@ -1,6 +1,6 @@
 """A sheet of a workbook, read as the CSV that it would be saved as."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import islice
@@ -47,7 +47,7 @@ class Sheet(Grid):
         ]
 
     def parts(self, columns: Sequence[str]) -> Iterator[Part]:
-        def read(places: Sequence[int]) -> list[Any]:
+        def read(places: Iterable[int]) -> list[Any]:
             return [self._texts[place] for place in places]
 
         yield Part(partial(self._batch, columns, read, self._last, True, self._fault), 1.0)
