@@ -15,7 +15,7 @@ from surebits.schema.coders import Bins
 from surebits.schema.encoding import factorize
 from surebits.schema.readings import binned
 from surebits.schema.tally import compact
-from surebits.stats import assess
+from surebits.stats.guard import doubt
 from surebits.stats.information import TIE
 from surebits.table.dataset import Dataset, open_dataset
 from surebits.table.scan import scan
@@ -126,18 +126,18 @@ def _best_cuts(cells: Cells, most_bins: int) -> np.ndarray:
         lengths = bin_lengths(groups.y, groups.rows, starts, cells.shape[1], regrets)
         cuts = places[shortest_cuts(lengths, cut_bits, most_bins, TIE * cells.rows.sum())]
         if step == 1 or not len(cuts):
-            return firsts[cuts if _stand_up(runs, cuts, cut_bits) else cuts[:0]]
+            return firsts[cuts if _significant(runs, cuts, cut_bits) else cuts[:0]]
         reach = max(2, MOST_PLACES // (2 * len(cuts)))
         step = -(-2 * step // reach) if reach > 4 else -(-step // 2)
         places = (cuts[:, None] + step * np.arange(-reach, reach + 1)).ravel()
 
 
-def _stand_up(cells: Cells, cuts: np.ndarray, cut_bits: float) -> bool:
+def _significant(cells: Cells, cuts: np.ndarray, cut_bits: float) -> bool:
     """Whether cuts are more than luck. With many small classes, NML cuts shuffled labels too."""
     if cells.shape[1] <= FEW_CLASSES:
         return True
     bins = regroup(cells, cuts.searchsorted(np.arange(cells.shape[0]), "right"), len(cuts) + 1)
-    return bool(assess(bins, "chance").p_value <= 0.5 ** float(len(cuts) * cut_bits))
+    return doubt(bins, len(cuts) * cut_bits) <= 0
 
 
 def _runs(cells: Cells) -> tuple[Cells, np.ndarray]:

@@ -6,28 +6,23 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from surebits._kernels.network.families import (
-    Kind,
-    local_score,
-    new_scoring,
-    new_scratch,
-    score_additions,
-)
+from surebits._kernels.network.families import local_score, new_counters, score_additions
+from surebits._kernels.network.scores import Kind
 from surebits._kernels.special.regret import log2_regret
 from surebits.counting.families import fold_rows
 from surebits.counting.weights import UNWEIGHTED, RowWeights
 from surebits.network.data import Data
 
 
-def naive_score(columns, loads, child, parents, kind, prior):
+def naive_score(columns, counts, child, parents, kind, prior):
     cells, configurations = Counter(), Counter()
-    for row, load in enumerate(loads):
-        if load:
+    for row, times in enumerate(counts):
+        if times:
             key = tuple(columns[parent][row] for parent in parents)
-            cells[key, columns[child][row]] += load
-            configurations[key] += load
-    sizes = [len(set(column[loads > 0])) for column in columns]
-    n, r, q = loads.sum(), sizes[child], math.prod(sizes[parent] for parent in parents)
+            cells[key, columns[child][row]] += times
+            configurations[key] += times
+    sizes = [len(set(column[counts > 0])) for column in columns]
+    n, r, q = counts.sum(), sizes[child], math.prod(sizes[parent] for parent in parents)
     if kind in (Kind.BDEU, Kind.K2):
         a = prior / (q * r) if kind == Kind.BDEU else 1
         nats = sum(math.lgamma(count + a) - math.lgamma(a) for count in cells.values())
@@ -39,17 +34,6 @@ def naive_score(columns, loads, child, parents, kind, prior):
     quotient = log2_regret(float(q * r), n) - log2_regret(float(q), n)
     if kind == Kind.QNML:
         return fit - quotient
-    if kind == Kind.NML:
-        effective = np.sqrt(np.bincount(columns[child], loads) / n).sum() ** 2
-        ends = [float(math.floor(effective) + step) for step in (0, 1)]
-        regrets = [sum(log2_regret(end, m) for m in configurations.values()) for end in ends]
-        blend = fit - (quotient + np.interp(effective, ends, regrets)) / 2
-        if not len(parents):
-            return blend
-        alone = naive_score(columns, loads, child, [], kind, prior)
-        rebate = min(log2_regret(float(q), n), 0.4 * n if len(parents) > 1 else math.inf)
-        unearned = (rebate - n * math.log2(r * effective)) / 2 - alone
-        return blend - min((q - 1) * r / n, 1) * max(unearned, 0)
     each = {Kind.BIC: math.log2(n) / 2, Kind.AIC: math.log2(math.e), Kind.LOGLIK: 0}[kind]
     return fit - q * (r - 1) * each
 
@@ -59,13 +43,13 @@ def random_table(random, rows, sizes, counted):
     columns = [
         np.where(random.random(rows) < 0.6, shared, random.zipf(1.5, rows)) % size for size in sizes
     ]
-    loads = {
+    counts = {
         "once": np.ones(rows),
         "whole": random.choice([1.0, 1, 0, 2, 100_000], rows),
         "fractional": random.lognormal(size=rows),
     }[counted]
-    loads[0] = 1
-    return columns, loads
+    counts[0] = 1
+    return columns, counts
 
 
 @pytest.mark.parametrize("kind", Kind)
@@ -81,20 +65,21 @@ def random_table(random, rows, sizes, counted):
 )
 def test_scores_match_their_definitions(kind, counted, length, sizes):
     random = np.random.default_rng(length + kind)
-    columns, loads = random_table(random, length, sizes, counted)
-    rows = fold_rows(columns, RowWeights.of(loads))
-    scoring, scratch = new_scoring(rows, kind, prior=3, arc_penalty=0.5), new_scratch(rows)
+    columns, counts = random_table(random, length, sizes, counted)
+    data = Data((), fold_rows(columns, RowWeights.of(counts)))
+    rows = data.rows
+    scoring, counters = data.scoring(kind, prior=3, arc_penalty=0.5), new_counters(rows)
 
     def expected(child, parents):
-        score = naive_score(columns, loads, child, parents, kind, 3) - 0.5 * len(parents)
-        return pytest.approx(score, rel=1e-11, abs=1e-13 * loads.sum())
+        score = naive_score(columns, counts, child, parents, kind, 3) - 0.5 * len(parents)
+        return pytest.approx(score, rel=1e-11, abs=1e-13 * counts.sum())
 
     for count in range(min(5, len(sizes))):
         members = random.permutation(len(sizes))[: count + 1]
         child, parents, added = members[0], members[1:], np.empty(len(sizes))
-        own = score_additions(rows, scoring, scratch, child, parents, added)
+        own = score_additions(rows, scoring, counters, child, parents, added)
         assert (
-            own == local_score(rows, scoring, scratch, child, parents) == expected(child, parents)
+            own == local_score(rows, scoring, counters, child, parents) == expected(child, parents)
         )
         for column, score in enumerate(added):
             if column in members:
@@ -102,26 +87,23 @@ def test_scores_match_their_definitions(kind, counted, length, sizes):
             elif score > own or rows.sizes[column] <= 128:
                 assert score == expected(child, [*parents, column])
             else:
-                assert naive_score(columns, loads, child, [*parents, column], kind, 3) <= (
+                assert naive_score(columns, counts, child, [*parents, column], kind, 3) <= (
                     own + 0.5 * (count + 1) + 1e-6
                 )
 
 
-@pytest.mark.parametrize("kind", [Kind.FNML, Kind.NML])
-def test_interpolated_regrets_are_within_a_thousandth_of_a_bit_a_configuration(kind):
-    columns, loads = random_table(np.random.default_rng(0), 500, [5, 3, 20], "fractional")
+def test_interpolated_regrets_are_within_a_thousandth_of_a_bit_a_configuration():
+    columns, counts = random_table(np.random.default_rng(0), 500, [5, 3, 20], "fractional")
     data, families = (
-        Data((), fold_rows(columns, RowWeights.of(loads))),
+        Data((), fold_rows(columns, RowWeights.of(counts))),
         [(0, []), (1, [0]), (0, [1, 2])],
     )
-    exact, quick = (
-        data.scores(new_scoring(data.rows, kind, exact=e), families) for e in (True, False)
-    )
+    exact, quick = (data.scores(data.scoring(Kind.FNML, exact=e), families) for e in (True, False))
     assert (abs(exact - quick) < 1e-3 * np.array([1, 5, 60])).all()
 
 
 def log_likelihoods(data, families):
-    return data.scores(new_scoring(data.rows, Kind.LOGLIK), families) / data.rows.weights.sum()
+    return data.scores(data.scoring(Kind.LOGLIK), families) / data.rows.weights.sum()
 
 
 def test_only_the_parent_states_that_occur_are_counted():
@@ -136,7 +118,7 @@ def test_folding_ignores_row_order(width):
     random = np.random.default_rng(0)
     table = random.integers(3, size=(width, 40))[:, random.integers(40, size=500)]
     one, other = (
-        fold_rows(list(t), UNWEIGHTED) for t in (table, table[:, random.permutation(500)])
+        fold_rows(list(t), UNWEIGHTED).rows for t in (table, table[:, random.permutation(500)])
     )
     assert len(one.weights) == np.unique(table, axis=1).shape[1]
     assert one.weights.sum() == 500

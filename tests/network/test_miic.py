@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import surebits as sb
-from surebits._kernels.network.families import Kind
 from surebits._kernels.network.miic import FINALISTS
+from surebits._kernels.network.scores import Kind
 from surebits.network import Graph, miic
 from surebits.network.data import read_data
 from surebits.network.miic import _junctions, _peel, _weigh_pairs
@@ -98,15 +98,16 @@ def test_the_kernels_agree_with_the_definition(seed, correction):
     def information(x, y, given=()):
         return naive_information(columns, x, y, given, correction) - 0.5
 
-    evidence = _weigh_pairs(read_data(table), correction, 0.5)
-    skeleton = _peel(evidence, np.zeros((8, 8), bool))
+    data = read_data(table)
+    scores = _weigh_pairs(data, correction, 0.5)
+    skeleton = _peel(data, scores, np.zeros((8, 8), bool))
     given = naive_skeleton(information, 8)
     for (x, y), u in given.items():
         assert skeleton.linked[x, y] == (information(x, y, u) > 0)
         if (pair := skeleton.pair_of[x, y]) >= 0:
             assert tuple(skeleton.given[pair, : skeleton.sizes[pair]]) == u
             assert skeleton.information[pair] == pytest.approx(information(x, y, u))
-    for z, around, shared, _ in _junctions(evidence, skeleton, skeleton.linked):
+    for z, around, shared, _ in _junctions(scores, skeleton, skeleton.linked):
         for (i, x), (j, y) in combinations(enumerate(around), 2):
             u = tuple(other for other in given[x, y] if other != z)
             expected = information(x, y, u) - information(x, y, (*u, z))

@@ -16,7 +16,6 @@ import surebits as sb
 from benchmarks.networks import sample
 from surebits import example
 from surebits._kernels.network import parents as parents_kernel
-from surebits._kernels.network.families import new_scoring
 from surebits.network import Graph, annealing, score, search
 from surebits.network.data import read_data
 from surebits.network.scores import SCORES
@@ -40,7 +39,7 @@ def best_of_all(table, name, penalty=0.0, admits=lambda parents, child: True):
     data = read_data(table)
     nodes = range(len(data.names))
     families = [(c, p) for c in nodes for p in subsets([n for n in nodes if n != c])]
-    scores = data.scores(new_scoring(data.rows, SCORES[name], 1.0, penalty), families)
+    scores = data.scores(data.scoring(SCORES[name], 1.0, penalty), families)
     local = {
         (child, parents): value if admits(parents, child) else -math.inf
         for (child, parents), value in zip(families, scores.tolist(), strict=True)
@@ -65,7 +64,7 @@ def test_the_count_of_dags_is_robinsons():
     assert [len(all_dags(nodes)) for nodes in range(1, 6)] == [1, 3, 25, 543, 29281]
 
 
-@pytest.mark.parametrize("name", SCORES)
+@pytest.mark.parametrize("name", sorted(SCORES.keys() - {"nml"}))
 @pytest.mark.parametrize(
     ("nodes", "seed"), [(1, 0), (2, 0), (3, 0), (4, 0), *product([5], range(6))]
 )
@@ -94,8 +93,8 @@ def test_it_finds_the_best_dag_that_the_constraints_admit(seed):
         admits(["abcde".index(p) for p in graph.parents(c)], i) for i, c in enumerate("abcde")
     )
     assert graph.settings["arc_penalty"] == 1.5
-    found = score(graph, table, score="nml") - 1.5 * len(graph.arcs)
-    assert found == pytest.approx(best_of_all(table, "nml", 1.5, admits), abs=1e-6)
+    found = score(graph, table, score="qnml") - 1.5 * len(graph.arcs)
+    assert found == pytest.approx(best_of_all(table, "qnml", 1.5, admits), abs=1e-6)
 
 
 @pytest.mark.parametrize("effort", [0, 1])
@@ -112,7 +111,7 @@ def test_it_recovers_a_network_and_effort_helps():
     quick, careful = search(frame, effort=0), search(frame)
     assert careful.distance(truth) <= min(quick.distance(truth), len(truth.arcs) // 5)
     charged = [
-        score(graph, frame, score="nml") - len(graph.arcs) * graph.settings["arc_penalty"]
+        score(graph, frame, score="qnml") - len(graph.arcs) * graph.settings["arc_penalty"]
         for graph in (quick, careful)
     ]
     assert charged[0] <= charged[1]
@@ -202,6 +201,18 @@ def test_unrelated_columns_of_many_states_are_not_linked(learn, rows):
     words = {name: np.char.add("s", values.astype(str)) for name, values in (codes | tails).items()}
     assert learn(words).links == ()
     assert learn(random.normal(size=(rows, 8))).links == ()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_independent_parts_of_a_total_stay_apart(seed):
+    a, b = np.random.default_rng(seed).integers(4, size=(2, 6000))
+    assert search({"a": a, "b": b, "total": a + b}).arcs == (("a", "total"), ("b", "total"))
+
+
+def test_wide_noise_does_not_crowd_out_a_real_link():
+    table = np.random.default_rng(0).normal(size=(300, 60))
+    table[:, 1] += table[:, 0]
+    assert list(map(set, search(table).links)) == [{"0", "1"}]
 
 
 def test_the_examples_noise_stays_apart():

@@ -86,13 +86,23 @@ def joint_codes(columns: Sequence[Codes]) -> Codes:
     A single column comes back as it is.
     """
     joint, *others = columns
-    for other in others:
-        size = joint.size * other.size
-        if size <= len(other.array):
-            joint = Codes(cell_keys(joint, other, other.size, narrowest(size)), size)
-        else:
-            joint = _occurring(cell_keys(joint, other, other.size, np.int64), size)
-    return joint
+    rows = len(joint.array)
+    while others and (size := joint.size * others[0].size) <= rows:
+        other = others.pop(0)
+        joint = Codes(cell_keys(joint, other, other.size, narrowest(size)), size)
+    if not others:
+        return joint
+    size = joint.size * others[0].size
+    keys = cell_keys(joint, others[0], others[0].size, np.int64)
+    for other in others[1:]:
+        if size * other.size >= 2**63:
+            joint = _occurring(keys, size)
+            if joint.size == rows:  # later columns can part no more rows
+                return joint
+            keys, size = joint.array.astype(np.int64), joint.size
+        keys = cell_keys(Codes(keys, size), other, other.size, np.int64)
+        size *= other.size
+    return _occurring(keys, size)
 
 
 def _occurring(keys: np.ndarray, limit: int) -> Codes:
@@ -103,6 +113,14 @@ def _occurring(keys: np.ndarray, limit: int) -> Codes:
         lookup = np.cumsum(seen, dtype=np.int32)
         return recode(Codes(keys, limit), lookup - 1, int(lookup[-1]))
     return rank_keys(keys)[0]
+
+
+def transpose(matrix: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    """A contiguous copy of ``matrix.T``, in a type that holds its values."""
+    matrix, out = readonly(matrix), np.empty(matrix.shape[::-1], dtype)
+    parts = spans(len(matrix), matrix.size)
+    thread_map(lambda span: counting.transpose(matrix, span.start, span.stop, out), parts)
+    return out
 
 
 def whole_range(numbers: np.ndarray) -> tuple[int, int]:

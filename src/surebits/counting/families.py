@@ -1,47 +1,90 @@
 """The distinct rows of a table, laid out for the kernels that count a child with its parents."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 
 from surebits._kernels.counting.bitsets import word_count
-from surebits._kernels.counting.grouping import Rows, set_marks
-from surebits.counting.weights import RowWeights
+from surebits._kernels.counting.grouping import MAX_STATES, DistinctRows, set_marks
+from surebits.counting.cells import Cells
+from surebits.counting.codes import Codes, joint_codes
+from surebits.counting.strata import Strata, count_within
+from surebits.counting.weights import UNWEIGHTED, RowWeights
 from surebits.support.threads import spans, thread_map
+
+__all__ = ["MAX_STATES", "DistinctRows", "Folded", "fold_rows"]
 
 MAX_MARKED_STATES = 128  # past this, counting a column by itself is quicker than by its marks
 
 
-def fold_rows(columns: list[np.ndarray], row_weights: RowWeights) -> Rows:
+@dataclass(frozen=True, eq=False)
+class Folded:
+    """A table with its equal rows folded into one."""
+
+    rows: DistinctRows
+    row_weights: RowWeights  # of `rows`
+    # With sampling weights, which of `rows` each row of the table became, and its own weights.
+    unfolded: tuple[np.ndarray, RowWeights] | None = None
+
+    def count(self, x: int, y: int, given: Sequence[int]) -> tuple[Cells, Strata]:
+        """Two columns' cells within each combination of some others."""
+        codes, sizes = self.rows.codes, self.rows.sizes
+        xs, ys, *others = (Codes(codes[i], int(sizes[i])) for i in (x, y, *given))
+        return count_within(xs, ys, joint_codes(others) if others else None, self.row_weights)
+
+    def resample(self, random: np.random.Generator, most: float = np.inf) -> "Folded":
+        """As many rows as the table has, up to `most`, drawn anew. Each keeps its weight."""
+        places, counts, weights = self._units
+        drawn = random.multinomial(max(1, round(min(counts.sum(), most))), counts / counts.sum())
+        row_weights = RowWeights.of(drawn.astype(float), weights)
+        return _fold(list(self.rows.codes), np.arange(len(self.rows.weights)), places, row_weights)
+
+    @cached_property
+    def _units(self) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+        """The place in `rows`, the count and the weight of rows that differ in codes or weight."""
+        if self.unfolded is None:
+            return np.arange(len(self.rows.weights)), self.rows.weights, None
+        places, row_weights = self.unfolded
+        weights = row_weights.weights()
+        # Rounded, since dividing by a count must not part equal weights.
+        octaves = np.log2(weights / weights.max(), where=weights > 0, out=np.ones(len(weights)))
+        keys = places + 1j * octaves.round(9)
+        _, first, unit = np.unique(keys, return_index=True, return_inverse=True)
+        return places[first], np.bincount(unit, row_weights.counts(len(unit))), weights[first]
+
+
+def fold_rows(columns: list[np.ndarray], row_weights: RowWeights) -> Folded:
     """The distinct rows with their weights, in an order that the table's own does not affect."""
-    order, starts = _equal_rows(columns)
-    if row_weights.plain:
-        return arrange(columns, order[starts], np.diff(starts, append=len(order)).astype(float))
-    folded = np.add.reduceat(row_weights.effective(len(order)).take(order), starts)
-    whole = folded.round()
-    folded = np.where(abs(folded - whole) < 1e-14 * whole, whole, folded)  # as for equal weights
-    return arrange(columns, order[starts][folded > 0], folded[folded > 0])
+    joint = joint_codes([Codes(codes, int(codes.max()) + 1) for codes in columns])
+    examples = np.zeros(joint.size, np.int64)
+    examples[joint.array] = np.arange(len(joint.array))
+    return _fold(columns, examples, joint.array, row_weights)
 
 
-def _equal_rows(columns: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    """The rows' lexicographic order, and where in it each run of equal rows starts."""
-    keys, bound = np.zeros(len(columns[0]), np.int64), 1
-    for codes in columns:
-        size = int(codes.max()) + 1
-        if bound * size >= 2**63:
-            distinct, keys = np.unique(keys, return_inverse=True)
-            if (bound := len(distinct)) == len(keys):
-                break
-        keys *= size
-        keys += codes
-        bound *= size
-    order = keys.argsort()
-    return order, np.flatnonzero(np.diff(keys.take(order), prepend=-1))
+def _fold(
+    columns: list[np.ndarray], examples: np.ndarray, groups: np.ndarray, row_weights: RowWeights
+) -> Folded:
+    """Add up the weights of each group, whose codes are those of row `examples[group]`."""
+    row_weights = row_weights.simplified()
+    layers = [None] if row_weights.layers is None else row_weights.layers
+    sums = RowWeights(np.array([np.bincount(groups, one, len(examples)) for one in layers], float))
+    mass = sums.effective(len(examples))
+    single = mass == 1
+    kept = np.concatenate([np.flatnonzero(single), np.flatnonzero(~single & (mass > 0))])
+    rows = _arrange(columns, examples[kept], mass[kept], int(single.sum()))
+    if not sums.sampled:
+        return Folded(rows, UNWEIGHTED if rows.singles == len(kept) else sums[kept])
+    places = np.zeros(len(examples), np.int64)  # rows that weigh nothing may go anywhere
+    places[kept] = np.arange(len(kept))
+    return Folded(rows, sums[kept], (places[groups], row_weights))
 
 
-def arrange(columns: list[np.ndarray], picked: np.ndarray, row_weights: np.ndarray) -> Rows:
+def _arrange(
+    columns: list[np.ndarray], picked: np.ndarray, mass: np.ndarray, singles: int
+) -> DistinctRows:
     """Lay out the picked rows for the kernels, numbering the states that occur, rarest first."""
-    single = row_weights == 1
-    order = np.concatenate([np.flatnonzero(single), np.flatnonzero(~single)])
-    picked = picked[order]
     codes = np.empty((len(columns), len(picked)), np.uint16)
 
     def renumber(column: int) -> int:
@@ -55,6 +98,6 @@ def arrange(columns: list[np.ndarray], picked: np.ndarray, row_weights: np.ndarr
     sizes = np.array(thread_map(renumber, range(len(columns)), len(picked) * 2), np.int64)
     offsets = np.append(0, np.where(sizes <= MAX_MARKED_STATES, sizes, 0).cumsum())
     marks = np.zeros((len(picked), word_count(offsets[-1])), np.uint64)
-    rows = Rows(codes, sizes, row_weights[order], int(single.sum()), offsets, marks)
+    rows = DistinctRows(codes, sizes, mass, singles, offsets, marks)
     thread_map(lambda span: set_marks(rows, span.start, span.stop), spans(len(picked), codes.size))
     return rows

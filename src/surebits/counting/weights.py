@@ -74,6 +74,24 @@ class RowWeights:
             return self.counts(rows)
         return self.layers[1] * (self.layers[1].sum() / self.layers[2].sum())
 
+    def weights(self) -> np.ndarray:
+        """Each row's sampling weight, given that there are some; 0 if the row counts for none."""
+        assert self.layers is not None
+        return self.layers[1] / np.where(self.layers[0] > 0, self.layers[0], 1)
+
+    def simplified(self) -> "RowWeights":
+        """Without the sampling weights, if they are equal but for rounding."""
+        if self.layers is None or not self.sampled:
+            return self
+        weights = self.weights()[self.layers[0] > 0]
+        return self if np.ptp(weights) > 1e-9 * weights[0] else RowWeights(self.layers[:1])
+
+    def design_effects(self, states: np.ndarray) -> np.ndarray:
+        """Each state's typical weight Σw²/Σw, over the whole table's. All states must occur."""
+        assert self.layers is not None
+        mass, squares = (np.bincount(states, layer) for layer in self.layers[1:])
+        return squares / mass * (mass.sum() / squares.sum())
+
     def __getitem__(self, rows: slice | np.ndarray) -> "RowWeights":
         """The weights of a span of rows, or of those at some positions."""
         if self.layers is None:

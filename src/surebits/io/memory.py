@@ -10,13 +10,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from surebits._kernels.compiler import readonly
-from surebits._kernels.counting.cells import transpose
-from surebits.counting.codes import narrowest, whole_range
+from surebits.counting.codes import narrowest, transpose, whole_range
 from surebits.io.base import Part, Source
 from surebits.io.columns import Column, as_column, is_declared_categorical
 from surebits.support.messages import listed, quoted
-from surebits.support.threads import spans, thread_count, thread_map
+from surebits.support.threads import thread_count
 
 MAX_PART_ROWS = 2**22
 MAX_INDEXES = 8  # different ones that are compared with each other
@@ -133,6 +131,4 @@ def _transposed(matrix: np.ndarray) -> np.ndarray:
     if dtype.kind in "iu" and dtype.itemsize > 1:
         low, high = whole_range(matrix.reshape(-1))
         dtype = np.dtype(narrowest(high + 1)) if low >= 0 and high < 2**16 else dtype
-    matrix, out = readonly(matrix), np.empty(matrix.shape[::-1], dtype)
-    thread_map(lambda s: transpose(matrix, s.start, s.stop, out), spans(len(matrix), matrix.size))
-    return out
+    return transpose(matrix, dtype)

@@ -5,8 +5,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from surebits._kernels.network.orders import DRAWS, NODE, UPSET, Upset, improve, new_walk
-from surebits._kernels.network.parents import Problem, empty, is_full, new_room
+from surebits._kernels.network.orders import (
+    DRAWS,
+    NODE,
+    PERTURBATION,
+    Perturbation,
+    improve,
+    new_walk,
+)
+from surebits._kernels.network.parents import Problem, empty, is_full, new_workspace
 from surebits.support.progress import progress
 from surebits.support.threads import thread_count, thread_map
 
@@ -15,7 +22,7 @@ TEMPERATURES = (2.0, 8.0, 32.0, 128.0)  # in bits, one for each chain
 EPOCHS = 4  # at effort 1
 ROUNDS = 8  # times √nodes, for each chain in each epoch
 MIN_ROUNDS = 40
-SHARES = {Upset.REVERSE: 0.7, Upset.PROMOTE: 0.2, Upset.STRANGERS: 0.1}
+SHARES = {Perturbation.REVERSE: 0.7, Perturbation.PROMOTE: 0.2, Perturbation.RANDOM_PARENTS: 0.1}
 
 
 class Dag(NamedTuple):
@@ -89,7 +96,7 @@ def _draw_rounds(dag: Dag, rounds: int, random: np.random.Generator) -> np.ndarr
     odds = 1 + (links @ links * links).sum(axis=0)
     draws = random.random((rounds, DRAWS))
     draws[:, NODE] = random.choice(len(odds), rounds, p=odds / odds.sum())
-    draws[:, UPSET] = random.choice(list(SHARES), rounds, p=list(SHARES.values()))
+    draws[:, PERTURBATION] = random.choice(list(SHARES), rounds, p=list(SHARES.values()))
     return draws
 
 
@@ -97,7 +104,7 @@ def _improved(problem: Problem, dag: Dag, unsettled: bool, *plan: Any) -> Dag:
     walk = new_walk(problem)
     walk.now.parents[:], walk.now.scores[:] = dag
     walk.pending[:] = unsettled
-    improve(problem, new_room(problem), walk, *plan)
+    improve(problem, new_workspace(problem), walk, *plan)
     return Dag(walk.kept.parents, walk.kept.scores)
 
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from surebits._kernels.counting.grouping import MAX_STATES, Rows
-from surebits._kernels.network.families import Scoring, new_scratch, score_families
-from surebits.counting.families import arrange, fold_rows
+from surebits._kernels.network.families import Scoring, new_counters, new_scoring, score_families
+from surebits._kernels.network.scores import Kind
+from surebits.counting.families import MAX_STATES, DistinctRows, Folded, fold_rows
 from surebits.support.messages import as_list, find_name, listed
 from surebits.support.threads import spans, thread_map
 from surebits.table.gather import CodedColumn, gather
@@ -24,18 +24,34 @@ class Data:
     """The distinct rows of the columns that take part."""
 
     names: tuple[str, ...]
-    rows: Rows
+    folded: Folded
     left_out: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
+    @property
+    def rows(self) -> DistinctRows:
+        """The rows as the kernels take them."""
+        return self.folded.rows
+
+    @property
+    def sampled(self) -> bool:
+        """Whether the rows have unequal sampling weights."""
+        return self.folded.row_weights.sampled
+
     def resample(self, random: np.random.Generator, most: float = np.inf) -> "Data":
-        """As many rows as the table counts for, up to `most`, drawn with replacement."""
-        row_weights = self.rows.weights
-        drawn = random.multinomial(
-            max(1, round(min(row_weights.sum(), most))), row_weights / row_weights.sum()
-        )
-        kept = np.flatnonzero(drawn)
-        return replace(self, rows=arrange(list(self.rows.codes), kept, drawn[kept].astype(float)))
+        """The same columns, with as many rows as they have, up to `most`, drawn anew."""
+        return replace(self, folded=self.folded.resample(random, most))
+
+    def scoring(
+        self, kind: Kind, prior: float = 1.0, arc_penalty: float = 0.0, exact: bool = True
+    ) -> Scoring:
+        """A score made ready for these rows, and for their design effects."""
+        states, most = self.rows.sizes.astype(float), 1.0
+        if self.sampled:
+            effects = self.folded.row_weights.design_effects
+            states = np.array([max(effects(codes).sum(), 1.0) for codes in self.rows.codes])
+            most = max(float(effects(np.arange(len(self.rows.weights))).max()), 1.0)
+        return new_scoring(self.rows, states, most, kind, prior, arc_penalty, exact)
 
     def scores(self, scoring: Scoring, families: Sequence[Family]) -> np.ndarray:
         """The score of each family, in bits."""
@@ -44,8 +60,10 @@ class Data:
         scores = np.empty(len(families))
 
         def score(span: slice) -> None:
-            scratch = new_scratch(self.rows)
-            score_families(self.rows, scoring, scratch, members, bounds[span.start :], scores[span])
+            counters = new_counters(self.rows)
+            score_families(
+                self.rows, scoring, counters, members, bounds[span.start :], scores[span]
+            )
 
         thread_map(score, spans(len(families), len(families) * len(self.rows.weights) / 4))
         return scores

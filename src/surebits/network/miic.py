@@ -6,32 +6,36 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from surebits._kernels.network.families import Kind, new_scoring, new_scratch, score_additions
+from surebits._kernels.network.families import new_counters, score_additions
 from surebits._kernels.network.miic import (
     CANDIDATES,
     MAX_GIVEN,
     REMEMBERED,
-    Evidence,
-    Room,
+    PairScores,
     Skeleton,
+    Workspace,
     add_contributors,
     weigh_triples,
 )
+from surebits._kernels.network.scores import Kind
 from surebits.io.options import ReadOptions
 from surebits.network.bootstrap import learned_graph
 from surebits.network.constraints import Constraints, read_constraints
 from surebits.network.data import Data, read_data
 from surebits.network.graph import Graph
 from surebits.network.orientation import Junction, orient
-from surebits.network.strength import LEVEL, assess_link
+from surebits.network.strength import link_doubt
 from surebits.schema.binning import BinCount
+from surebits.stats.guard import is_sparse
+from surebits.stats.information import TIE
 from surebits.support.messages import check_amount, check_choice
 from surebits.support.progress import progress
 from surebits.support.threads import thread_map
 
 _SCORES = {"nml": Kind.FNML, "bic": Kind.BIC}
 
-TIE = 1e-11  # bits a row
+# Past this design effect NML takes its quotient form, which is weaker but can allow for it.
+MILD_EFFECT = 4
 ROWS_A_TASK = 2_000_000  # pairs × rows, which takes well under a second
 
 
@@ -102,38 +106,41 @@ def miic(
 
 def _learn(data: Data, kind: Kind, charge: float, constraints: Constraints) -> Graph:
     required, allowed = constraints.arrays(data.names)
-    evidence = _weigh_pairs(data, kind, charge)
-    skeleton = _peel(evidence, required | required.T)
+    scores = _weigh_pairs(data, kind, charge)
+    skeleton = _peel(data, scores, required | required.T)
     # A pair that may not be linked stays in the skeleton, where it shields its triples.
     linked = skeleton.linked & (allowed | allowed.T)
     links = {
         (data.names[x], data.names[y]): skeleton.information[skeleton.pair_of[x, y]]
         for x, y in np.argwhere(np.triu(linked)).tolist()
     }
-    return orient(data.names, links, _junctions(evidence, skeleton, linked), constraints)
+    return orient(data.names, links, _junctions(scores, skeleton, linked), constraints)
 
 
-def _weigh_pairs(data: Data, kind: Kind, charge: float) -> Evidence:
+def _weigh_pairs(data: Data, kind: Kind, charge: float) -> PairScores:
     rows, columns = data.rows, len(data.names)
-    scoring, paired = new_scoring(rows, kind, exact=False), np.empty((columns, columns))
+    scoring, paired = data.scoring(kind, arc_penalty=charge, exact=False), np.empty((columns,) * 2)
+    effects = scoring.design_effects
+    if kind == Kind.FNML and not 1 / MILD_EFFECT <= effects.min() <= effects.max() <= MILD_EFFECT:
+        scoring = data.scoring(Kind.QNML, arc_penalty=charge)
 
     def score(child: int) -> float:
         none = np.empty(0, np.int64)
-        return score_additions(rows, scoring, new_scratch(rows), child, none, paired[child])
+        return score_additions(rows, scoring, new_counters(rows), child, none, paired[child])
 
     alone = np.array(_in_threads("Comparing columns", score, range(columns), rows.codes.size * 8))
     gains = paired - alone[:, None]
-    marginal = (gains + gains.T) / 2 - charge
+    marginal = (gains + gains.T) / 2
     keys = np.random.default_rng(0).integers(1, 2**63, (2, columns))
-    return Evidence(rows, scoring, alone, paired, marginal, keys, charge, TIE * scoring.total)
+    return PairScores(rows, scoring, alone, paired, marginal, keys, TIE * scoring.total)
 
 
-def _peel(evidence: Evidence, kept: np.ndarray) -> Skeleton:
+def _peel(data: Data, scores: PairScores, kept: np.ndarray) -> Skeleton:
     """Give each pair one contributor a round, until it falls apart or finds none.
 
     Links go only between rounds, so the order of the pairs and the threads change nothing.
     """
-    linked = (evidence.marginal > evidence.tie) | kept
+    linked = (scores.marginal > scores.tie) | kept
     x, y = np.nonzero(np.triu(linked))
     pair_of = np.full(linked.shape, -1, np.int32)
     pair_of[x, y] = pair_of[y, x] = np.arange(len(x))
@@ -141,55 +148,52 @@ def _peel(evidence: Evidence, kept: np.ndarray) -> Skeleton:
         ends=np.column_stack([x, y]),
         given=np.empty((len(x), MAX_GIVEN), np.int32),
         sizes=np.zeros(len(x), np.int64),
-        information=evidence.marginal[x, y],
+        information=scores.marginal[x, y],
         pair_of=pair_of,
         linked=linked,
     )
 
     def work(pairs: np.ndarray) -> None:
-        add_contributors(evidence, _new_room(evidence), skeleton, pairs)
+        add_contributors(scores, _new_workspace(scores), skeleton, pairs)
 
-    active, length = np.flatnonzero(~kept[x, y]), len(evidence.rows.weights)
+    active, length = np.flatnonzero(~kept[x, y]), len(scores.rows.weights)
     for size in range(MAX_GIVEN + 1):
         if size:
             share = max(1, min(ROWS_A_TASK // length, len(active) // 8))
             tasks = [active[start : start + share] for start in range(0, len(active), share)]
             _in_threads(f"Peeling links, round {size}", work, tasks, len(active) * length * size)
             active = active[skeleton.sizes[active] == size]
-        _discount_chance(evidence, skeleton, active, size)
-        holds = skeleton.information[active] > evidence.tie
+        _guard(data, skeleton, active[skeleton.information[active] > scores.tie], size)
+        holds = skeleton.information[active] > scores.tie
         linked[x[active], y[active]] = linked[y[active], x[active]] = holds
         if not len(active := active[holds]):
             break
     return skeleton
 
 
-def _discount_chance(evidence: Evidence, skeleton: Skeleton, pairs: np.ndarray, size: int) -> None:
-    """Set I′ to 0 where it is owed to chance.
-
-    With more cells than rows, NML can charge less than chance gives, and would link any two
-    columns of a few hundred values. Such pairs must also pass a test of independence.
-    """
-    rows, pairs = evidence.rows, pairs[skeleton.information[pairs] > evidence.tie]
+def _guard(data: Data, skeleton: Skeleton, pairs: np.ndarray, size: int) -> None:
+    """Set I′ to 0 where the correction may mislead, and a test finds that chance explains it."""
     members = np.column_stack([skeleton.ends[pairs], skeleton.given[pairs, :size]])
-    sparse = rows.sizes[members].prod(axis=1, dtype=float) > evidence.scoring.total
+    cells = data.rows.sizes[members].prod(axis=1, dtype=float)
+    tested = is_sparse(cells, data.rows.weights.sum()) | data.sampled
 
     def test(columns: list[int]) -> float:
-        return assess_link(rows, columns[0], columns[1], columns[2:], test=True).p_value
+        return link_doubt(data.folded, columns[0], columns[1], columns[2:])
 
-    p_values = _in_threads("Testing links", test, members[sparse].tolist(), 4 * len(rows.weights))
-    skeleton.information[pairs[sparse][np.array(p_values) > LEVEL / len(rows.sizes)]] = 0
+    work = 4 * len(data.rows.weights)
+    doubts = _in_threads("Testing links", test, members[tested].tolist(), work)
+    skeleton.information[pairs[tested][np.array(doubts) > 0]] = 0
 
 
-def _junctions(evidence: Evidence, skeleton: Skeleton, linked: np.ndarray) -> list[Junction]:
+def _junctions(scores: PairScores, skeleton: Skeleton, linked: np.ndarray) -> list[Junction]:
     def weigh(z: int) -> Junction:
         around = np.flatnonzero(linked[z])
         shared, left = np.zeros((2, len(around), len(around)))
-        weigh_triples(evidence, _new_room(evidence), skeleton, z, around, shared, left)
-        return Junction(z, around, shared + shared.T, left > evidence.tie)
+        weigh_triples(scores, _new_workspace(scores), skeleton, z, around, shared, left)
+        return Junction(z, around, shared + shared.T, left > scores.tie)
 
     degrees = linked.sum(axis=1)
-    work = (degrees**2).sum() * len(evidence.rows.weights)
+    work = (degrees**2).sum() * len(scores.rows.weights)
     return _in_threads("Finding directions", weigh, np.flatnonzero(degrees > 1).tolist(), work)
 
 
@@ -206,9 +210,9 @@ def _in_threads(
         return thread_map(run, tasks, work)
 
 
-def _new_room(evidence: Evidence) -> Room:
-    return Room(
-        scratch=new_scratch(evidence.rows),
+def _new_workspace(scores: PairScores) -> Workspace:
+    return Workspace(
+        counters=new_counters(scores.rows),
         given=np.empty(MAX_GIVEN + 2, np.int64),
         candidates=np.empty(CANDIDATES + 1, np.int64),
         closeness=np.empty(CANDIDATES + 1),

@@ -3,7 +3,7 @@
 import math
 from typing import Any, Unpack
 
-from surebits._kernels.network.families import Kind, new_scoring
+from surebits._kernels.network.scores import Kind
 from surebits.io.options import ReadOptions
 from surebits.network.data import read_data
 from surebits.network.graph import Graph, reading
@@ -11,7 +11,7 @@ from surebits.network.structure import parents_of
 from surebits.schema.binning import BinCount
 from surebits.support.messages import check_amount, check_choice
 
-SCORES = {kind.name.lower(): kind for kind in Kind}
+SCORES = {kind.name.lower(): kind for kind in Kind} | {"nml": Kind.QNML}
 
 
 def score(
@@ -33,10 +33,7 @@ def score(
 
     - `"loglik"`: LL
     - `"fnml"`: LL − Σⱼ L(r, Nⱼ)
-    - `"qnml"`: LL − L(qr, N) + L(q, N)
-    - `"nml"`: the mean of those two, with the first charging only for (Σ √p)² states, where p are
-      the shares of the node's states; L is linear between whole numbers of states. A table with
-      few rows to each cell also pays back what it would gain from unrelated parents
+    - `"qnml"`, or `"nml"`: LL − L(qr, N) + L(q, N)
     - `"bic"`: LL − q(r − 1)·½ log₂ N
     - `"aic"`: LL − q(r − 1)·log₂ e
     - `"bdeu"`, `"k2"`: the log marginal likelihood, under a Dirichlet prior that gives each
@@ -57,7 +54,7 @@ def score(
     families = [
         (i, sorted(map(position.__getitem__, parents[node]))) for node, i in position.items()
     ]
-    return math.fsum(table.scores(new_scoring(table.rows, kind, prior), families))
+    return math.fsum(table.scores(table.scoring(kind, prior), families))
 
 
 def read_score(name: str, equivalent_sample_size: float) -> tuple[Kind, float]:

@@ -11,9 +11,8 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from surebits._kernels.counting.grouping import Rows
-from surebits._kernels.network.families import Kind, new_scoring
 from surebits._kernels.network.parents import Problem, new_cache
+from surebits._kernels.network.scores import Kind
 from surebits.counting.families import fold_rows
 from surebits.counting.weights import UNWEIGHTED
 from surebits.io.options import ReadOptions
@@ -23,19 +22,17 @@ from surebits.network.constraints import Constraints, read_constraints
 from surebits.network.data import Data, read_data
 from surebits.network.graph import Graph
 from surebits.network.scores import read_score
-from surebits.network.strength import LEVEL, assess_link
+from surebits.network.strength import link_doubt
 from surebits.schema.binning import BinCount
+from surebits.stats.guard import is_sparse
+from surebits.stats.information import TIE, margin_entropy
 from surebits.support.messages import check_amount, check_whole
 
 MAX_PARENTS = 32  # unless told otherwise; only a score that charges nothing comes near it
 # A family with fewer rows to each cell that occurs is grown no further, unless it is small.
 ROWS_A_CELL = 4
 FEW_CELLS = 256.0
-# By default, the parents of a column with many states and few rows to each must also pass a test.
-FEW_STATES = 8
-ROWS_A_STATE = 8
 PILOT_ROWS = 30_000  # a much longer table is searched on such a sample first
-TIE = 1e-11  # bits a row
 
 
 def search(
@@ -61,8 +58,8 @@ def search(
     """Search for the directed acyclic graph with the highest score, less `arc_penalty` bits an arc.
 
     `score` is any that `network.score` takes, and then has no penalty unless one is given. By
-    default it is `"nml"`, with a penalty of ¾ log₂(columns − 1) for having tried many arcs, and
-    the parents of a column of many rare states must also pass a test of independence.
+    default it is `"qnml"`, with a penalty of ¾ log₂(columns − 1) for having tried many arcs, and
+    sparse tables pay more and must pass a test of independence. With `weights`, all must pass.
 
     `effort=0` is a single descent. Above that, the rounds of perturbation grow in proportion to
     `effort`. After `time_limit` seconds of searching, the best graph so far is returned, with a
@@ -76,7 +73,7 @@ def search(
     >>> search(table, counts=[50, 50, 50, 50]).arcs
     (('a', 'total'), ('b', 'total'))
     """
-    kind, prior = read_score("nml" if score is None else score, equivalent_sample_size)
+    kind, prior = read_score("qnml" if score is None else score, equivalent_sample_size)
     effort, searches = check_amount("effort", effort), 1 + check_whole("bootstrap", bootstrap, 0)
     seconds = math.inf if time_limit is None else check_amount("time_limit", time_limit) / searches
     table = read_data(
@@ -94,7 +91,7 @@ def search(
         arc_penalty = 0.75 * math.log2(max(len(table.names) - 1, 1)) if score is None else 0
     charge, interrupted = check_amount("arc_penalty", arc_penalty), np.zeros(1, np.int64)
     learner = _Learner(
-        interrupted, kind, prior, charge, constraints, effort, seconds, seed, tested=score is None
+        interrupted, kind, prior, charge, constraints, effort, seconds, seed, score is None
     )
     settings = {
         "learner": "search",
@@ -116,17 +113,17 @@ def search(
 @dataclass(frozen=True)
 class _Learner:
     interrupted: np.ndarray
-    kind: Kind = Kind.NML
+    kind: Kind = Kind.QNML
     prior: float = 1.0
     arc_penalty: float = 0.0
     constraints: Constraints = Constraints()  # noqa: RUF009 (it is frozen)
     effort: float = 0.0
     seconds: float = math.inf
     seed: int = 0
-    tested: bool = False
+    guarded: bool = False  # against what chance gives sparse tables
 
     def learn(self, data: Data) -> Graph:
-        required, expired = self.constraints.arrays(data.names)[0], np.zeros(1, np.int64)
+        (required, allowed), expired = self.constraints.arrays(data.names), np.zeros(1, np.int64)
         timer = Timer(self.seconds, expired.fill, [1])
         if self.seconds < TIMEOUT_MAX:
             timer.start()
@@ -134,22 +131,26 @@ class _Learner:
             arcs, effort = required, self.effort
             if effort and len(data.rows.weights) > 2 * PILOT_ROWS:
                 pilot = data.resample(np.random.default_rng(self.seed), PILOT_ROWS)
-                arcs = self._improved(arcs, pilot, effort, expired)
+                arcs = self._improved(arcs, pilot, self._problem(pilot, expired), effort)
                 effort *= PILOT_ROWS / len(data.rows.weights) / 2
-            arcs = self._improved(arcs, data, effort, expired)
+            problem = self._problem(data, expired)
+            arcs = self._improved(arcs, data, problem, effort)
+            # An arc of chance may have crowded out a real one, so descend again without it.
+            tested = self.guarded or (data.sampled and self.kind != Kind.LOGLIK)
+            while tested and (failed := _failures(arcs, required, data)).any():
+                allowed = allowed & ~failed
+                problem = problem._replace(allowed=allowed, cache=new_cache(len(arcs)))
+                arcs = self._improved(arcs & ~failed, data, problem, 0)
         finally:
             timer.cancel()
-        if self.tested:
-            _drop_chance(arcs, required, data.rows)
         named = [(data.names[parent], data.names[child]) for parent, child in np.argwhere(arcs)]
         note = "The search was stopped by its time limit, so another run may find another graph."
         return Graph(data.names, named, notes=(note,) if expired[0] else ())
 
     def _improved(
-        self, arcs: np.ndarray, data: Data, effort: float, expired: np.ndarray
+        self, arcs: np.ndarray, data: Data, problem: Problem, effort: float
     ) -> np.ndarray:
         """Search from the graph `arcs`, which like the result is bool[parent, child]."""
-        problem = self._problem(data, expired)
         start = _scored(arcs, data, problem)
         best = anneal(problem, start, _first_order(problem, start), effort, self.seed)
         if self.interrupted[0]:
@@ -162,9 +163,12 @@ class _Learner:
         required, allowed = self.constraints.arrays(data.names)
         most = self.constraints.max_parents
         most = max(MAX_PARENTS, required.sum(axis=0).max()) if most is None else most
-        scoring = new_scoring(data.rows, self.kind, self.prior, self.arc_penalty, exact=False)
+        scoring = data.scoring(self.kind, self.prior, self.arc_penalty, exact=False)
         if self.kind != Kind.LOGLIK:
             scoring = scoring._replace(max_cells=max(FEW_CELLS, scoring.total / ROWS_A_CELL))
+        if self.guarded:
+            margins = (np.bincount(codes, data.rows.weights) for codes in data.rows.codes)
+            scoring.perplexities[:] = [2 ** margin_entropy(margin) for margin in margins]
         return Problem(
             rows=data.rows,
             scoring=scoring,
@@ -179,17 +183,26 @@ class _Learner:
         )
 
 
-def _drop_chance(arcs: np.ndarray, required: np.ndarray, rows: Rows) -> None:
-    """Take from each column of many rare states the parents that fail a test, the worst first."""
-    most = max(FEW_STATES, rows.weights.sum() / ROWS_A_STATE)
-    for child in np.flatnonzero(rows.sizes > most).tolist():
-        while free := np.flatnonzero(arcs[:, child] & ~required[:, child]).tolist():
-            parents = set(np.flatnonzero(arcs[:, child]).tolist())
-            tests = (assess_link(rows, p, child, sorted(parents - {p}), test=True) for p in free)
-            p_values = [test.p_value for test in tests]
-            if max(p_values) <= LEVEL / len(arcs):
+def _failures(arcs: np.ndarray, required: np.ndarray, data: Data) -> np.ndarray:
+    """The arcs that chance explains, where a score may mislead. A family's worst goes first."""
+    failed, sizes, total = np.zeros_like(arcs), data.rows.sizes, data.rows.weights.sum()
+    for child in range(len(arcs)):
+        parents = np.flatnonzero(arcs[:, child]).tolist()
+        while (
+            sparse := is_sparse(sizes[[child, *parents]].prod(dtype=float), total)
+        ) or data.sampled:
+            # Any set of parents can seem to fit a sparse table, so every set counts as a try.
+            picked = min(len(parents), len(arcs) // 2) if sparse else 1
+            doubts = {
+                one: link_doubt(data.folded, one, child, [p for p in parents if p != one], picked)
+                for one in parents
+                if not required[one, child]
+            }
+            if max(doubts.values(), default=0) <= 0:
                 break
-            arcs[free[np.argmax(p_values)], child] = False
+            parents.remove(worst := max(doubts, key=doubts.__getitem__))
+            failed[worst, child] = True
+    return failed
 
 
 def _scored(arcs: np.ndarray, data: Data, problem: Problem) -> Dag:

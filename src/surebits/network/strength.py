@@ -1,24 +1,20 @@
-"""How much a link carries beyond what chance gives."""
+"""How much a link carries beyond what chance gives, and whether it stands up to a test."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Sequence
 
-from surebits._kernels.counting.grouping import Rows
-from surebits.counting.codes import Codes, joint_codes
-from surebits.counting.weights import RowWeights
+from surebits.counting.families import Folded
 from surebits.network.data import Data
 from surebits.network.structure import Pair, both_ways, parents_of
-from surebits.stats import Information, assess, count_within
+from surebits.stats import assess
+from surebits.stats.guard import doubt
 from surebits.support.threads import thread_map
 
-LEVEL = 0.05  # the chance that a column of many values gets a link by chance
 
-
-def assess_link(rows: Rows, x: int, y: int, given: Iterable[int], *, test: bool) -> Information:
-    """I(x; y | given) less its mean under shuffling, with a p-value if ``test``."""
-    xs, ys, *others = (Codes(rows.codes[i], int(rows.sizes[i])) for i in (x, y, *given))
-    row_weights = RowWeights.of(None if rows.singles == len(rows.weights) else rows.weights)
-    cells, strata = count_within(xs, ys, joint_codes(others) if others else None, row_weights)
-    return assess(cells, "chance", strata, test=test)
+def link_doubt(folded: Folded, x: int, y: int, given: Sequence[int], picked: int = 1) -> float:
+    """Above 0 if chance explains a link given some columns, after the best `picked` were sought."""
+    cells, strata = folded.count(x, y, given)
+    return doubt(cells, math.log2(math.comb(len(folded.rows.sizes), picked)), strata)
 
 
 def strengths(data: Data, arcs: Sequence[Pair]) -> dict[Pair, float]:
@@ -28,8 +24,8 @@ def strengths(data: Data, arcs: Sequence[Pair]) -> dict[Pair, float]:
     def strength(arc: Pair) -> float:
         parent, child = arc
         others = sorted(position[other] for other in parents[child] - {parent})
-        found = assess_link(data.rows, position[parent], position[child], others, test=False)
-        return max(found.score, 0.0)
+        cells, strata = data.folded.count(position[parent], position[child], others)
+        return max(assess(cells, "chance", strata, test=False).score, 0.0)
 
     # The work of one arc decides on threads, since short columns spend their time in Python.
     found = thread_map(strength, arcs, 4 * len(data.rows.weights))

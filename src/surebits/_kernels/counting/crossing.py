@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from surebits._kernels.compiler import inline_step, inplace_kernel, kernel, step
+from surebits._kernels.counting.grouping import place_rows
 from surebits._kernels.counting.lanes import BITS, WORDS, Lane, load, store
 
 DIGITS = 16
@@ -28,7 +29,7 @@ class Groups(NamedTuple):
 
 
 class Adder(NamedTuple):
-    """One thread's room for adding lanes."""
+    """One thread's workspace for adding lanes."""
 
     digits: np.ndarray  # uint64[digit, word], the sliced counters; zero between sums
     halves: np.ndarray  # uint32, a flat view of the digits
@@ -60,16 +61,11 @@ def group_rows(codes: np.ndarray, offsets: np.ndarray, groups: Groups) -> None:
                 keys[row] = rows[row] * STREAMS + (row & (STREAMS - 1))
             for row in range(len(rows)):
                 places[keys[row]] += 1
+            place_rows(keys[: len(rows)], places, order)
             start = 0
             for state in range(states):
-                first = start
-                for key in range(state * STREAMS, (state + 1) * STREAMS):
-                    places[key], start = start, start + places[key]
-                sizes[offsets[column] + state] = start - first
-            for row in range(len(rows)):
-                place = places[keys[row]]
-                places[keys[row]] = place + 1
-                order[place] = row
+                end = np.int64(places[(state + 1) * STREAMS - 1])
+                sizes[offsets[column] + state], start = end - start, end
 
 
 @kernel

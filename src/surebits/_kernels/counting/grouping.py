@@ -12,19 +12,19 @@ LOW_BITS = np.uint64(0x0101010101010101)
 LANE_LIMIT = 255  # what a byte can count
 
 
-class Rows(NamedTuple):
+class DistinctRows(NamedTuple):
     """The distinct rows of a table. Those that count exactly once come first."""
 
     codes: np.ndarray  # uint16[column, row]
     sizes: np.ndarray  # int64[column], the number of states
     weights: np.ndarray  # float64[row], how much each row counts
-    singles: int  # how many rows have load 1
+    singles: int  # how many rows have weight 1
     offsets: np.ndarray  # int64[column + 1], a column's states among the marks; none if too many
     marks: np.ndarray  # uint64[row, word], a bit for each state that the row is in
 
 
 class Grouping(NamedTuple):
-    """One thread's room for the cells that occur in a family, by parents' states, then child's."""
+    """One thread's workspace for the cells of a family, by parents' states, then child's."""
 
     family: np.ndarray  # int64[column + 1], the child and then its parents
     order: np.ndarray  # uint32[row], the rows, cell by cell and ascending within each
@@ -34,11 +34,11 @@ class Grouping(NamedTuple):
     keys: np.ndarray  # uint16[row]
     spare: np.ndarray  # uint32[row]
     key_rows: np.ndarray  # uint32[key]
-    key_extra: np.ndarray  # float64[key], load beyond one a row
+    key_extra: np.ndarray  # float64[key], weight beyond one a row
     lanes: np.ndarray  # uint8[64]
 
 
-def new_grouping(rows: Rows) -> Grouping:
+def new_grouping(rows: DistinctRows) -> Grouping:
     columns, length = rows.codes.shape
     return Grouping(
         family=np.empty(columns + 1, np.int64),
@@ -55,7 +55,7 @@ def new_grouping(rows: Rows) -> Grouping:
 
 
 @inplace_kernel
-def set_marks(rows: Rows, start: int, stop: int) -> None:
+def set_marks(rows: DistinctRows, start: int, stop: int) -> None:
     """Fill in these rows' marks. In a word, state 8k + j is bit k of byte j."""
     for block in range(start, stop, 512):  # a block's marks stay in the cache for all columns
         marks = rows.marks[block : min(block + 512, stop)]
@@ -74,7 +74,7 @@ def _swap(position: int) -> int:
 
 
 @step
-def find_cells(rows: Rows, cells: Grouping, members: int, ordered: bool) -> int:
+def find_cells(rows: DistinctRows, cells: Grouping, members: int, ordered: bool) -> int:
     """Find the cells of `cells.family[:members]` and return how many there are.
 
     Only with `ordered` is `cells.order` sure to be filled in.
@@ -84,10 +84,10 @@ def find_cells(rows: Rows, cells: Grouping, members: int, ordered: bool) -> int:
     if used == members:
         count = _cells_from_keys(rows, cells, bound)
         if ordered:
-            _place_rows(cells, bound)
+            place_rows(cells.keys, cells.key_rows[:bound], cells.order)
         return count
     # The table is too large to lay out, so sort by a few columns at a time.
-    _place_rows(cells, bound)
+    place_rows(cells.keys, cells.key_rows[:bound], cells.order)
     while used < members:
         more, bound = _make_keys(rows, cells, family[used:])
         _place_rows_again(cells, bound)
@@ -96,7 +96,7 @@ def find_cells(rows: Rows, cells: Grouping, members: int, ordered: bool) -> int:
 
 
 @step
-def _make_keys(rows: Rows, cells: Grouping, columns: np.ndarray) -> tuple[int, int]:
+def _make_keys(rows: DistinctRows, cells: Grouping, columns: np.ndarray) -> tuple[int, int]:
     """Combine as many columns as fit into one key, and count the rows that have each key."""
     keys, key_rows = cells.keys, cells.key_rows
     limit = min(MAX_STATES, 8 * len(keys))
@@ -118,7 +118,7 @@ def _make_keys(rows: Rows, cells: Grouping, columns: np.ndarray) -> tuple[int, i
 
 
 @step
-def _cells_from_keys(rows: Rows, cells: Grouping, bound: int) -> int:
+def _cells_from_keys(rows: DistinctRows, cells: Grouping, bound: int) -> int:
     extra, keys, weights = cells.key_extra, cells.keys[rows.singles :], rows.weights[rows.singles :]
     for key in range(bound):
         extra[key] = 0.0
@@ -145,12 +145,12 @@ def _counts_to_starts(counts: np.ndarray) -> None:
 
 
 @step
-def _place_rows(cells: Grouping, bound: int) -> None:
-    keys, places, order = cells.keys, cells.key_rows[:bound], cells.order
-    _counts_to_starts(places)
+def place_rows(keys: np.ndarray, counts: np.ndarray, order: np.ndarray) -> None:
+    """Sort the rows by key into `order`. Each key's count becomes where its rows end."""
+    _counts_to_starts(counts)
     for row in range(len(keys)):
-        place = places[keys[row]]
-        places[keys[row]] = place + 1
+        place = counts[keys[row]]
+        counts[keys[row]] = place + 1
         order[place] = row
 
 
@@ -167,7 +167,7 @@ def _place_rows_again(cells: Grouping, bound: int) -> None:
 
 
 @step
-def _cells_from_order(rows: Rows, cells: Grouping, family: np.ndarray) -> int:
+def _cells_from_order(rows: DistinctRows, cells: Grouping, family: np.ndarray) -> int:
     order, count, mass = cells.order, 0, 0.0
     for place in range(len(order)):
         row, last = order[place], place + 1 == len(order)
@@ -185,7 +185,9 @@ def _cells_from_order(rows: Rows, cells: Grouping, family: np.ndarray) -> int:
 
 
 @inline_step
-def count_marks(rows: Rows, members: np.ndarray, lanes: np.ndarray, counts: np.ndarray) -> None:
+def count_marks(
+    rows: DistinctRows, members: np.ndarray, lanes: np.ndarray, counts: np.ndarray
+) -> None:
     """Add up how much of these rows is in each state of every marked column."""
     singles = len(members)
     while singles and members[singles - 1] >= rows.singles:
@@ -201,12 +203,12 @@ def count_marks(rows: Rows, members: np.ndarray, lanes: np.ndarray, counts: np.n
 
 
 @inline_step
-def _add_row(marks: np.ndarray, load: float, counts: np.ndarray) -> None:
+def _add_row(marks: np.ndarray, weight: float, counts: np.ndarray) -> None:
     for word in range(len(marks)):
         bits = marks[word]
         while bits:
             below = bits - np.uint64(1)
-            counts[np.uint64(64 * word + _swap(popcount(~bits & below)))] += load
+            counts[np.uint64(64 * word + _swap(popcount(~bits & below)))] += weight
             bits &= below
 
 

@@ -1,64 +1,57 @@
-"""The score of a family, a child with its parents, in bits.
+"""Score families, each a child with its parents, visiting only the cells that occur.
 
-Every score is Σ term(cell) − Σ term(configuration of the parents) − a price for the table's
-shape. Only the cells that occur are visited.
+The learners see a score only through `local_score` and `score_additions`.
 """
 
 import math
-from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
 from surebits._kernels.compiler import inline_step, inplace_kernel, step
 from surebits._kernels.counting.grouping import (
+    DistinctRows,
     Grouping,
-    Rows,
     count_marks,
     find_cells,
     new_grouping,
 )
-from surebits._kernels.special.hypergeometric import LN2
-from surebits._kernels.special.regret import log2_regret
+from surebits._kernels.network.scores import PRICE, TERM, Kind, part
 
 MAX_TABULATED = 4096  # a larger count is rare, and its term cheap beside counting it
 MAX_REMEMBERED = 1 << 16
 LEAST_OCTAVE = -24  # a count below 2⁻²⁴ has no regret to speak of
 POINTS_AN_OCTAVE = 16
-MAX_REBATE = 0.4  # bits a row; qNML favours rows scattered at random by at most 0.37
+# qNML favours rows scattered at random over a sparse table by up to 0.37 bits a row, and the best
+# of many such tables by more. This charge, up to a bit a row, was fitted to 100 columns of noise.
+SPARSE_BITS_A_CELL = 0.25
 
-
-class Kind(IntEnum):
-    FNML = 0
-    QNML = 1
-    BIC = 2
-    AIC = 3
-    BDEU = 4
-    K2 = 5
-    LOGLIK = 6
-    NML = 7  # the mean of qNML and of fNML for the effective states, less what sparseness gives
+# Some parents' configurations; those and their arcs, counted by design effect; their perplexity.
+Shape = tuple[float, float, float, float]
 
 
 class Scoring(NamedTuple):
-    """A score with its tables. Threads share `regrets`, since all would write the same."""
+    """A score with its tables. Threads share `prices`, since all would write the same."""
 
     kind: int
     total: float  # the sum of the weights
     prior: float  # BDeu's equivalent sample size
     arc_penalty: float  # bits a parent
     max_cells: float  # `score_additions` passes over a family in which more cells occur
-    states: np.ndarray  # float64[column], how many it is charged for in each configuration
-    windfalls: np.ndarray  # float64[column], what it gains from parents that set every row apart
+    max_design_effect: float  # that of the heaviest row, which no table's can pass
+    states: np.ndarray  # float64[column], the sum of its states' design effects
+    design_effects: np.ndarray  # float64[column], the mean over its degrees of freedom
+    perplexities: np.ndarray  # float64[column], 2 ** entropy; 0 if sparse tables pay no more
     slots: np.ndarray  # int64[column], its line of `terms`; line 0 is for cells
     terms: np.ndarray  # float64[slot, count], empty unless counts are whole
     curves: np.ndarray  # float64[slot, point], a term's regret by log₂ count; often empty
-    regrets: np.ndarray  # float64[states], log2_regret(states, total), NaN until needed
-    margins: np.ndarray  # float64[mark], the load in each marked state
+    prices: np.ndarray  # float64[cells], NaN until needed
+    margins: np.ndarray  # float64[mark], the weight in each marked state
     sizes: np.ndarray  # float64[mark], how many states its column has
 
 
-class Scratch(NamedTuple):
-    """One thread's working room. The last four are float64[mark]."""
+class Counters(NamedTuple):
+    """One thread's arrays for scoring. The last four are float64[mark]."""
 
     cells: Grouping
     cell: np.ndarray  # the counts in the current cell
@@ -68,96 +61,82 @@ class Scratch(NamedTuple):
 
 
 def new_scoring(
-    rows: Rows, kind: Kind, prior: float = 1.0, arc_penalty: float = 0.0, exact: bool = True
+    rows: DistinctRows,
+    states: np.ndarray,
+    max_design_effect: float,
+    kind: Kind,
+    prior: float,
+    arc_penalty: float,
+    exact: bool,
 ) -> Scoring:
     """Unless `exact`, the regrets of fractional counts are interpolated, which is far quicker."""
     total = float(rows.weights.sum())
     margins = np.zeros(rows.offsets[-1])
     _count_margins(rows, np.arange(len(rows.weights), dtype=np.uint32), np.empty(64, "u1"), margins)
-    states, windfalls = rows.sizes.astype(float), np.zeros(len(rows.sizes))
-    if kind == Kind.NML:
-        states, windfalls = _blend(rows, margins, total)
-    lines = states if kind in (Kind.FNML, Kind.NML, Kind.K2) else np.ones_like(states)
-    lines, slots = np.unique(np.append(1, lines), return_inverse=True)
+    lines, slots = np.unique(np.append(1.0, rows.sizes), return_inverse=True)
     whole = bool((rows.weights == rows.weights.round()).all())
-    # BDeu's terms also depend on the parents' sizes, so they seldom recur.
-    counts = np.arange(min(total + 1, MAX_TABULATED) if whole and kind != Kind.BDEU else 0.0)
-    curved = not (whole or exact) and kind in (Kind.FNML, Kind.NML)
+    terms = _term_table(kind, lines, np.arange(min(total + 1, MAX_TABULATED) if whole else 0.0))
     octaves = np.arange(LEAST_OCTAVE, math.log2(total) + 1, 1 / POINTS_AN_OCTAVE)
-    points = np.append(0, 2 ** octaves[1:]) if curved else np.empty(0)
+    curved = kind == Kind.FNML and not (whole or exact)
+    curves = _term_table(kind, lines, np.append(0, 2 ** octaves[1:]) if curved else np.empty(0))
     return Scoring(
         kind=int(kind),
         total=total,
         prior=float(prior),
         arc_penalty=float(arc_penalty),
         max_cells=math.inf,
+        max_design_effect=max_design_effect,
         states=states,
-        windfalls=windfalls,
+        design_effects=(states - 1) / np.maximum(rows.sizes - 1, 1) + (rows.sizes == 1),
+        perplexities=np.zeros(len(states)),
         slots=slots[1:].astype(np.int64),
-        terms=_term_table(kind, lines, counts.astype(float)),
-        curves=_term_table(kind, lines, points) - _term_table(kind, np.ones(1), points),
-        regrets=np.full(MAX_REMEMBERED, np.nan),
+        terms=terms,
+        curves=curves - curves[0],
+        prices=np.full(MAX_REMEMBERED, np.nan),
         margins=margins,
         sizes=np.repeat(rows.sizes, np.diff(rows.offsets)).astype(float),
     )
 
 
-def _blend(rows: Rows, margins: np.ndarray, total: float) -> tuple[np.ndarray, np.ndarray]:
-    """Each column's effective number of states, (Σ √p)², and its windfall.
-
-    Once parents set every row apart, NML pays just log₂(states) a row, whatever they hold. The
-    windfall is what that gains over no parents: above 0 if the states are about equally common.
-    """
-    states, fits = np.empty((2, len(rows.sizes)))
-    for column, marked in enumerate(np.split(margins, rows.offsets[1:-1])):
-        counts = marked if len(marked) else np.bincount(rows.codes[column], rows.weights)
-        states[column] = np.sqrt(counts).sum() ** 2 / counts.sum()
-        fits[column] = counts @ np.log2(np.where(counts > 0, counts, 1))
-    halves = np.array([states.clip(1, rows.sizes), rows.sizes])
-    terms = _term_table(Kind.NML, halves.ravel(), np.array([total])).reshape(halves.shape)
-    alone = fits + total * math.log2(total) - terms.sum(axis=0)
-    return halves[0], -total * np.log2(halves).mean(axis=0) - alone
-
-
 def _term_table(kind: Kind, states: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """`_term` for these states and each count, by way of the few whole numbers around them."""
-    whole, around = np.unique([np.floor(states), np.ceil(states)], return_inverse=True)
-    terms = np.empty((len(whole), len(counts)))
-    _tabulate(int(kind), whole, counts, terms)
-    below, above = terms[around]
-    return below + (states % 1)[:, None] * (above - below)
+    """The terms at [states, count]; none if they depend on the prior, which seldom recurs."""
+    terms = np.empty((len(states), len(counts)))
+    _tabulate(int(kind), states, counts.astype(float), terms)
+    return np.empty((len(states), 0)) if np.isnan(terms).any() else terms
 
 
-def new_scratch(rows: Rows) -> Scratch:
-    return Scratch(new_grouping(rows), *np.zeros((4, rows.offsets[-1])))
+def new_counters(rows: DistinctRows) -> Counters:
+    return Counters(new_grouping(rows), *np.zeros((4, rows.offsets[-1])))
 
 
 @inplace_kernel
 def _tabulate(kind: int, states: np.ndarray, counts: np.ndarray, terms: np.ndarray) -> None:
     for slot in range(len(states)):
         for place in range(len(counts)):
-            terms[slot, place] = _term(kind, counts[place], states[slot], 0.0)
+            terms[slot, place] = part(kind, np.bool_(TERM), counts[place], states[slot], np.nan)
 
 
 @inplace_kernel
-def _count_margins(rows: Rows, members: np.ndarray, lanes: np.ndarray, counts: np.ndarray) -> None:
+def _count_margins(
+    rows: DistinctRows, members: np.ndarray, lanes: np.ndarray, counts: np.ndarray
+) -> None:
     count_marks(rows, members, lanes, counts)
 
 
 @inplace_kernel
 def local_score(
-    rows: Rows, scoring: Scoring, scratch: Scratch, child: int, parents: np.ndarray
+    rows: DistinctRows, scoring: Scoring, counters: Counters, child: int, parents: np.ndarray
 ) -> float:
     """The score of one family. `parents` is an int64 array, whose order affects only rounding."""
-    members = _set_family(scratch.cells.family, child, parents)
-    return _count_and_score(rows, scoring, scratch.cells, members, np.bool_(False))[0]
+    members = _set_family(counters.cells.family, child, parents)
+    return _count_and_score(rows, scoring, counters.cells, members, np.bool_(False))[0]
 
 
 @inplace_kernel
 def score_families(
-    rows: Rows,
+    rows: DistinctRows,
     scoring: Scoring,
-    scratch: Scratch,
+    counters: Counters,
     members: np.ndarray,
     bounds: np.ndarray,
     scores: np.ndarray,
@@ -165,14 +144,14 @@ def score_families(
     """Score each family `members[bounds[i]:bounds[i + 1]]`, a child and then its parents."""
     for i in range(len(scores)):
         parents = members[bounds[i] + 1 : bounds[i + 1]]
-        scores[i] = local_score(rows, scoring, scratch, members[bounds[i]], parents)
+        scores[i] = local_score(rows, scoring, counters, members[bounds[i]], parents)
 
 
 @inplace_kernel
 def score_additions(
-    rows: Rows,
+    rows: DistinctRows,
     scoring: Scoring,
-    scratch: Scratch,
+    counters: Counters,
     child: int,
     parents: np.ndarray,
     scores: np.ndarray,
@@ -182,19 +161,19 @@ def score_additions(
     One pass over the rows serves all marked columns, at the cost of a few `local_score`s.
     The family's own members get −∞, and an unmarked column that cannot gain may get just a bound.
     """
-    cells = scratch.cells
+    cells = counters.cells
     members = _set_family(cells.family, child, parents)
     score, count = _count_and_score(rows, scoring, cells, members, np.bool_(True))
     if count > scoring.max_cells:
         for column in range(len(scores)):
             scores[column] = -np.inf
         return score
-    configurations = _configurations(rows, parents)
-    _sum_terms(rows, scoring, scratch, count, configurations)
+    shape = _shape(rows, scoring, child, parents)
+    _sum_terms(rows, scoring, counters, count, shape[0])
     for column in range(len(scores)):
-        scores[column] = -_price(rows, scoring, child, configurations * rows.sizes[column], members)
+        scores[column] = -_price(rows, scoring, child, _grown(rows, scoring, child, shape, column))
         for mark in range(rows.offsets[column], rows.offsets[column + 1]):
-            scores[column] += scratch.sums[mark]
+            scores[column] += counters.sums[mark]
     for member in cells.family[:members]:
         scores[member] = -np.inf
     for column in range(len(scores)):
@@ -214,41 +193,50 @@ def _set_family(family: np.ndarray, child: int, parents: np.ndarray) -> int:
 
 
 @inline_step
-def _configurations(rows: Rows, parents: np.ndarray) -> float:
-    configurations = 1.0
+def _shape(rows: DistinctRows, scoring: Scoring, child: int, parents: np.ndarray) -> Shape:
+    shape = 1.0, 1.0, 0.0, 1.0
     for parent in parents:
-        configurations *= rows.sizes[parent]
-    return configurations
+        shape = _grown(rows, scoring, child, shape, parent)
+    return shape
+
+
+@inline_step
+def _grown(rows: DistinctRows, scoring: Scoring, child: int, shape: Shape, parent: int) -> Shape:
+    """Design effects multiply, as they do where weights follow independent columns."""
+    arc = scoring.design_effects[child] * scoring.design_effects[parent]
+    arcs = shape[2] + min(arc, scoring.max_design_effect)
+    perplexity = shape[3] * scoring.perplexities[parent]
+    return shape[0] * rows.sizes[parent], shape[1] * scoring.states[parent], arcs, perplexity
 
 
 @step
 def _count_and_score(
-    rows: Rows, scoring: Scoring, cells: Grouping, members: int, ordered: bool
+    rows: DistinctRows, scoring: Scoring, cells: Grouping, members: int, ordered: bool
 ) -> tuple[float, int]:
     """The score of `cells.family[:members]`, and how many cells it has."""
     count = find_cells(rows, cells, members, ordered)
     child = cells.family[0]
-    states, configurations = rows.sizes[child], _configurations(rows, cells.family[1:members])
-    prior = scoring.prior / configurations
+    states, shape = float(rows.sizes[child]), _shape(rows, scoring, child, cells.family[1:members])
+    prior = scoring.prior / shape[0]
     of_cell, of_configuration = np.int64(0), scoring.slots[child]
-    score, mass = -_price(rows, scoring, child, configurations, members - 1), 0.0
+    score, mass = -_price(rows, scoring, child, shape), 0.0
     for cell in range(count):
         mass += cells.mass[cell]
         score += _recall_term(scoring, of_cell, cells.mass[cell], 1.0, prior / states)
         if cells.closes[cell]:
-            score -= _recall_term(scoring, of_configuration, mass, scoring.states[child], prior)
+            score -= _recall_term(scoring, of_configuration, mass, states, prior)
             mass = 0.0
     return score, count
 
 
 @step
 def _sum_terms(
-    rows: Rows, scoring: Scoring, scratch: Scratch, count: int, configurations: float
+    rows: DistinctRows, scoring: Scoring, counters: Counters, count: int, configurations: float
 ) -> None:
     """For each marked state, add up the terms of the family's cells within that state."""
-    cells, counts, joint, rest, sums = scratch
+    cells, counts, joint, rest, sums = counters
     child = cells.family[0]
-    states, prior = scoring.states[child], scoring.prior / configurations
+    states, prior = float(rows.sizes[child]), scoring.prior / configurations
     for mark in range(len(sums)):
         sums[mark], rest[mark] = 0.0, scoring.margins[mark]
     mass = 0.0
@@ -299,7 +287,7 @@ def _recall_term(scoring: Scoring, slot: int, count: float, states: float, prior
     if 0 <= count < scoring.terms.shape[1]:
         return scoring.terms[slot, int(count)]
     if count <= 0 or not scoring.curves.shape[1]:
-        return _term(scoring.kind, count, states, prior)
+        return part(scoring.kind, np.bool_(TERM), count, states, prior)
     octave, curve = math.log2(count), scoring.curves[slot]
     place = max(octave - LEAST_OCTAVE, 0.0) * POINTS_AN_OCTAVE
     below = int(place)
@@ -307,50 +295,31 @@ def _recall_term(scoring: Scoring, slot: int, count: float, states: float, prior
 
 
 @step
-def _term(kind: int, count: float, states: float, prior: float) -> float:
-    """What `count` rows add to a configuration with these `states`, or with 1 to a cell."""
-    if count <= 0:  # below 0 by rounding, where fractional counts were subtracted
-        return 0.0
-    if kind in (Kind.BDEU, Kind.K2):
-        prior = prior if kind == Kind.BDEU else states
-        return (math.lgamma(count + prior) - math.lgamma(prior)) / LN2
-    fit = count * math.log2(count)
-    if kind not in (Kind.FNML, Kind.NML):
-        return fit
-    regret = log2_regret(np.floor(states), count)
-    if states % 1:
-        regret += states % 1 * (log2_regret(np.ceil(states), count) - regret)
-    return fit + regret * _share(kind)
+def _price(rows: DistinctRows, scoring: Scoring, child: int, shape: Shape) -> float:
+    """With sampling weights a cell counts by its design effect, as in Lumley and Scott's dBIC."""
+    configurations, effective, arcs, perplexity = shape
+    most, total = configurations * scoring.max_design_effect, scoring.total
+    price = _table_price(scoring, min(effective * scoring.states[child], most * rows.sizes[child]))
+    price += arcs * scoring.arc_penalty - _table_price(scoring, min(effective, most))
+    excess = perplexity * scoring.perplexities[child] - total / 2 if arcs else 0.0
+    return price + min(SPARSE_BITS_A_CELL * max(excess, 0.0), total)
 
 
 @inline_step
-def _share(kind: int) -> float:
-    return 0.5 if kind == Kind.NML else 1.0
-
-
-@step
-def _price(rows: Rows, scoring: Scoring, child: int, configurations: float, parents: int) -> float:
-    states, price = rows.sizes[child], parents * scoring.arc_penalty
-    if scoring.kind in (Kind.QNML, Kind.NML):
-        rebate = _regret(scoring, configurations)
-        quotient = _regret(scoring, configurations * states) - rebate
-        if scoring.kind == Kind.NML:  # take back what a sparse table gains from any parents
-            sparseness = min((configurations - 1) * states / scoring.total, 1.0)
-            if parents > 1:  # one parent's states all occur, so they are more even than at random
-                rebate = min(rebate, MAX_REBATE * scoring.total)
-            price += sparseness * max(scoring.windfalls[child] + rebate / 2, 0.0)
-        return price + quotient * _share(scoring.kind)
-    if scoring.kind == Kind.BIC:
-        return price + configurations * (states - 1) * math.log2(scoring.total) / 2
-    if scoring.kind == Kind.AIC:
-        return price + configurations * (states - 1) / LN2
+def _table_price(scoring: Scoring, cells: float) -> float:
+    """Linear between whole numbers of cells."""
+    below = np.floor(cells)
+    price = _recall_price(scoring, below)
+    if cells > below:
+        price += (cells - below) * (_recall_price(scoring, below + 1) - price)
     return price
 
 
 @inline_step
-def _regret(scoring: Scoring, states: float) -> float:
-    if states >= len(scoring.regrets):
-        return log2_regret(states, scoring.total)
-    if math.isnan(scoring.regrets[int(states)]):
-        scoring.regrets[int(states)] = log2_regret(states, scoring.total)
-    return scoring.regrets[int(states)]
+def _recall_price(scoring: Scoring, cells: float) -> float:
+    price = scoring.prices[int(cells)] if cells < len(scoring.prices) else np.nan
+    if math.isnan(price):
+        price = part(scoring.kind, np.bool_(PRICE), scoring.total, cells, np.nan)
+        if cells < len(scoring.prices):
+            scoring.prices[int(cells)] = price
+    return price

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from surebits._kernels.compiler import inline_step, inplace_kernel, step
-from surebits._kernels.counting.grouping import Rows
-from surebits._kernels.network.families import Scoring, Scratch, local_score
+from surebits._kernels.counting.grouping import DistinctRows
+from surebits._kernels.network.families import Counters, Scoring, local_score
 
 MAX_GIVEN = 16  # contributors to one pair
 # Trying more of either than this made no fewer errors on the benchmark networks.
@@ -20,14 +20,15 @@ REMEMBERED = 2048  # family scores a task; a newer one takes the slot of an olde
 TIE_WON = 2.0  # bits; two of these make even odds favour the contributor
 
 
-class Evidence(NamedTuple):
-    rows: Rows
+class PairScores(NamedTuple):
+    """The score, and its values for the families of up to one parent."""
+
+    rows: DistinctRows
     scoring: Scoring
     alone: np.ndarray  # float64[child], its score with no parent
     paired: np.ndarray  # float64[child, parent], its score with one
     marginal: np.ndarray  # float64[x, y], I′(x;y)
     keys: np.ndarray  # int64[2, column], random words that hash a child and its parents
-    charge: float  # taken off every I′
     tie: float  # differences this small are rounding
 
 
@@ -42,10 +43,10 @@ class Skeleton(NamedTuple):
     linked: np.ndarray  # bool[x, y]
 
 
-class Room(NamedTuple):
-    """One task's working room."""
+class Workspace(NamedTuple):
+    """One task's own arrays."""
 
-    scratch: Scratch
+    counters: Counters
     given: np.ndarray  # int64[MAX_GIVEN + 2], U and then the columns on trial
     candidates: np.ndarray  # int64[CANDIDATES + 1]
     closeness: np.ndarray  # float64[CANDIDATES + 1]
@@ -54,36 +55,38 @@ class Room(NamedTuple):
 
 
 @inplace_kernel
-def add_contributors(evidence: Evidence, room: Room, skeleton: Skeleton, pairs: np.ndarray) -> None:
+def add_contributors(
+    scores: PairScores, work: Workspace, skeleton: Skeleton, pairs: np.ndarray
+) -> None:
     """Add to each pair's U the column that most probably contributes, if one is likely to."""
     for pair in pairs:
         x, y, size = skeleton.ends[pair, 0], skeleton.ends[pair, 1], skeleton.sizes[pair]
-        _load_given(room, skeleton, pair, -1)
-        now, best, likely = skeleton.information[pair], evidence.tie, 0
-        for z in room.candidates[: _find_candidates(evidence, room, skeleton, pair)]:
-            lead_x = _lead(evidence, _information(evidence, room, x, z, size) - now, z < y)
+        _load_given(work, skeleton, pair, -1)
+        now, best, likely = skeleton.information[pair], scores.tie, 0
+        for z in work.candidates[: _find_candidates(scores, work, skeleton, pair)]:
+            lead_x = _lead(scores, _information(scores, work, x, z, size) - now, z < y)
             if lead_x <= best:
                 continue
-            lead_y = _lead(evidence, _information(evidence, room, y, z, size) - now, z < x)
+            lead_y = _lead(scores, _information(scores, work, y, z, size) - now, z < x)
             between = _soft_minimum(lead_x, lead_y)  # the log-odds of P₂
             if between <= best:
                 continue
-            room.given[size] = z
-            left = _information(evidence, room, x, y, size + 1)
+            work.given[size] = z
+            left = _information(scores, work, x, y, size + 1)
             odds = min(between, now - left)
             if odds > best:
-                best = odds + evidence.tie
+                best = odds + scores.tie
                 skeleton.given[pair, size], skeleton.sizes[pair] = z, size + 1
                 skeleton.information[pair] = left
-            likely += odds > evidence.tie
-            if likely == FINALISTS or skeleton.information[pair] <= evidence.tie:
+            likely += odds > scores.tie
+            if likely == FINALISTS or skeleton.information[pair] <= scores.tie:
                 break
 
 
 @inplace_kernel
 def weigh_triples(
-    evidence: Evidence,
-    room: Room,
+    scores: PairScores,
+    work: Workspace,
     skeleton: Skeleton,
     z: int,
     around: np.ndarray,
@@ -100,52 +103,52 @@ def weigh_triples(
             if skeleton.linked[x, y]:
                 continue
             pair = skeleton.pair_of[x, y]
-            size = _load_given(room, skeleton, pair, z) if pair >= 0 else 0
-            known = skeleton.information[pair] if pair >= 0 else evidence.marginal[x, y]
+            size = _load_given(work, skeleton, pair, z) if pair >= 0 else 0
+            known = skeleton.information[pair] if pair >= 0 else scores.marginal[x, y]
             if pair >= 0 and size < skeleton.sizes[pair]:
-                before, after = _information(evidence, room, x, y, size), known
+                before, after = _information(scores, work, x, y, size), known
             else:
-                room.given[size] = z
-                before, after = known, _information(evidence, room, x, y, size + 1)
-            shared[i, j] = before - after if abs(before - after) > evidence.tie else 0.0
+                work.given[size] = z
+                before, after = known, _information(scores, work, x, y, size + 1)
+            shared[i, j] = before - after if abs(before - after) > scores.tie else 0.0
             left[i, j] = after
 
 
 @step
-def _load_given(room: Room, skeleton: Skeleton, pair: int, without: int) -> int:
+def _load_given(work: Workspace, skeleton: Skeleton, pair: int, without: int) -> int:
     size = 0
     for column in skeleton.given[pair, : skeleton.sizes[pair]]:
-        room.given[size] = column
+        work.given[size] = column
         size += column != without
     return size
 
 
 @step
-def _find_candidates(evidence: Evidence, room: Room, skeleton: Skeleton, pair: int) -> int:
+def _find_candidates(scores: PairScores, work: Workspace, skeleton: Skeleton, pair: int) -> int:
     """The neighbours of x or y that tell most about both, closest first."""
     x, y, count = skeleton.ends[pair, 0], skeleton.ends[pair, 1], 0
-    for z in range(len(evidence.alone)):
-        closeness = min(evidence.marginal[x, z], evidence.marginal[y, z])
-        if count == CANDIDATES and closeness <= room.closeness[count - 1] + evidence.tie:
+    for z in range(len(scores.alone)):
+        closeness = min(scores.marginal[x, z], scores.marginal[y, z])
+        if count == CANDIDATES and closeness <= work.closeness[count - 1] + scores.tie:
             continue
         usable = (skeleton.linked[x, z] or skeleton.linked[y, z]) and z != x and z != y
-        for column in room.given[: skeleton.sizes[pair]]:
+        for column in work.given[: skeleton.sizes[pair]]:
             usable &= column != z
         if usable:
             place = count
-            while place and room.closeness[place - 1] + evidence.tie < closeness:
-                room.candidates[place] = room.candidates[place - 1]
-                room.closeness[place] = room.closeness[place - 1]
+            while place and work.closeness[place - 1] + scores.tie < closeness:
+                work.candidates[place] = work.candidates[place - 1]
+                work.closeness[place] = work.closeness[place - 1]
                 place -= 1
-            room.candidates[place], room.closeness[place] = z, closeness
+            work.candidates[place], work.closeness[place] = z, closeness
             count = min(count + 1, CANDIDATES)
     return count
 
 
 @inline_step
-def _lead(evidence: Evidence, difference: float, first: bool) -> float:
+def _lead(scores: PairScores, difference: float, first: bool) -> float:
     """Copies of a column tie, and the first by name takes the links of the others."""
-    if abs(difference) > evidence.tie:
+    if abs(difference) > scores.tie:
         return difference
     return TIE_WON if first else 0.0
 
@@ -157,26 +160,24 @@ def _soft_minimum(a: float, b: float) -> float:
 
 
 @step
-def _information(evidence: Evidence, room: Room, x: int, y: int, size: int) -> float:
-    """I′(x;y|U), where U is `room.given[:size]`."""
+def _information(scores: PairScores, work: Workspace, x: int, y: int, size: int) -> float:
+    """I′(x;y|U), where U is `work.given[:size]`."""
     gain = 0.0
     for child, parent in ((x, y), (y, x)):
-        room.given[size] = parent
-        gain += _score(evidence, room, child, size + 1) - _score(evidence, room, child, size)
-    return gain / 2 - evidence.charge
+        work.given[size] = parent
+        gain += _score(scores, work, child, size + 1) - _score(scores, work, child, size)
+    return gain / 2
 
 
 @step
-def _score(evidence: Evidence, room: Room, child: int, size: int) -> float:
+def _score(scores: PairScores, work: Workspace, child: int, size: int) -> float:
     if size < 2:
-        return evidence.paired[child, room.given[0]] if size else evidence.alone[child]
-    parents, key = room.given[:size], evidence.keys[0, child]
+        return scores.paired[child, work.given[0]] if size else scores.alone[child]
+    parents, key = work.given[:size], scores.keys[0, child]
     for parent in parents:
-        key ^= evidence.keys[1, parent]
+        key ^= scores.keys[1, parent]
     slot = key % REMEMBERED
-    if room.keys[slot] != key:
-        room.keys[slot] = key
-        room.scores[slot] = local_score(
-            evidence.rows, evidence.scoring, room.scratch, child, parents
-        )
-    return room.scores[slot]
+    if work.keys[slot] != key:
+        work.keys[slot] = key
+        work.scores[slot] = local_score(scores.rows, scores.scoring, work.counters, child, parents)
+    return work.scores[slot]

@@ -1,6 +1,6 @@
 """Search over orders of the nodes, in which each node takes its parents from those before it.
 
-A descent moves one node at a time to its best place. A round upsets a few neighbouring families,
+A descent moves one node at a time to its best place. A round perturbs a few neighbouring families,
 descends again, and is kept or undone as in annealing.
 """
 
@@ -13,7 +13,7 @@ import numpy as np
 from surebits._kernels.compiler import inline_step, inplace_kernel, step
 from surebits._kernels.network.parents import (
     Problem,
-    Room,
+    Workspace,
     add,
     climb,
     copy_without,
@@ -23,17 +23,17 @@ from surebits._kernels.network.parents import (
 )
 
 MAX_REVERSALS = 6
-MAX_STRANGERS = 3
-ROWS_A_CELL = 4  # strangers that thin a table further are slow to count and never stay
-# A round is drawn beforehand: a node, an `Upset`, and then uniform random numbers.
-NODE, UPSET, ACCEPT, LENGTH, PICKS = range(5)
+MAX_RANDOM_PARENTS = 3
+ROWS_A_CELL = 4  # random parents that thin a table further are slow to count and never stay
+# A round is drawn beforehand: a node, a `Perturbation`, and then uniform random numbers.
+NODE, PERTURBATION, ACCEPT, LENGTH, PICKS = range(5)
 DRAWS = PICKS + MAX_REVERSALS
 
 
-class Upset(IntEnum):
+class Perturbation(IntEnum):
     REVERSE = 0  # the arcs of a short random path from the node
     PROMOTE = 1  # the node to first place, which frees a hub that is caught behind its children
-    STRANGERS = 2  # give it random parents, which finds those that help only together, as in XOR
+    RANDOM_PARENTS = 2  # which finds parents that help only together, as in XOR
 
 
 class State(NamedTuple):
@@ -48,7 +48,7 @@ class Walk(NamedTuple):
     now: State
     kept: State  # what a failed round goes back to
     position: np.ndarray  # int64[node]
-    wishes: np.ndarray  # bool[child, node], the later nodes that would improve a family
+    candidates: np.ndarray  # bool[child, node], the later nodes that would improve a family
     pending: np.ndarray  # bool[node], whose family has changed since it was last moved
     flags: np.ndarray  # bool[node], scratch
     spare: np.ndarray  # int64[node], scratch
@@ -63,14 +63,14 @@ def new_walk(problem: Problem) -> Walk:
     )
     position, spare = np.empty((2, nodes), np.int64)
     pending, flags = np.empty((2, nodes), bool)
-    wishes, sets = np.empty((nodes, nodes), bool), np.empty((3, width), np.int64)
-    return Walk(now, kept, position, wishes, pending, flags, spare, sets)
+    candidates, sets = np.empty((nodes, nodes), bool), np.empty((3, width), np.int64)
+    return Walk(now, kept, position, candidates, pending, flags, spare, sets)
 
 
 @inplace_kernel
 def improve(
     problem: Problem,
-    room: Room,
+    work: Workspace,
     walk: Walk,
     priority: np.ndarray,
     turns: np.ndarray,
@@ -85,21 +85,21 @@ def improve(
     _sort_parents_first(walk, priority)
     for turn in range(len(turns)):
         if not halted(problem):
-            _refit(problem, room, walk, turns[turn : turn + 1], turns[turn : turn + 1])
-    _descend(problem, room, walk, turns)
+            _refit(problem, work, walk, turns[turn : turn + 1], turns[turn : turn + 1])
+    _descend(problem, work, walk, turns)
     _copy(walk.now, walk.kept)
     for done in range(len(draws)):
         if halted(problem):
             return
-        if _upset(problem, room, walk, draws[done]):
-            _descend(problem, room, walk, turns)
+        if _perturb(problem, work, walk, draws[done]):
+            _descend(problem, work, walk, turns)
         gain = problem.min_gain
         for node in range(len(turns)):
             gain += walk.now.scores[node] - walk.kept.scores[node]
         if gain > temperature * (1 - done / len(draws)) * math.log2(1 - draws[done, ACCEPT]):
             _copy(walk.now, walk.kept)
         else:
-            _undo(problem, room, walk)
+            _undo(problem, work, walk)
 
 
 @step
@@ -122,18 +122,20 @@ def _sort_parents_first(walk: Walk, priority: np.ndarray) -> None:
 
 
 @step
-def _refit(problem: Problem, room: Room, walk: Walk, nodes: np.ndarray, movers: np.ndarray) -> bool:
-    """Bring in line with the order those of `nodes` that are `movers`, or have or wish for one.
+def _refit(
+    problem: Problem, work: Workspace, walk: Walk, nodes: np.ndarray, movers: np.ndarray
+) -> bool:
+    """Refit those of `nodes` that are `movers`, or have one as a parent or candidate.
 
     The result is false if the order breaks a required arc.
     """
     for node in nodes:
         parents, limit, affected = walk.now.parents[node], walk.position[node], False
         for mover in movers:
-            affected |= mover == node or walk.wishes[node, mover] or holds(parents, mover)
+            affected |= mover == node or walk.candidates[node, mover] or holds(parents, mover)
         if not affected:
             continue
-        score = climb(problem, room, node, parents, walk.position, limit, walk.wishes[node])
+        score = climb(problem, work, node, parents, walk.position, limit, walk.candidates[node])
         if score != walk.now.scores[node]:
             walk.now.scores[node], walk.pending[node] = score, True
         if score == -np.inf:
@@ -142,52 +144,52 @@ def _refit(problem: Problem, room: Room, walk: Walk, nodes: np.ndarray, movers: 
 
 
 @step
-def _descend(problem: Problem, room: Room, walk: Walk, turns: np.ndarray) -> None:
+def _descend(problem: Problem, work: Workspace, walk: Walk, turns: np.ndarray) -> None:
     moved = True
     while moved:
         moved = False
         for node in turns:
             if walk.pending[node] and not halted(problem):
-                start, target = walk.position[node], _best_place(problem, room, walk, node)
+                start, target = walk.position[node], _best_place(problem, work, walk, node)
                 if target != start:
                     _shift(walk, start, target)
                     passed = walk.now.order[min(start, target) : max(start, target) + 1]
-                    _refit(problem, room, walk, passed, walk.now.order[target : target + 1])
+                    _refit(problem, work, walk, passed, walk.now.order[target : target + 1])
                     moved = True
                 walk.pending[node] = False
 
 
 @step
-def _best_place(problem: Problem, room: Room, walk: Walk, node: int) -> int:
+def _best_place(problem: Problem, work: Workspace, walk: Walk, node: int) -> int:
     """Slide a node both ways, until passing a parent or a child makes a loss.
 
     If some place is better than its own, the node is given the parents that it would have there.
     """
-    order, position, now, wishes = walk.now.order, walk.position, walk.now, walk.flags
+    order, position, now, candidates = walk.now.order, walk.position, walk.now, walk.flags
     own, theirs, chosen = walk.sets[0], walk.sets[1], walk.sets[2]
     start = target = position[node]
     best = 0.0
     for direction, end in ((-1, -1), (1, len(order))):
         copy_without(now.parents[node], node, own)
         for other in range(len(order)):
-            wishes[other] = walk.wishes[node, other]
+            candidates[other] = walk.candidates[node, other]
         position[node] = end  # before all those that it passes, or after
         own_gain = their_gain = 0.0
         for place in range(start + direction, end, direction):
             other = order[place]
             if direction < 0:
                 mine = cut = holds(own, other)
-                yours = walk.wishes[other, node]
+                yours = walk.candidates[other, node]
             else:
                 yours = cut = holds(now.parents[other], node)
-                mine = wishes[other]
+                mine = candidates[other]
             if mine:
                 limit = place + (direction > 0)
-                score = climb(problem, room, node, own, position, limit, wishes)
+                score = climb(problem, work, node, own, position, limit, candidates)
                 own_gain = score - now.scores[node]
             if yours:
                 copy_without(now.parents[other], other, theirs)
-                score = climb(problem, room, other, theirs, position, place, wishes[:0])
+                score = climb(problem, work, other, theirs, position, place, candidates[:0])
                 their_gain += score - now.scores[other]
             if own_gain + their_gain > best + problem.min_gain:
                 best, target = own_gain + their_gain, place
@@ -211,15 +213,17 @@ def _shift(walk: Walk, start: int, target: int) -> None:
 
 
 @macro
-def _upset(problem: Problem, room: Room, walk: Walk, draws: np.ndarray) -> bool:
+def _perturb(problem: Problem, work: Workspace, walk: Walk, draws: np.ndarray) -> bool:
     order, node = walk.now.order, int(draws[NODE])
     start = walk.position[node]
-    if draws[UPSET] == Upset.PROMOTE.value:
+    if draws[PERTURBATION] == Perturbation.PROMOTE.value:
         _shift(walk, start, np.int64(0))
-        return _refit(problem, room, walk, order[: start + 1], order[:1])
-    if draws[UPSET] == Upset.STRANGERS.value:
-        _add_strangers(problem, walk, node, draws[PICKS:][: 1 + int(draws[LENGTH] * MAX_STRANGERS)])
-        return _refit(problem, room, walk, order[start : start + 1], order[start : start + 1])
+        return _refit(problem, work, walk, order[: start + 1], order[:1])
+    if draws[PERTURBATION] == Perturbation.RANDOM_PARENTS.value:
+        _add_random_parents(
+            problem, walk, node, draws[PICKS:][: 1 + int(draws[LENGTH] * MAX_RANDOM_PARENTS)]
+        )
+        return _refit(problem, work, walk, order[start : start + 1], order[start : start + 1])
     for pick in draws[PICKS:][: 1 + int(draws[LENGTH] * MAX_REVERSALS)]:
         count = _list_neighbours(walk, node)
         if not count:
@@ -228,7 +232,7 @@ def _upset(problem: Problem, room: Room, walk: Walk, draws: np.ndarray) -> bool:
         first = min(walk.position[node], walk.position[other])
         last = max(walk.position[node], walk.position[other])
         moved = _tuck(walk, first, last)
-        if not _refit(problem, room, walk, order[first : last + 1], order[first : first + moved]):
+        if not _refit(problem, work, walk, order[first : last + 1], order[first : first + moved]):
             return False
         node = other
     return True
@@ -245,7 +249,7 @@ def _list_neighbours(walk: Walk, node: int) -> int:
 
 
 @inline_step
-def _add_strangers(problem: Problem, walk: Walk, node: int, picks: np.ndarray) -> None:
+def _add_random_parents(problem: Problem, walk: Walk, node: int, picks: np.ndarray) -> None:
     parents, sizes = walk.now.parents[node], problem.rows.sizes
     cells = float(sizes[node])
     for parent in parents[1 : parents[0] + 1]:
@@ -287,11 +291,11 @@ def _copy(source: State, target: State) -> None:
 
 
 @macro
-def _undo(problem: Problem, room: Room, walk: Walk) -> None:
+def _undo(problem: Problem, work: Workspace, walk: Walk) -> None:
     changed = 0
     for node in range(len(walk.position)):
         walk.position[walk.kept.order[node]], walk.pending[node] = node, False
         if walk.now.scores[node] != walk.kept.scores[node]:
             walk.spare[changed], changed = node, changed + 1
     _copy(walk.kept, walk.now)
-    _refit(problem, room, walk, walk.spare[:changed], walk.spare[:changed])  # for their wishes
+    _refit(problem, work, walk, walk.spare[:changed], walk.spare[:changed])  # for their candidates

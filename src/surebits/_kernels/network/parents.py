@@ -10,12 +10,12 @@ import numpy as np
 from numba.extending import intrinsic
 
 from surebits._kernels.compiler import inline_step, inplace_kernel, macro, step
-from surebits._kernels.counting.grouping import Rows
+from surebits._kernels.counting.grouping import DistinctRows
 from surebits._kernels.network.families import (
+    Counters,
     Scoring,
-    Scratch,
     local_score,
-    new_scratch,
+    new_counters,
     score_additions,
 )
 
@@ -39,7 +39,7 @@ class Cache(NamedTuple):
 class Problem(NamedTuple):
     """What all threads share."""
 
-    rows: Rows
+    rows: DistinctRows
     scoring: Scoring
     keys: np.ndarray  # int64[2, node], random words for a child and for a parent
     cache: Cache
@@ -51,10 +51,10 @@ class Problem(NamedTuple):
     expired: np.ndarray  # int64[1], the same for this search alone
 
 
-class Room(NamedTuple):
-    """One thread's working room."""
+class Workspace(NamedTuple):
+    """One thread's own arrays."""
 
-    scratch: Scratch
+    counters: Counters
     cache: Cache  # for when the shared one is full
     scores: np.ndarray  # float64[node]
     growth: np.ndarray  # float64[BRANCHES + 2 * nodes], the last growth that was found
@@ -67,10 +67,10 @@ def new_cache(nodes: int, share: int = 1) -> Cache:
     return Cache(np.zeros(slots, np.int64), growths, np.array([1, 0], np.int64))
 
 
-def new_room(problem: Problem) -> Room:
+def new_workspace(problem: Problem) -> Workspace:
     nodes = len(problem.allowed)
-    return Room(
-        scratch=new_scratch(problem.rows),
+    return Workspace(
+        counters=new_counters(problem.rows),
         cache=new_cache(nodes, share=16),
         scores=np.empty(nodes),
         growth=np.empty(BRANCHES + 2 * nodes),
@@ -111,17 +111,17 @@ def add(parents: np.ndarray, node: int) -> None:
 @step
 def climb(
     problem: Problem,
-    room: Room,
+    work: Workspace,
     child: int,
     parents: np.ndarray,
     position: np.ndarray,
     limit: int,
-    wishes: np.ndarray,
+    candidates: np.ndarray,
 ) -> float:
     """Improve `parents`, in place, with nodes whose position is below `limit`; return the score.
 
     Parents are added while that helps, and then dropped or exchanged. The score is −∞ if a
-    required parent comes too late. `wishes`, unless it is empty, marks the later nodes that
+    required parent comes too late. `candidates`, unless it is empty, marks the later nodes that
     would improve the result.
     """
     for place in range(parents[0], 0, -1):
@@ -130,15 +130,15 @@ def climb(
                 return -np.inf
             copy_without(parents, parents[place], parents)
     while True:
-        for node in range(len(wishes)):
-            wishes[node] = False
+        for node in range(len(candidates)):
+            candidates[node] = False
         score, best, dropped, added = -np.inf, -np.inf, -1, -1
         for place in range(parents[0] + 1):
             without = parents[place] if place else -1
             if place and problem.required[without, child]:
                 continue
-            copy_without(parents, without, room.others)
-            growth = _find_growth(problem, room, child, room.others)
+            copy_without(parents, without, work.others)
+            growth = _find_growth(problem, work, child, work.others)
             if not place:
                 score = best = growth[SCORE]
             elif growth[SCORE] > best + problem.min_gain:
@@ -149,8 +149,8 @@ def climb(
                     break
                 if position[node] < limit:
                     best, dropped, added = growth[branch], without, node
-                elif len(wishes):
-                    wishes[node] = True
+                elif len(candidates):
+                    candidates[node] = True
             if halted(problem):
                 return score
             if not place and added >= 0:
@@ -168,14 +168,14 @@ def halted(problem: Problem) -> bool:
 
 
 @macro
-def _find_growth(problem: Problem, room: Room, child: int, parents: np.ndarray) -> np.ndarray:
+def _find_growth(problem: Problem, work: Workspace, child: int, parents: np.ndarray) -> np.ndarray:
     """An array that starts with the family's growth."""
     key = problem.keys[0, child]
     for parent in parents[1 : parents[0] + 1]:
         key ^= problem.keys[1, parent]
     cache = problem.cache
     if is_full(cache):
-        cache = room.cache
+        cache = work.cache
         if is_full(cache):
             empty(cache)
     slots, growths, taken = cache
@@ -186,16 +186,16 @@ def _find_growth(problem: Problem, room: Room, child: int, parents: np.ndarray) 
             return growths[start:]
         slot = (slot + 1) & (len(slots) - 1)
         start = _acquire(slots, slot)
-    _grow(problem, room, child, parents)
-    room.growth[KEY] = key >> 10  # what a float holds; the slot depends on the rest
-    length = int(room.growth[END])
+    _grow(problem, work, child, parents)
+    work.growth[KEY] = key >> 10  # what a float holds; the slot depends on the rest
+    length = int(work.growth[END])
     start = _take(taken, USED, length)
     if start + length <= len(growths):
         _take(taken, FILLED, 1)
         for place in range(length):
-            growths[start + place] = room.growth[place]
+            growths[start + place] = work.growth[place]
         _release(slots, slot, start)  # may hide another thread's growth, which is found again
-    return room.growth
+    return work.growth
 
 
 @inplace_kernel
@@ -213,16 +213,16 @@ def empty(cache: Cache) -> None:
 
 
 @macro
-def _grow(problem: Problem, room: Room, child: int, parents: np.ndarray) -> None:
-    growth, scores, end = room.growth, room.scores, BRANCHES
+def _grow(problem: Problem, work: Workspace, child: int, parents: np.ndarray) -> None:
+    growth, scores, end = work.growth, work.scores, BRANCHES
     if parents[0] == problem.max_parents:
         score = local_score(
-            problem.rows, problem.scoring, room.scratch, child, parents[1 : parents[0] + 1]
+            problem.rows, problem.scoring, work.counters, child, parents[1 : parents[0] + 1]
         )
         scores = scores[:0]
     else:
         score = score_additions(
-            problem.rows, problem.scoring, room.scratch, child, parents[1 : parents[0] + 1], scores
+            problem.rows, problem.scoring, work.counters, child, parents[1 : parents[0] + 1], scores
         )
     for node in range(len(scores)):
         if scores[node] > score + problem.min_gain and problem.allowed[node, child]:
