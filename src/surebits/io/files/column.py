@@ -20,7 +20,7 @@ from surebits.io.hashed import index_text
 SAMPLE = 2048  # cells that show whether values repeat enough to be read once each
 SERIAL_DAY = 25_569  # a spreadsheet's number for 1 January 1970
 
-_SPACES = " \t\r\n\xa0\u2002\u2003\u2007\u2009\u200b\u202f\u3000\ufeff"
+_SPACES = "\0 \t\r\n\xa0\u2002\u2003\u2007\u2009\u200b\u202f\u3000\ufeff"
 _PLAIN_FORMS = {
     Plain.UNMARKED.value: Form("number"),
     Plain.SERIAL.value: Form("number", (), "serial"),

@@ -283,7 +283,9 @@ def _array_records(file: File) -> Iterator[Records]:
                     cause = _cause(error)
             lines, text = lines + text.count("\n", 0, at), text[at:]
             if len(text) > MAX_ROW_BYTES or (not more and (cause or marks not in ("]", "[]"))):
-                problem = f"is not part of an array of JSON objects ({cause or 'it is cut short'})."
+                problem = (
+                    f"is not part of an array of JSON objects ({cause or 'it has no proper end'})."
+                )
                 raise file.fault(0, b"\n" * lines, problem)
             yield records
             if not more:

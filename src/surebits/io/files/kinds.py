@@ -20,6 +20,8 @@ RARE = 0.01
 GAPS = ("empty", "gap word")
 NEARLY = 9  # numbers for each stray, in a column that is nearly all numbers
 
+_UNMARKED, _POINT = Form("number"), Form("number", (".",))
+
 
 class Conversion(NamedTuple):
     """How every cell of a column is converted."""
@@ -79,7 +81,7 @@ class Evidence:
     def arrow_type(self, conversion: Conversion) -> pa.DataType | None:
         """The type, if any, to which Arrow may convert further cells, whatever their forms."""
         if conversion == Conversion("number", ".") and self.fractions:
-            return None if self.wants_examples(Form("number", (".",))) else pa.float64()
+            return None if self.wants_examples(_POINT) else pa.float64()
         iso = Form("date", (), "time")
         plain = conversion.dtype == "M8[us]" and not conversion.unit and not conversion.with_words
         return pa.timestamp("us") if plain and not self.wants_examples(iso) else None
@@ -112,6 +114,8 @@ class Evidence:
             return Verdict([Conversion("number", ".") if gaps_only else TEXT])
         if all(form.kind == "truth" for form in filled):
             return Verdict([Conversion("truth", dtype="?")])
+        if all(form in (_UNMARKED, _POINT) for form in filled):  # the usual case, sooner
+            return Verdict([Conversion("number", ".")])
         conversions = self._best_conversions(filled)
         fitting = [form for form in filled if conversions[0].fits(form)]
         strays = [form for form in filled if form not in fitting]

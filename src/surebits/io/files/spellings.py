@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from surebits._kernels.text.fields import EXACT_DIGITS
-from surebits.io.arrow import text_array, text_buffers, to_numpy
+from surebits.io.arrow import from_numpy, text_array, text_buffers, to_numpy
 from surebits.io.columns import MISSING_WORDS
 from surebits.io.files.times import WORD, Form, Read, places, read_iso, time_reader
 from surebits.io.hashed import index_text
@@ -73,12 +73,15 @@ def find_groups(texts: pa.Array) -> Iterator[Group]:
             yield Group(form, cells, {"": np.full(len(cells), value)})
         elif size <= MAX_LENGTH and "9" in shape and (read := _reader(shape)):
             cells = np.flatnonzero(codes == code)
-            letters = np.lib.stride_tricks.sliding_window_view(data, size)[offsets[cells]]
+            own = texts if len(shapes) == 1 else texts.take(from_numpy(cells))
+            ends, letters = text_buffers(own)
+            letters = letters[ends[0] : ends[-1]].reshape(-1, size)
             for form, chosen, values in read(letters):
                 if chosen.all():
                     yield Group(form, cells, values)
-                elif chosen.any():
-                    yield Group(form, cells[chosen], {s: v[chosen] for s, v in values.items()})
+                elif len(some := np.flatnonzero(chosen)):
+                    styled = {s: values[s].take(some) for s in form.styles or values}
+                    yield Group(form, cells.take(some), styled)
         else:
             words[code] = True
     if words.any():
