@@ -89,10 +89,12 @@ def csv(rows=10**7):
 def harder(rows=10**6):
     """Text that is slower to rank: many columns, times, exponents, and JSON Lines."""
     rng = np.random.default_rng(0)
+    zoned = pa.timestamp("s", "UTC")
     recipes = {
         "rounded floats": (2000, rows // 100, lambda n: rng.normal(size=n).round(2)),
         "times": (5, rows, lambda n: rng.integers(10**9, size=n).astype("M8[s]")),
         "exponents": (5, rows, lambda n: rng.normal(size=n) * 1e-12),
+        "times with a zone": (5, rows, lambda n: pa.array(rng.integers(10**9, size=n), zoned)),
     }
 
     def against(read, job, path):

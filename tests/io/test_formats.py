@@ -37,10 +37,12 @@ def partitioned(tmp_path):
 def test_partitions_are_columns_however_the_files_are_named(partitioned):
     folder, table = partitioned
     files = sorted(folder.rglob("*.parquet"))
+    (folder / "_temporary").mkdir()
+    (folder / "_temporary/part.parquet").write_text("unfinished")
     for data in (
         folder,
         files,
-        sorted(folder.iterdir()),
+        sorted(folder.glob("y*")),
         f"{folder}/*/*/*.parquet",
         f"{folder}/**",
     ):
@@ -57,6 +59,7 @@ def test_links_are_followed_once_and_litter_is_passed_over(partitioned, tmp_path
     for name in ("desktop.ini", "Thumbs.db", "~$book.xlsx", ".DS_Store"):
         (folder / name).write_text("junk")
     assert contents(folder)[0] == table
+    assert contents([*sorted(folder.glob("year=*")), folder / "~$book.xlsx"])[0] == table
     (folder / "gone").symlink_to(tmp_path / "nowhere")
     with pytest.raises(ValueError, match="link to nothing"):
         contents(folder)
@@ -67,12 +70,13 @@ def test_links_are_followed_once_and_litter_is_passed_over(partitioned, tmp_path
 )
 def test_tables_with_a_log_are_refused_by_name(partitioned, log, name):
     folder, table = partitioned
+    files = sorted(folder.rglob("*.parquet"))
     (folder / log).parent.mkdir()
     (folder / log).write_text("{}")
-    for data in (folder, folder.parent, folder / "year=2024", f"{folder}/*/*/*.parquet"):
+    for data in (folder, folder.parent, folder / "year=2024", f"{folder}/*/*/*.parquet", files):
         with pytest.raises(ValueError, match=f"{name} table.* Pass "):
             contents(data)
-    assert contents(sorted(folder.rglob("*.parquet")))[0] == table
+    assert contents(pyarrow.dataset.dataset(files))[0] == {"x": table["x"]}
 
 
 @pytest.mark.parametrize(

@@ -114,3 +114,34 @@ def test_json_is_read_alike_by_both_parsers(read, monkeypatch):
             patch.setattr(json_records, "BLOCK_BYTES", 100)
             patch.setattr(json_records, "HEAD_BYTES", 60)
             assert read("\n".join(map(json.dumps, records)), "t.jsonl") == expected
+
+
+BIF = """network "n" { property made by hand; }
+variable a { type discrete [ 2 ] { yes, "no way" }; }
+// a comment
+variable b { type discrete [ 3 ] { 1, 2, 3 }; property position = (1, 2); }
+probability ( a ) { table 0.25, 0.75; }
+probability ( b | a ) { (yes) 0.1, 0.2, 0.7; default 0.5 0.5 0; }
+"""
+
+
+def test_damaged_bif(tmp_path):
+    path, rng, read = tmp_path / "n.bif", random.Random(0), 0
+    path.write_text(BIF)
+    sb.network.read(path).write(path)
+    rows = {"a b": [1.5, 2, 7] * 9, "c": ["x y", None, "é"] * 9}
+    named = sb.network.fit(sb.network.search(rows), rows)
+    named.write(ours := tmp_path / "ours.bif")
+    pieces = [*PIECES, *"()/*", "table", "default", "nan", "inf", "variable", "-1"]
+    for text in [BIF, path.read_text(), ours.read_text()] * 500:
+        path.write_text(damaged(text, rng, pieces))
+        try:
+            network = sb.network.read(path)
+        except ValueError as error:
+            assert type(error) is ValueError
+            assert "\n" not in str(error)
+        else:
+            read += 1
+            network.write(ours)
+            assert sb.network.read(ours).states == network.states
+    assert 0 < read < 1000

@@ -23,7 +23,7 @@ Files = Annotated[
     list[str],
     Parameter(
         name="FILE",
-        help="CSV, Parquet, JSON Lines or a workbook; several, a folder, or - for standard input.",
+        help="CSV, Parquet, JSON, a workbook and more; several, a folder, or - for standard input.",
     ),
 ]
 Target = Annotated[str, Parameter(alias="-t", metavar="COLUMN", help="The column to explain.")]

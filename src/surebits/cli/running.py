@@ -69,7 +69,7 @@ def _kind_of(path: str | None, extensions: Collection[str]) -> str:
 def check_destinations(wanted: Sequence[str | None], files: Sequence[str]) -> None:
     """Refuse a path that cannot be written, that is given twice, or that is one of the inputs."""
     paths = [path for path in wanted if path is not None]
-    inputs = [found for file in files for found in find_files(file)]
+    inputs = find_files(files) if files else []
     if len({Path(path).resolve() for path in paths}) < len(paths):
         raise ValueError(f"Two of the outputs are one file: {listed(paths)}. Give each its own.")
     for path in paths:

@@ -44,7 +44,7 @@ _TEXT = {"a workbook", "JSON", "delimited text"}  # whose columns are typed by w
 def open_files(paths: Any, options: ReadOptions) -> Source:
     """The table in a file, a folder or a list of them; ``"-"`` is standard input."""
     given = list(map(os.fspath, paths if isinstance(paths, list | tuple) else [paths]))
-    found = [file for path in given for file in find_files(path)]
+    found = find_files(given)
     files = [File.named(path) for path in found]
     formats = {
         file: _format(file, path) for file, path in zip(files, found, strict=True) if file.size

@@ -14,32 +14,36 @@ _LITTER = ("desktop.ini", "thumbs.db", "icon\r", "_$folder$", ".sas7bcat")
 _LOGS = {
     "_delta_log": ("a Delta", "deltalake.DeltaTable(path).to_pyarrow_dataset()"),
     "metadata/*.metadata.json": ("an Iceberg", "polars.scan_iceberg(table)"),
-    ".hoodie": ("a Hudi", "spark.read.format('hudi').load(path)"),
+    ".hoodie": ("a Hudi", "an Arrow table of its live rows"),
 }
 
 
-def find_files(path: str) -> list[str]:
-    """The files at a path, which may be a folder or hold wildcards."""
-    path = os.path.expanduser(path)
+def find_files(paths: Sequence[str]) -> list[str]:
+    """The files at some paths, which may be folders or hold wildcards."""
+    named = [path for path in paths if not _is_litter(path)] or paths  # as a shell lists them
+    files = [file for path in named for file in _expand(os.path.expanduser(path))]
+    if len(files) > 1 or not os.path.isfile(os.path.expanduser(named[0])):
+        for folder in dict.fromkeys(f for file in files for f in _table_folders(file)):
+            for mark, (kind, reader) in _LOGS.items():
+                if any(folder.glob(mark)):
+                    raise ValueError(
+                        f"{quoted(str(folder))} is {kind} table, whose files may hold rows that "
+                        f"were replaced or deleted. Pass {reader} or a Spark frame, or export it."
+                    )
+    return files
+
+
+def _expand(path: str) -> list[str]:
     if path == "-" or (os.path.exists(path) and not os.path.isdir(path)):
         return [path]
-    matches = (
-        [path]
-        if os.path.isdir(path)
-        else list(filter(_holds_rows, glob.glob(path, recursive=True)))
-    )
+    matches = [path] if os.path.isdir(path) else glob.glob(path, recursive=True)
     if not matches:
         raise ValueError(f"There is no file or folder {quoted(path)}.")
     seen: set[str] = set()
-    if not (files := [file for match in sorted(matches) for file in _walk(match, seen)]):
-        raise ValueError(f"There are no files in the folder {quoted(path)}.")
-    for folder in dict.fromkeys(f for file in files for f in _table_folders(file)):
-        for mark, (kind, reader) in _LOGS.items():
-            if any(folder.glob(mark)):
-                raise ValueError(
-                    f"{quoted(str(folder))} is {kind} table, whose folder also holds rows that "
-                    f"were replaced or deleted. Pass {reader}, or a Spark frame, or export it."
-                )
+    spelled = set(Path(path).parts)
+    wanted = (m for m in sorted(matches) if all(map(_holds_rows, set(Path(m).parts) - spelled)))
+    if not (files := [file for match in wanted for file in _walk(match, seen)]):
+        raise ValueError(f"There are no files in {quoted(path)}.")
     return files
 
 
@@ -79,11 +83,16 @@ def _walk(path: str, seen: set[str]) -> Iterator[str]:
             yield from _walk(entry, seen)
 
 
-def _holds_rows(path: str) -> bool:
-    """Checksums, marks of success, lock files and what desktops leave behind do not."""
-    name = os.path.basename(path.rstrip(os.sep))
-    hidden = name.startswith((".", "~$")) or (name.startswith("_") and "=" not in name)
-    return not hidden and not name.lower().endswith(_LITTER)
+def _holds_rows(name: str) -> bool:
+    """Checksums, marks of success and unfinished parts do not."""
+    hidden = name.startswith(".") or (name.startswith("_") and "=" not in name)
+    return not hidden and not _is_litter(name)
+
+
+def _is_litter(path: str) -> bool:
+    """Whether it is a lock file or the like, which some program has left beside the rows."""
+    name = os.path.basename(path).lower()
+    return name.startswith("~$") or name.endswith(_LITTER)
 
 
 def _table_folders(file: str) -> Iterator[Path]:

@@ -5,9 +5,6 @@ columns wait on disk. Arrow parses the blocks that fit the keys and types seen s
 infer them, it would refuse mixed types and round long ids, so Python's parser takes the others.
 """
 
-import io
-import json
-import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from decimal import Decimal
@@ -21,12 +18,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.json
 
-from surebits.io.arrow import from_numpy, in_one_piece, strings, text_array, text_buffers
+from surebits.io.arrow import in_one_piece, text_array, text_buffers
 from surebits.io.base import Batch, Part, Source
+from surebits.io.files.json_values import (
+    Records,
+    array_records,
+    line_records,
+    sound,
+    sound_texts,
+    spelled,
+    typed_array,
+)
 from surebits.io.files.rows import after_last
-from surebits.io.files.spellings import beyond_doubt
 from surebits.io.files.streams import (
-    MAX_ROW_BYTES,
     MB,
     Block,
     File,
@@ -40,9 +44,6 @@ from surebits.support.threads import thread_count, thread_map
 BLOCK_BYTES, HEAD_BYTES = 2 * MB, 2**14
 MAX_BLOCK_CELLS, PART_CELLS = 10**8, 2**23
 
-_DECODER = json.JSONDecoder(parse_float=Decimal)  # which keeps 1.10 as it is written
-_DIGITS, _BETWEEN = re.compile(r"-?\d+(\.\d+)?"), re.compile(r"\s*[,\[\]]?\s*")
-_BROKEN = (ValueError, ArithmeticError, RecursionError)
 _TYPES: dict[frozenset[Any], pa.DataType] = {  # a type in a tuple is that of a list's items
     frozenset(): pa.null(),
     frozenset([bool]): pa.bool_(),
@@ -55,7 +56,6 @@ _TYPES: dict[frozenset[Any], pa.DataType] = {  # a type in a tuple is that of a 
     frozenset([list, (str,)]): pa.list_(pa.large_string()),
 }
 
-Records = list[dict[str, Any]]
 Keys = tuple[str, ...]  # from the outermost in
 
 
@@ -104,11 +104,13 @@ class JsonColumns:
             head = stream.read(HEAD_BYTES)
         start = 3 * head.startswith("\ufeff".encode())
         if head[start:].lstrip().startswith(b"["):
-            yield from (self._save_records(file, records) for records in _array_records(file))
+            yield from (
+                self._save_records(file, records) for records in array_records(file, BLOCK_BYTES)
+            )
             return
         if not self._kinds and (end := head.rfind(b"\n") + 1):
             first = Block(np.frombuffer(head[start:end], np.uint8), start, 0, last=False)
-            self._learn(file, _line_records(file, first))
+            self._learn(file, line_records(file, first))
         cut = partial(after_last, wanted=b"\r\n")
         blocks = file.blocks(
             repeat(BLOCK_BYTES), cut, start, "JSON Lines has an object on each line."
@@ -117,7 +119,7 @@ class JsonColumns:
             schema = self._schema
             for block, saved in zip(wave, thread_map(self._by_arrow, wave), strict=True):
                 saved = saved or (self._by_arrow(block) if self._schema is not schema else None)
-                yield saved or self._save_records(file, _line_records(file, block))
+                yield saved or self._save_records(file, line_records(file, block))
                 self._advance(block.share)
 
     def _by_arrow(self, block: Block) -> Saved | None:
@@ -144,9 +146,9 @@ class JsonColumns:
         for keys, values in columns.items():
             if (kind := self._type(keys)) is None:
                 beside_numbers = bool(self._kinds[keys] & {int, float})
-                arrays.append(_texts([_text(value, beside_numbers) for value in values]))
+                arrays.append(sound_texts([spelled(value, beside_numbers) for value in values]))
             else:
-                arrays.append(_array(values, kind))
+                arrays.append(typed_array(values, kind))
                 self._typed.update([keys] * (kind != pa.null()))
         return self._save([".".join(keys) for keys in columns], arrays, len(records))
 
@@ -175,7 +177,7 @@ class JsonColumns:
         self, file: File, records: Records, outer: Keys
     ) -> Iterator[tuple[Keys, list[Any]]]:
         names = dict.fromkeys(chain.from_iterable(records))
-        new = sum((*outer, _sound(name)) not in self._kinds for name in names)
+        new = sum((*outer, sound(name)) not in self._kinds for name in names)
         check_width(width := len(self._kinds) + new)
         if width * len(records) > MAX_BLOCK_CELLS:
             raise ValueError(
@@ -183,7 +185,7 @@ class JsonColumns:
                 "them to make a table. Turn keys that are data into values."
             )
         for name in names:
-            keys, values = (*outer, _sound(name)), list(map(dict.get, records, repeat(name)))
+            keys, values = (*outer, sound(name)), list(map(dict.get, records, repeat(name)))
             kinds: set[Any] = {float if k is Decimal else k for k in set(map(type, values))} - {
                 NoneType
             }
@@ -236,7 +238,10 @@ class JsonFile(Source):
         kind = self._columns.types[name]
         listed = kind is not None and pa.types.is_list(kind)
         if listed and name not in self.lists:
-            chunks, kind = [_texts([_text(row) for row in c.to_pylist()]) for c in chunks], None
+            chunks, kind = (
+                [sound_texts([spelled(row) for row in c.to_pylist()]) for c in chunks],
+                None,
+            )
         kind = pa.large_string() if kind in (None, pa.null()) else kind
         array = pa.concat_arrays(
             [c if c.type == kind else c.cast(kind, safe=False) for c in chunks]
@@ -244,86 +249,3 @@ class JsonFile(Source):
         return pa.chunked_array(
             [text_array(*text_buffers(array)) if kind == pa.large_string() else array]
         )
-
-
-def _line_records(file: File, block: Block) -> Records:
-    records, lines = [], io.StringIO(file.decode(block), newline=None)
-    for number, line in enumerate(map(str.strip, lines)):
-        if line:
-            try:
-                record, end = _DECODER.raw_decode(line)
-                if type(record) is not dict or end < len(line):
-                    raise ValueError("it holds more, or something else")
-            except _BROKEN as error:
-                problem = f"is not one JSON object ({_cause(error)}), nor is the file an array."
-                raise file.fault(block.position, b"\n" * number, problem) from None
-            records.append(record)
-    return records
-
-
-def _array_records(file: File) -> Iterator[Records]:
-    """The objects of an array, some at a time, so that the file need not fit in memory."""
-    with file.open() as (stream, _):
-        reader, text, marks, lines = io.TextIOWrapper(stream, "utf-8-sig"), "", "", 0
-        while True:
-            more = reader.read(max(BLOCK_BYTES, len(text)))
-            text, records, at, cause = text + more, [], 0, ""
-            while (between := _BETWEEN.match(text, at)) and not cause:
-                marks, at = marks + between[0].strip(), between.end()
-                if at == len(text):
-                    break
-                try:
-                    if marks in ("[", ",") and text[at] == "{":
-                        record, at = _DECODER.raw_decode(text, at)
-                        records.append(record)
-                        marks = ""
-                    elif not between[0]:
-                        cause, more = "it holds something else", ""
-                except _BROKEN as error:
-                    cause = _cause(error)
-            lines, text = lines + text.count("\n", 0, at), text[at:]
-            if len(text) > MAX_ROW_BYTES or (not more and (cause or marks not in ("]", "[]"))):
-                problem = (
-                    f"is not part of an array of JSON objects ({cause or 'it has no proper end'})."
-                )
-                raise file.fault(0, b"\n" * lines, problem)
-            yield records
-            if not more:
-                return
-
-
-def _cause(error: Exception) -> str:
-    deep = isinstance(error, RecursionError)
-    return "it nests too deeply" if deep else getattr(error, "msg", str(error))[:100]
-
-
-def _array(values: list[Any], kind: pa.DataType) -> pa.Array:
-    if kind == pa.large_string():
-        return _texts([value or "" for value in values])
-    if pa.types.is_list(kind):
-        items = list(chain.from_iterable(filter(None, values)))
-        ends = np.cumsum([0, *(len(value or ()) for value in values)], dtype=np.int32)
-        gaps = from_numpy(np.array([value is None for value in values]))
-        return pa.ListArray.from_arrays(from_numpy(ends), _array(items, kind.value_type), mask=gaps)
-    if kind == pa.null():
-        return pa.nulls(len(values))
-    dtype = {pa.bool_(): np.bool_, pa.int64(): np.int64}.get(kind, np.float64)
-    present = np.array([value is not None for value in values], np.bool_)
-    return from_numpy(np.array([value or 0 for value in values], dtype), present)
-
-
-def _text(value: Any, beside_numbers: bool = False) -> str:
-    if type(value) is str:  # beside numbers, "7" keeps its quotes and so differs from 7
-        return f'"{value}"' if beside_numbers and _DIGITS.fullmatch(value) else value
-    if type(value) is Decimal:
-        return beyond_doubt(str(value))
-    return "" if value is None else json.dumps(value, ensure_ascii=False, default=float)
-
-
-def _texts(texts: list[str]) -> pa.Array:
-    return strings(texts if all(map(str.isascii, texts)) else map(_sound, texts))
-
-
-def _sound(text: str) -> str:
-    """Half an emoji, which JSON can spell and UTF-8 cannot, stays an escape."""
-    return text.encode(errors="backslashreplace").decode()

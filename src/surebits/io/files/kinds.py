@@ -82,13 +82,17 @@ class Evidence:
         """The type, if any, to which Arrow may convert further cells, whatever their forms."""
         if conversion == Conversion("number", ".") and self.fractions:
             return None if self.wants_examples(_POINT) else pa.float64()
-        iso = Form("date", (), "time")
-        plain = conversion.dtype == "M8[us]" and not conversion.unit and not conversion.with_words
-        return pa.timestamp("us") if plain and not self.wants_examples(iso) else None
+        iso = Form("date", (), "time", conversion.unit)
+        plain = (
+            conversion.dtype == "M8[us]" and iso.unit in ("", "UTC") and not conversion.with_words
+        )
+        return (
+            pa.timestamp("us", iso.unit or None) if plain and not self.wants_examples(iso) else None
+        )
 
     def add_converted(self, conversion: Conversion, values: pa.Array) -> None:
         """Count cells that Arrow has converted. They favour no style, so they cannot tip a tie."""
-        self.add(Form(conversion.kind), len(values) - values.null_count, ())
+        self.add(Form(conversion.kind, unit=conversion.unit), len(values) - values.null_count, ())
         self.add(Form("empty"), values.null_count, ())
 
     def merge(self, other: Self) -> None:
@@ -173,12 +177,12 @@ class Evidence:
         ]
 
     def _unit(self, kind: str, filled: list[Form]) -> str:
-        """The currency, unit or zone of half the cells; any zone will do in place of none."""
+        """The currency or unit of half the cells. If half have zones, UTC or else the commonest."""
         units: Counter[str] = Counter()
         for form in filled:
             if form.unit and form.kind == kind:
                 units[form.unit] += self.cells[form]
-        unit = min(units, key=lambda unit: (-units[unit], unit), default="")
+        unit = min(units, key=lambda unit: (unit != "UTC", -units[unit], unit), default="")
         cells = units.total() if kind == "date" else units[unit]
         return unit if 2 * cells >= self._count(filled) else ""
 
