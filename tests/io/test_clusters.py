@@ -166,3 +166,20 @@ def test_spark(spark, frame):
     assert_same_ranking(spread.repartition(6, "label"), frame)  # half are empty
     assert_same_ranking(spread, frame, "size", weights="weight")
     assert_same_codes(spread, frame)
+
+
+@pytest.mark.parametrize("form", ["csv", "json", "parquet"])
+def test_folders_that_spark_wrote(spark, frame, tmp_path, form):
+    frame = frame[["word", "size", "label"]].replace({"word": {"a": 'say "a", twice'}})
+    rows = spark.createDataFrame(pa.table(frame)).repartition(8, "label")
+    rows.write.option("header", True).format(form).save(str(tmp_path / "plain"))
+    rows.write.option("header", True).partitionBy("label").format(form).save(str(tmp_path / "cut"))
+    for folder in tmp_path.iterdir():
+        assert_same_ranking(folder, frame)
+
+
+def test_dask_reads_parquet_without_distributed(frame, tmp_path, monkeypatch):
+    dd.from_pandas(frame[::-1], 2, sort=False).to_parquet(tmp_path)
+    assert_same_ranking(tmp_path, frame)
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    assert_same_ranking(dd.read_parquet(tmp_path), frame)

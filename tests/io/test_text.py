@@ -29,6 +29,8 @@ def clock(*parts):
         "a\t\tb\n1\t \t2.5\n30\t-4\n5 6\n",
         '"a" "b"\r\n1 2.5\r\n30 -4\r\n5 6\r\n',
         "# made by a model, today\na b\n1 2.5\n30 -4\n5 6\n",
+        "# a b\n1 2.5\n30 -4\n5 6\n",
+        "A long title\na b\n1 2.5\n30 -4\n5 6\n",
     ],
 )
 def test_numbers_are_split_at_runs_of_spaces(read, text):
@@ -52,6 +54,14 @@ def test_numbers_are_split_at_runs_of_spaces(read, text):
 )
 def test_marks_inside_fields_do_not_split_them(read, text, names):
     assert list(read(text)[0]) == names
+
+
+def test_comments_above_rows_without_a_header(read):
+    assert read("# by the model\n1 2\n3 4\n", header=False)[0] == {
+        "column_1": [1, 3],
+        "column_2": [2, 4],
+    }
+    assert list(read("#,name\n1,a\n2,b\n")[0]) == ["#", "name"]
 
 
 def test_a_ragged_row_of_spaced_numbers_is_refused(read):
@@ -79,7 +89,7 @@ def test_wording_under_the_header_is_no_respondent(read, rows):
     assert notes.count("describes the columns") == len(rows)
 
 
-@pytest.mark.parametrize("row", ["no idea,a,will not say", "NA,c,NA", "1,Why ask?,2"])
+@pytest.mark.parametrize("row", ["no idea,a,will not say", "NA,c,NA", "old,c,many", "1,Why ask?,2"])
 def test_an_odd_first_respondent_stays(read, row):
     assert len(read("\n".join(["Q1,Q2,Q3", row, *ANSWERS]))[0]["Q1"]) == 41
 

@@ -8,6 +8,7 @@ from surebits.io.columns import MISSING_WORDS
 from surebits.io.files.layout import HEAD_ROWS
 
 DELIMITERS = "\t;,|"  # the first wins a tie
+NEARLY_ALL = 0.9  # of the lines; the reader will refuse the others by their number
 
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?|inf")
 _SPACED = re.compile(r"(?<![^\s])[-+.\d]+ +(?!\d{3}\b)[-+.\d]+(?![^\s])")  # but not 1 234
@@ -19,7 +20,8 @@ def find_delimiter(head: bytes, quoting: bool) -> str | None:
     text = head.decode("latin-1")
     text = re.sub(r'"[^"]*"', "_", text) if quoting else text
     lines = re.split("[\r\n]+", text.strip("\r\n"))
-    lines = lines[: min(HEAD_ROWS, max(len(lines) - 1, 2))]  # the last may be cut short
+    cut_short = len(lines) > 3 and text[-1] not in "\r\n"
+    lines = lines[: min(HEAD_ROWS, len(lines) - cut_short)]
     if _are_spaced_numbers([line for line in lines if line.strip() and line[0] not in "#%"]):
         return " "
     marks = ["".join(mark for mark in DELIMITERS if mark in line) for line in lines]
@@ -43,10 +45,14 @@ def _are_spaced_numbers(lines: list[str]) -> bool:
     widths = Counter(map(len, rows))
     width = max(widths, key=widths.__getitem__, default=0)
     top = next((at for at, row in enumerate(rows) if len(row) == width), 0)
-    if width < 2 or widths[width] < 0.9 * (len(rows) - top):
+    if width < 2 or widths[width] < NEARLY_ALL * (len(rows) - top):
         return False
-    tabs = {line.count("\t") for line in lines[top:]}
-    if len(tabs) == 1 and tabs != {0} and not _SPACED.search("\n".join(lines[top + 1 :])):
+    ((tabs, count),) = Counter(line.count("\t") for line in lines[top:]).most_common(1)
+    if (
+        tabs
+        and count >= NEARLY_ALL * (len(rows) - top)
+        and not _SPACED.search("\n".join(lines[top + 1 :]))
+    ):
         return False  # tabs alone will do
     # Under a header of another width, the spaces are inside the values, as in 1 234.
     if top and any(map(_NUMBER.fullmatch, rows[top])):

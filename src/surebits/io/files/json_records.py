@@ -215,6 +215,8 @@ class JsonFile(Source):
 
     def __init__(self, columns: JsonColumns, blocks: list[Saved]) -> None:
         self._columns, self._blocks = columns, [block for block in blocks if block.rows]
+        if sum(block.rows for block in blocks) == 1:
+            self.hint = "The file is one object, so one row; pandas needs orient='records'."
 
     def parts(self, columns: Sequence[str]) -> Iterator[Part]:
         cells = max((max(b.rows * len(columns), b.size // 4) for b in self._blocks), default=1)

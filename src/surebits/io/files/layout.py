@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, chain
+from itertools import chain, takewhile
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -23,6 +23,7 @@ SHORT_RUN = 12  # of a group's rows, a few may be empty
 
 TOTAL = re.compile(r"(grand )?totals?:?|sum(me)?:?|gesamt:?|totale|totaal", re.IGNORECASE)
 _NUMERIC = re.compile(r"[-+−(]?[$€£¥]?[-.]?\d[\d\s.,:/'eE+-]*[%)]?")
+_BOUNDS = "<>=~≤≥ "
 _BRACKETED = re.compile(r"\(.*\)|\[.*\]|-*")
 _ANSWER_LABELS = {"Response", "Open-Ended Response"}  # SurveyMonkey's, under a plain question
 
@@ -42,21 +43,25 @@ class Layout(NamedTuple):
 def find_layout(written: list[Row], header: bool, titles: bool) -> Layout:
     """Read the first rows of a table, of which there is at least one."""
     rows = [list(map(str.strip, row)) for row in written]
-    if not header:
-        return Layout([*_names([""] * len(rows[0]), rows)], [], 0, [])
-    top, notes = _title_rows(rows) if titles else 0, []
-    for upper in range(max(top - 1, 0), min(top + 1, len(rows) - 1)):
-        if names := _joined_names(rows[upper], rows[upper + 1], rows[upper + 2 :]):
-            top, body = upper, rows[upper + 2 :]
+    top = _comment_rows(rows, header) if titles else 0
+    if header and top and _is_commented_header(rows[top - 1], rows[top]):
+        top -= 1
+        rows[top] = rows[top][1:]
+    elif header and titles:
+        top += _title_rows(rows[top:])
+    names, body, notes = rows[top], rows[top + 1 :], []
+    for upper in range(max(top - 1, 0), min(top + 1, len(rows) - 1)) if header else ():
+        if joined := _joined_names(rows[upper], rows[upper + 1], rows[upper + 2 :]):
+            top, names, body = upper, joined, rows[upper + 2 :]
             notes.append("The header has two rows; names are made of both, as in 'upper: lower'.")
             break
-    else:
-        names, body = rows[top], rows[top + 1 :]
     if top:
         notes.append(
             f"Skipped {plural(top, 'row')} above the header, from {_shown(rows[0])} on; "
             "skip_rows (--skip-rows) sets how many lines to skip."
         )
+    if not header:
+        return Layout([*_names([""] * len(names), rows[top:])], [], top, notes)
     for row in body[: _describing_rows(names, body)]:
         notes.append(f"Skipped a row under the header that describes the columns ({_shown(row)}).")
         body = body[1:]
@@ -114,9 +119,23 @@ def ends_with_totals(columns: Iterable[pa.Array], whole: bool) -> bool:
     return summed
 
 
+def _comment_rows(rows: list[Row], header: bool) -> int:
+    """How many rows at the top start with ``#``, up to the last that is surely a comment."""
+    comments, width = takewhile(lambda row: row[0].startswith("#"), rows[:-1]), _usual_width(rows)
+    plain = (len(row) != width or (row[0] == "#" and not header) for row in comments)
+    return max((at + 1 for at, is_plain in enumerate(plain) if is_plain), default=0)
+
+
+def _is_commented_header(row: Row, below: Row) -> bool:
+    """Whether a row is ``# x y``, as NumPy writes names above numbers."""
+    return row[0] == "#" and len(row) == len(below) + 1 and _all_numbers(below)
+
+
 def _title_rows(rows: list[Row]) -> int:
     """How many rows, each a comment or partly empty, come before the header."""
     width, most = _usual_width(rows), max(map(_filled, rows))
+    if most > width and any(_filled(row) == width for row in rows):  # a title that has many marks
+        most = width
     for top, row in enumerate(rows[: min(HEAD_ROWS // 2, len(rows) - 1)]):
         comment = row[0].startswith("#") and len(row) != width
         after_index = len(row) == width and all(row[-_filled(row) :])
@@ -141,44 +160,34 @@ def _heads_numbers(row: Row, body: list[Row]) -> bool:
 
 def _joined_names(upper: Row, lower: Row, body: list[Row]) -> Row | None:
     """Names from two rows, if the upper one spans columns and the lower cannot name them alone."""
-    labels = [cell for cell in upper if cell]
-    gapped = any(a == "" and b for a, b in zip(upper[1:], lower[1:], strict=False))
-    spans = gapped or len(set(labels)) < len(labels)
-    if (
-        len(upper) != len(lower)
-        or len(labels) < 2
-        or not spans
-        or any(map(_NUMERIC.fullmatch, lower))
-    ):
+    gapped = any(not a and b for a, b in zip(upper[1:], lower[1:], strict=False))
+    if len(upper) != len(lower) or _filled(upper) < 2 or not (gapped or _repeats(upper)):
         return None
-    repeats = len(set(lower) - {""}) < _filled(lower)
-    if not repeats and (
-        (all(lower[1:]) and (lower[0] or not upper[0])) or any(map(_NUMERIC.fullmatch, upper))
-    ):
-        return None
-    over_numbers = (
-        _all_numbers(below) and (cell.lower() not in MISSING_WORDS or all(below))
-        for cell, below in zip(lower, _columns(body), strict=False)
-    )
-    if not _ANSWER_LABELS.intersection(lower) and not any(over_numbers):
-        return None
-    spread: Row = [*accumulate(upper, lambda left, own: own or left, initial="")][1:]
-    names = [
-        span if label and cell in _ANSWER_LABELS else ": ".join(filter(None, [span, cell]))
-        for span, label, cell in zip(spread, upper, lower, strict=True)
-    ]
-    return [name if a or b else "" for name, a, b in zip(names, upper, lower, strict=True)]
+    if not _ANSWER_LABELS.intersection(lower):
+        lacking = "" in lower[bool(not upper[0]) :] and not any(map(_NUMERIC.fullmatch, upper))
+        if any(map(_NUMERIC.fullmatch, lower)) or not (lacking or _repeats(lower)):
+            return None
+        # It is no row of data: it has a word above numbers, or nothing above the ids.
+        above = [at for at, below in enumerate(_columns(body)) if _all_numbers(below)]
+        if not any(
+            lower[at].lower() not in MISSING_WORDS or not (at or lower[0])
+            for at in above
+            if at < len(lower)
+        ):
+            return None
+    names, span = [], ""
+    for label, cell in zip(upper, lower, strict=True):
+        span = label or span
+        parts = [span * bool(label or cell), "" if label and cell in _ANSWER_LABELS else cell]
+        names.append(": ".join(filter(None, parts)))
+    return names
 
 
 def _describing_rows(names: Row, body: list[Row]) -> int:
     """How many rows under the header hold the wording of questions, or their ids."""
-    ids = [
-        at
-        for at, row in enumerate(body[:MAX_DESCRIBING])
-        if all('"ImportId"' in cell for cell in row)
-    ]
-    if ids:
-        return ids[-1] + 1
+    for at, row in enumerate(body[:MAX_DESCRIBING]):
+        if all('"ImportId"' in cell for cell in filter(None, row)):  # the last of Qualtrics' rows
+            return at + 1
     count, answers = 0, body[MAX_DESCRIBING:] if len(body) > 2 * MAX_DESCRIBING else body[1:]
     while count < min(MAX_DESCRIBING, len(body) - 3) and _describes(names, body[count], answers):
         count += 1
@@ -186,27 +195,29 @@ def _describing_rows(names: Row, body: list[Row]) -> int:
 
 
 def _describes(names: Row, row: Row, answers: list[Row]) -> bool:
-    """Whether a row has a word for each column, of another sort than the answers under it."""
-    filled = [cell for cell in row if cell]
-    if (
-        row == names
-        or len(set(filled)) < 0.75 * _filled(names)
-        or any(
-            _NUMERIC.fullmatch(cell.strip("<>=~≤≥ ")) or cell.lower() in MISSING_WORDS
-            for cell in filled
-        )
-    ):
+    """Whether a row has a text for most columns, of another sort than the answers under it."""
+    if row == names or len(set(row) - {""}) < 0.75 * _filled(names):
         return False
-    numbers = choices = questions = 0
+    cells, numbers, choices, questions = list(filter(None, row)), 0, 0, 0
     for cell, below in zip(row, _columns(answers), strict=False):
-        if cell and cell in below:
-            return False
-        numbers += bool(cell) and _all_numbers(below)
-        choices += bool(cell) and (_all_numbers(below) or 4 * len(set(below)) <= len(below))
-        questions += cell.endswith("?") and not any(text.endswith("?") for text in below)
-    worded = 2 * sum(" " in cell or cell in names for cell in filled) > len(filled) > 1
-    units = all(map(_BRACKETED.fullmatch, filled))
-    return not units and (questions + min(numbers, 1) > 1 or (numbers > 0 and choices > 2 - worded))
+        if cell:
+            if (
+                cell in below
+                or cell.lower() in MISSING_WORDS
+                or _NUMERIC.fullmatch(cell.strip(_BOUNDS))
+            ):
+                return False
+            numbers += _all_numbers(below)
+            choices += _all_numbers(below) or 4 * len(set(below)) <= len(below)
+            questions += cell.endswith("?") and not any(text.endswith("?") for text in below)
+    worded = 2 * sum(" " in cell or cell in names for cell in cells) > len(cells)
+    coded = numbers > 0 and not any(map(str.isalpha, cells))
+    plain = questions + (numbers > 0) > 1 or ((worded or coded) and choices + (numbers > 0) > 2)
+    return plain and not all(map(_BRACKETED.fullmatch, cells))
+
+
+def _repeats(row: Row) -> bool:
+    return len(set(row) - {""}) < _filled(row)
 
 
 def _is_index(names: Row, body: list[Row]) -> bool:
@@ -233,7 +244,7 @@ def _holds_units(row: Row, body: list[Row]) -> bool:
         if 2 * numbers <= _filled(below):
             if not _BRACKETED.fullmatch(cell):
                 return False
-        elif _NUMERIC.fullmatch(cell.strip("<>=~≤≥ ")) or (cell and cell in below):
+        elif _NUMERIC.fullmatch(cell.strip(_BOUNDS)) or (cell and cell in below):
             return False
         elif cell:
             words.append(cell)
