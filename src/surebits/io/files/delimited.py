@@ -26,7 +26,7 @@ HEAD_BYTES = MB
 BLOCK_BYTES = (16 * MB, 48 * MB)  # between these, a megabyte for each column
 WIDE_BYTES = 256 * MB  # for all threads, where blocks of that size would have few rows
 
-_SPARK_PART = re.compile(r"\bpart-\d{5}-[-\w]+\.csv[.\w]*$")
+_SPARK_PART = re.compile(r"\bpart-\d{5}-[-.\w]+\.csv[.\w]*$")
 _QUOTE_ADVICE = "If quotes are ordinary characters here, use quoting=False (--no-quoting)."
 _QUOTE_FAULTS = {
     Stop.OPEN_QUOTE: "has a quote that is never closed",
