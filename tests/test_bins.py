@@ -69,7 +69,9 @@ def test_cuts_are_exact_among_many_values():
 
 def test_more_bins_than_the_label_blind_limit():
     values = np.arange(5000)
-    assert sb.fit_bins(values, labels=values // 50).edges.tolist() == list(range(50, 5000, 50))
+    assert sb.fit_bins(values, labels=values // 50, categorical=True).edges.tolist() == list(
+        range(50, 5000, 50)
+    )
 
 
 def test_gaps_dates_and_quantities():

@@ -13,7 +13,7 @@ from tests import naive_measures as naive
 
 def of_table(table, **options):
     x, y = np.indices(np.shape(table)).reshape(2, -1)
-    return sb.independence_test(x, y, counts=np.ravel(table), **options)
+    return sb.independence_test(x, y, counts=np.ravel(table), categorical=True, **options)
 
 
 @pytest.mark.parametrize("shape", [0.02, 0.5, 4, 90, 999, 1001, 1e6])
@@ -90,7 +90,7 @@ def test_identifiers_and_constants_are_never_significant():
     y = zipf(np.random.default_rng(6), 4, 500)
     found = sb.independence_test(np.arange(500), y)
     assert (found.score, found.p_value) == (0, 1)
-    assert "can find nothing" in found.notes[0]
+    assert "can find nothing" in found.notes[1] and "numeric='x'" in found.notes[0]
     assert sb.independence_test(np.zeros(500), y).p_value == 1
     assert sb.independence_test(np.arange(500), y, counts=np.full(500, 0.4)).p_value > 0.5
 
@@ -100,10 +100,12 @@ def test_whole_numbers_that_seldom_repeat_are_quantities(span):
     income, noise = np.random.default_rng(7).integers(span, size=(2, 1000))
     found = sb.independence_test(income, income + noise)
     assert found.p_value < 1e-20
-    assert found.notes == tuple(f"{name} was cut into 10 equal-count bins." for name in "xy")
+    assert found.score == pytest.approx(
+        sb.independence_test(income + 0.5, income + noise + 0.5).score
+    )
     assert sb.independence_test(income, noise).p_value > 0.01
-    for options in ({"bins": None}, {"counts": np.full(1000, 2)}):
-        assert sb.independence_test(income, noise, **options).bits > 9
+    assert sb.independence_test(income, noise, bins=None).bits > 9
+    assert sb.independence_test(income, noise, counts=np.full(1000, 2)).p_value < 1e-20
 
 
 def test_a_rare_coincidence_is_as_surprising_as_it_is_rare():

@@ -15,7 +15,8 @@ from benchmarks.recipes import zipf
 from surebits._kernels.stats.chance import chance_cumulants, fold_sizes
 from surebits._kernels.stats.information import assess_table
 from surebits.counting.codes import Codes
-from surebits.stats import CORRECTIONS, assess, best_first, check_correction, count_within
+from surebits.counting.strata import count_within
+from surebits.stats.information import CORRECTIONS, assess, best_first, check_correction
 from surebits.table.weights import row_weights_of
 from tests import naive_measures as naive
 
@@ -47,7 +48,7 @@ def test_larger_tables_by_the_definition(rows, states, classes):
     x, y, z = zipf(rng, states, rows), zipf(rng, classes, rows), [0] * rows
     x[: rows // 2 if states == 2 else 0] = 0
     wanted = naive.information(x, y) - naive.penalty(x, y, z, "chance")
-    assert sb.mutual_information(x, y, correction="chance") == close(wanted)
+    assert sb.mutual_information(x, y, correction="chance", bins=None) == close(wanted)
 
 
 @numba.njit
@@ -161,8 +162,8 @@ def test_measurements_are_binned_and_codes_are_not():
     for declared in (pd.Categorical(x[:64]), pd.Series(range(64), dtype="category")):
         assert sb.entropy(declared) == sb.entropy(declared, bins=4) == 6
     assert sb.mutual_information(x, noise) < 0.05 < 0.4 < sb.mutual_information(x, x + noise)
-    with pytest.warns(UserWarning, match="looks continuous"):
-        assert sb.entropy(x[:16]) == 4
+    assert sb.entropy(x[:27]) == close(math.log2(3)) and sb.entropy(x[:8]) == 3
+    assert sb.entropy(np.arange(8000), numeric=True) == close(math.log2(20))
 
 
 @pytest.mark.parametrize(

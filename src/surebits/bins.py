@@ -6,20 +6,22 @@ from typing import Any
 import numpy as np
 
 from surebits._kernels.stats.partition import bin_lengths, shortest_cuts
-from surebits.counting.cells import Cells, count_cells, regroup
+from surebits.counting.cells import Cells, regroup
 from surebits.counting.codes import Codes
 from surebits.counting.weights import RowWeights
-from surebits.io.columns import Column, as_column, holds_text
+from surebits.io.columns import Column, as_column
+from surebits.ranking.scoring import IDENTIFIER, score_columns
 from surebits.schema.binning import BinCount
-from surebits.schema.coders import Bins
-from surebits.schema.encoding import factorize
-from surebits.schema.readings import binned
-from surebits.schema.tally import compact
+from surebits.schema.classifier import equal_bins
+from surebits.schema.coders import Bins, Coder
+from surebits.schema.encoding import Encoded, factorize
+from surebits.schema.tally import tally
 from surebits.stats.guard import doubt
 from surebits.stats.information import TIE
+from surebits.support.threads import thread_map
 from surebits.table.dataset import Dataset, open_dataset
 from surebits.table.scan import scan
-from surebits.table.weights import row_weights_of
+from surebits.table.table import read_table
 
 MOST_PLACES = 512  # for a cut, that are all tried against each other
 REMEMBERED_REGRETS = 2**16
@@ -34,6 +36,7 @@ def fit_bins(
     bins: BinCount = "auto",
     labels: Any = None,
     categorical: bool = False,
+    numeric: bool = False,
     counts: Any = None,
     weights: Any = None,
 ) -> Bins:
@@ -52,59 +55,74 @@ def fit_bins(
     n·H(labels) + log2 C(classes, n) for each bin of n rows, where C is the regret, plus
     1 + log2(distinct values − 1) for each cut. Past 8 classes, the cuts must also pass a test of
     independence, or there is one bin. Labels are read as `rank_columns` reads a target;
-    ``categorical`` says that their numbers are classes.
+    ``categorical`` says that their numbers are classes, and ``numeric`` that they are a quantity.
 
     >>> fit_bins(range(30), labels=["a"] * 7 + ["b"] * 23).edges.tolist()
     [7]
     >>> fit_bins(range(30), labels=["a", "b"] * 15).edges.tolist()
     []
     """
-    column = as_column(values, "values")
     dataset = open_dataset(
-        {"values": column},
+        {"values": as_column(values, "values")},
         target=labels,
         bins=bins,
         categorical=["target"] if categorical and labels is not None else (),
+        numeric=["target"] if numeric and labels is not None else (),
         counts=counts,
         weights=weights,
     )
-    if labels is not None:
-        classes = label_classes(dataset, labels)
-        return labelled_bins(column, classes, row_weights_of(len(column), counts, weights), bins)
-    profile = scan(dataset).profiles["values"]
-    if profile.kind == "text":
+    quantities, codes = dataset.numeric | {"values"}, dataset.categorical - {"values"}
+    coder = fit_coders(replace(dataset, numeric=quantities, categorical=codes))["values"]
+    if not isinstance(coder, Bins):
         raise ValueError(_NOT_NUMBERS)
-    coder = binned(profile, bins).coder
-    assert isinstance(coder, Bins)
     return coder
 
 
-def label_classes(dataset: Dataset, labels: Any) -> Codes:
-    """The class of each row of a dataset's target. One further state stands for none."""
-    target = scan(replace(dataset, columns=[], bins="auto")).target
-    assert target is not None
-    return Codes(target.coder.encode(as_column(labels, "labels")), target.coder.states + 1)
+def fit_coders(dataset: Dataset) -> dict[str, Coder]:
+    """A coder for each column of a table in memory: bins, fitted to its target if it has one.
+
+    Whole numbers that tell clearly more of the target as codes stay codes.
+    """
+    roles = dataset.roles
+    survey = scan(replace(dataset, targets=[], roles=roles._replace(target=None)))
+    coders: dict[str, Coder] = {}
+    for name, field in survey.fields.items():
+        if field.order is None or (field.kind == "truth" and name not in dataset.numeric):
+            coders[name] = field.plain.in_order().coder
+        elif roles.target is None:
+            coders[name] = equal_bins(name, survey.profiles[name], dataset.bins).coder
+    if roles.target is not None:
+        scores = score_columns(labelled := scan(replace(dataset, bins="auto")))
+        table = read_table(labelled, [scores.target])
+
+        def fit(name: str) -> Coder:
+            if (
+                labelled.fields[name].order
+                and scores.readings[name] is (codes := labelled.fields[name].values)
+                and scores.rows[name].verdict != IDENTIFIER
+            ):
+                return codes.coder
+            (column,) = table.columns([name])
+            fitted = _labelled_bins(column, table[scores.target], table.row_weights, dataset.bins)
+            return Bins(fitted, survey.fields[name].main.coder.has_missing)
+
+        names = [name for name in dataset.columns if name not in coders]
+        coders |= zip(names, thread_map(fit, names, survey.rows * len(names)), strict=True)
+    return coders
 
 
-def labelled_bins(column: Column, classes: Codes, row_weights: RowWeights, bins: BinCount) -> Bins:
-    """The bins that describe the classes in the fewest bits."""
-    if holds_text(column):
-        raise ValueError(_NOT_NUMBERS)
+def _labelled_bins(
+    column: Column, classes: Codes, row_weights: RowWeights, bins: BinCount
+) -> np.ndarray:
+    """The edges of the bins that describe the classes in the fewest bits."""
     codes, values = factorize(column)
-    x, y, totals, _ = count_cells(codes, classes, row_weights)
-    known = (x < len(values)) & (y < classes.size - 1)
-    has_missing = codes.size > len(values)
+    values, _, cells = tally(Encoded(codes, values), Encoded(classes, values), row_weights).only(
+        np.ones(len(values), bool), missing=False
+    )
     if not len(values):
-        raise ValueError(_NOT_NUMBERS)
-    if not known.any():
-        return Bins(values[:0], has_missing)
-    cells = Cells(x[known], y[known], totals[:, known], (len(values), classes.size - 1))
-    values, _, cells = compact(values, np.arange(classes.size - 1), cells)
-    # With sampling weights, each cell holds its share of Kish's effective rows.
-    scale = 1 if cells.squares is None else cells.mass.sum() / cells.squares.sum()
-    cells = cells._replace(totals=cells.mass[None] * scale)
-    most_bins = MOST_PLACES if bins == "auto" else min(bins, MOST_PLACES)
-    return Bins(values[_best_cuts(cells, most_bins)], has_missing)
+        return values
+    cells = cells._replace(totals=RowWeights(cells.totals).effective(len(cells.x))[None])
+    return values[_best_cuts(cells, MOST_PLACES if bins == "auto" else min(bins, MOST_PLACES))]
 
 
 def _best_cuts(cells: Cells, most_bins: int) -> np.ndarray:

@@ -17,7 +17,7 @@ from surebits.counting.weights import RowWeights
 from surebits.io.columns import as_column
 from surebits.schema.encoding import encode
 from surebits.schema.values import kind_of
-from surebits.stats import assess
+from surebits.stats.information import assess
 from surebits.support.messages import check_choice
 from surebits.table.weights import amounts, row_weights_of
 
@@ -63,7 +63,7 @@ def normalized_mutual_info_score(
     0.5
     """
     cells = _count(labels_true, labels_pred, contingency, sample_weight)
-    return _share(cells, "none", average_method)
+    return agreement(cells, "none", average_method)
 
 
 def adjusted_mutual_info_score(
@@ -85,10 +85,10 @@ def adjusted_mutual_info_score(
     0.0
     """
     cells = _count(labels_true, labels_pred, contingency, sample_weight)
-    return _share(cells, "chance", average_method)
+    return agreement(cells, "chance", average_method)
 
 
-def _share(cells: Cells, correction: str, average_method: str) -> float:
+def agreement(cells: Cells, correction: str, average_method: str) -> float:
     """The corrected information as a share of the most that it could be."""
     check_choice("average_method", average_method, _AVERAGES)
     size = len(cells.x)

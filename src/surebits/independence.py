@@ -3,14 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
-from surebits.measures import code_columns
+from surebits.measures import measure
 from surebits.report.figures import Bars, bars
 from surebits.results import Result
 from surebits.schema.binning import BinCount
-from surebits.stats import FALSE_ALARMS, assess, count_within, p_value, permutation_p_value
+from surebits.stats.significance import FALSE_ALARMS
 from surebits.support.messages import check_whole
+from surebits.table.arguments import Arguments
 
 
 @dataclass(frozen=True, repr=False)
@@ -47,6 +46,8 @@ def independence_test(
     *,
     given: Any = None,
     bins: BinCount | None = "auto",
+    categorical: Any = (),
+    numeric: Any = (),
     counts: Any = None,
     weights: Any = None,
     permutations: int | None = None,
@@ -54,29 +55,21 @@ def independence_test(
 ) -> IndependenceTest:
     """Test whether `x` and `y` are independent within each state of the `given` columns.
 
-    `.bits` is `I(x; y | given)` in bits a row, and `.p_value` the chance of at least as much if
-    `y` were shuffled within those states. By default it is exact for a 2 × 2 table, and otherwise
-    comes from the cumulants of that law, with seeded draws where these are too rough.
-    `permutations` asks for `(1 + hits) / (1 + permutations)` from shuffles seeded by `seed`; it
-    needs whole counts and no sampling weights. The rest is as in `mutual_information`, but that
-    `bins="auto"` also cuts whole numbers in `x` and `y` that seldom repeat, such as incomes.
+    `.bits` is `I(x; y | given)` in bits a row. With nothing given, `.score` and `.p_value` are
+    those that a ranking or the matrix gives the pair. For codes, the p-value is the chance of at
+    least as many bits if `y` were shuffled: exact for a 2 × 2 table, and otherwise from the
+    cumulants of that law, with seeded draws where these are too rough.
+    `permutations` asks for `(1 + hits) / (1 + permutations)` from shuffles, seeded by `seed`, of
+    the table of plain bins; it needs whole counts and no sampling weights. The rest is as in
+    `mutual_information`.
 
     >>> test = independence_test([0, 0, 0, 1, 1, 1], list("aaabbb"))
     >>> test.bits, round(test.p_value, 12)  # 2 of the 20 arrangements match so well
     (1.0, 0.1)
     """
     seed = check_whole("seed", seed, 0)
-    (xs, ys), fixed, row_weights, notes = code_columns(
-        {"x": x, "y": y}, given, bins, counts, weights, testing=True
-    )
-    cells, strata = count_within(xs, ys, fixed, row_weights)
-    found = assess(cells, "chance", strata)
-    if permutations is None:
-        p = p_value(cells, found, strata)
-    else:
-        permutations = check_whole("permutations", permutations, 1)
-        p = permutation_p_value(cells, strata, permutations, seed)
-    if found.raw > 0 and found.score == 0 and p == 1:
+    arguments = Arguments.of({"x": x, "y": y}, given, bins, categorical, numeric, counts, weights)
+    raw, chance, score, p_value, rows, notes = measure(arguments, "chance", permutations, seed)
+    if raw > 0 and score == 0 and p_value == 1:
         notes += ("Every shuffle gives this much information, so the test can find nothing.",)
-    rows = float(np.sum(cells.rows))
-    return IndependenceTest(found.raw, found.chance, found.score, p, rows, permutations, notes)
+    return IndependenceTest(raw, chance, score, p_value, rows, permutations, notes)

@@ -1,36 +1,20 @@
 """Entropy and mutual information of columns as users hold them."""
 
-import warnings
-from collections.abc import Iterable, Iterator, Mapping, ValuesView
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
-from surebits.counting.cells import count_cells
-from surebits.counting.codes import Codes, joint_codes, one_state, recode
+from surebits._kernels.stats.information import P_VALUE
+from surebits.counting.cells import Cells, count_cells
+from surebits.counting.codes import joint_codes, one_state
 from surebits.counting.strata import count_within
-from surebits.counting.weights import RowWeights
-from surebits.io.columns import as_column, is_declared_categorical
-from surebits.schema.binning import MAX_AUTO_BINS, BinCount, check_bins, equal_count_bins
-from surebits.schema.encoding import encode
-from surebits.schema.readings import IDENTIFIER_SHARE, IDENTIFIER_SPAN
-from surebits.schema.values import kind_of
+from surebits.schema.binning import BinCount
+from surebits.schema.fields import Reading
+from surebits.stats.dependence import judge_pairs, one_by_one, readings_of
 from surebits.stats.information import assess, check_correction
-from surebits.support.messages import plural
-from surebits.table.weights import row_weights_of
-
-# So many fractional numbers, no two of them equal, are more likely measurements than labels.
-SUSPECT_FROM = 10
-
-
-class Coded(NamedTuple):
-    """The arguments of a measure, ready to count."""
-
-    columns: list[Codes]
-    given: Codes | None
-    row_weights: RowWeights
-    notes: tuple[str, ...]  # what was binned
+from surebits.stats.significance import p_value, permutation_p_value
+from surebits.table.arguments import Arguments
+from surebits.table.table import read_table
 
 
 def entropy(
@@ -38,6 +22,8 @@ def entropy(
     *,
     given: Any = None,
     bins: BinCount | None = "auto",
+    categorical: Any = (),
+    numeric: Any = (),
     counts: Any = None,
     weights: Any = None,
 ) -> float:
@@ -50,8 +36,10 @@ def entropy(
     >>> entropy(["a", "a", "b", None], given=[[0, 0, 1, 1]])
     0.5
     """
-    (codes,), strata, row_weights, _ = code_columns({"x": x}, given, bins, counts, weights)
-    cells = count_cells(strata or one_state(len(codes.array)), codes, row_weights)
+    arguments = Arguments.of({"x": x}, given, bins, categorical, numeric, counts, weights)
+    states = arguments.states()
+    strata = states.get("given") or one_state(len(states["x"].array))
+    cells = count_cells(strata, states["x"], arguments.row_weights)
     within = cells.mass / cells.margin(0, cells.mass)[cells.x]
     return abs(float((cells.mass * np.log2(within)).sum() / cells.mass.sum()))
 
@@ -63,19 +51,23 @@ def mutual_information(
     given: Any = None,
     correction: str = "none",
     bins: BinCount | None = "auto",
+    categorical: Any = (),
+    numeric: Any = (),
     counts: Any = None,
     weights: Any = None,
 ) -> float:
     """The information `I(x; y | given) = H(x | given) − H(x | y, given)`, in bits a row.
 
-    Each value is a state, and so is missing.
+    `x` and `y` are columns, or tables whose columns are taken together. Missing is a state.
 
     - `given`: a list of columns to hold fixed; a single column or a table of them will do too.
     - `correction`: `"chance"` subtracts the mean over all shuffles of `y` within each state of
       `given`; `"nml"` and `"bic"` subtract the cost of the model. The result can be negative.
-    - `bins`: `"auto"` cuts fractional numbers and dates that have over 32 values into about `n^⅓`
-      equal-count bins. A number sets how many, for those columns and for whole numbers that have
-      over 32 values. `None` bins nothing, and pandas categories are never binned.
+      Corrected, it is the score that a ranking or the matrix gives the pair. Uncorrected, whole
+      numbers are states, and other numbers and dates go into about `n^⅓` equal-count bins.
+    - `bins`: a number sets how many bins quantities go into. `None` makes each value a state.
+    - `categorical`, `numeric`: which of `"x"`, `"y"` and `"given"`, or of their columns, hold
+      codes, and which quantities; `True` for all.
     - `counts`: how often each row occurs. `weights`: sampling weights, whose scale means nothing.
 
     >>> a, b, differ = [0, 0, 1, 1], [0, 1, 0, 1], [0, 1, 1, 0]
@@ -85,115 +77,63 @@ def mutual_information(
     0.0
     """
     check_correction(correction)
-    (xs, ys), fixed, row_weights, _ = code_columns({"x": x, "y": y}, given, bins, counts, weights)
-    cells, strata = count_within(xs, ys, fixed, row_weights)
+    arguments = Arguments.of({"x": x, "y": y}, given, bins, categorical, numeric, counts, weights)
+    if correction != "none":
+        return measure(arguments, correction).score
+    states = arguments.states()
+    cells, strata = count_within(
+        states["x"], states["y"], states.get("given"), arguments.row_weights
+    )
     return assess(cells, correction, strata, test=False).score
 
 
-def code_columns(
-    named: Mapping[str, Any],
-    given: Any,
-    bins: BinCount | None,
-    counts: Any,
-    weights: Any,
-    *,
-    testing: bool = False,
-) -> Coded:
-    """Check, encode and bin the arguments that the measures share.
+class Measured(NamedTuple):
+    """What ``x`` and ``y`` tell of each other, in bits a row."""
 
-    ``testing`` also bins the named columns where whole numbers are so scattered that nearly every
-    row has its own, since a test of those as states could find nothing.
-    """
-    if bins is not None:
-        check_bins(bins)
-    columns = {name: as_column(values, name) for name, values in named.items()}
-    rows = len(columns["x"])
-    conditions = {f"given[{i}]": values for i, values in enumerate(_conditions(given, rows))}
-    columns |= {name: as_column(values, name) for name, values in conditions.items()}
-    for name, column in columns.items():
-        if len(column) != rows:
-            raise ValueError(
-                f"Unequal lengths: x has {plural(rows, 'row')} but {name} has {len(column):,}."
-            )
-    if not rows:
-        raise ValueError("There are no rows to measure: x is empty.")
-    row_weights, codes = row_weights_of(rows, counts, weights), []
-    notes: list[str] = []
-    for name, held in {**named, **conditions}.items():
-        states, values = encode(columns[name])
-        kind, declared = kind_of(values), is_declared_categorical(held)
-        if kind == "whole" and bins == "auto":
-            cut = testing and name in named and _are_scattered(states, values, row_weights)
-        else:
-            cut = kind not in ("text", "truth")
-        if cut and bins is not None and not declared:
-            states = _binned(name, states, values, bins, row_weights, notes)
-        codes.append(states)
-    fixed = joint_codes(codes[len(named) :]) if conditions else None
-    return Coded(codes[: len(named)], fixed, row_weights, tuple(notes))
+    raw: float
+    chance: float
+    score: float
+    p_value: float
+    rows: float
+    notes: tuple[str, ...]
 
 
-def _conditions(given: Any, rows: int) -> Iterable[Any]:
-    """The columns in a list of them, in a table, or in one alone."""
-    if given is None:
-        return ()
-    if isinstance(given, Mapping):
-        return given.values()
-    if hasattr(given, "iloc") and hasattr(given, "columns"):
-        return [column for _, column in given.items()]
-    if hasattr(given, "columns") and hasattr(given, "__arrow_c_stream__"):
-        return pa.table(given).columns
-    if isinstance(given, np.ndarray) and given.ndim == 2:
-        return given.T if len(given) == rows else given
-    if isinstance(given, Iterator | ValuesView):
-        given = list(given)
-    if isinstance(given, list | tuple) and all(
-        hasattr(first, "__len__") and not isinstance(first, str | bytes) for first in given[:1]
-    ):
-        return given
-    return [given]
+def measure(
+    arguments: Arguments, correction: str, permutations: int | None = None, seed: int = 0
+) -> Measured:
+    """Conditions and permutations take the plain states of the readings that suit the pair."""
+    survey = arguments.survey()
+    fields = [survey.fields["x"], survey.fields["y"]]
+    given = [survey.fields[name].classes for name in arguments.parts["given"]]
+    readings = readings_of(fields, raw_identifiers=True)
+    table = read_table(survey, [*readings, *given])
 
+    def crosstab(*pair: Reading) -> Cells:
+        return count_cells(table[pair[0]], table[pair[1]], table.row_weights)
 
-def _occurring(
-    codes: Codes, values: np.ndarray, row_weights: RowWeights
-) -> tuple[np.ndarray, np.ndarray]:
-    """The places of the values that occur, and the rows of each."""
-    seen = count_cells(codes, one_state(len(codes.array)), row_weights)
-    present = seen.x < len(values)
-    return seen.x[present], seen.rows[present]
-
-
-def _are_scattered(codes: Codes, values: np.ndarray, row_weights: RowWeights) -> bool:
-    """Whether whole numbers seldom repeat, and lie too far apart to be row numbers."""
-    if len(values) <= MAX_AUTO_BINS:
-        return False
-    used, rows = _occurring(codes, values, row_weights)
-    if len(used) < max(IDENTIFIER_SHARE * rows.sum(), 1):
-        return False
-    return int(values[used[-1]]) - int(values[used[0]]) >= IDENTIFIER_SPAN * len(used)
-
-
-def _binned(
-    name: str,
-    codes: Codes,
-    values: np.ndarray,
-    bins: BinCount,
-    row_weights: RowWeights,
-    notes: list[str],
-) -> Codes:
-    """A column's bins, which are then noted; or its values, if they are few."""
-    kind, (used, rows) = kind_of(values), _occurring(codes, values, row_weights)
-    if len(used) <= (MAX_AUTO_BINS if bins == "auto" or kind == "whole" else bins):
-        if bins == "auto" and kind == "number" and len(used) >= max(SUSPECT_FROM, rows.sum()):
-            warnings.warn(
-                f"{name} looks continuous, but has too few values to be binned unasked, so each "
-                "is a state. Pass a number of bins, or bins=None to keep them.",
-                stacklevel=4,
-            )
-        return codes
-    places = equal_count_bins(rows, bins)
-    count = int(places[-1]) + 1
-    lookup = np.full(codes.size, count)
-    lookup[used] = places
-    notes.append(f"{name} was cut into {plural(count, 'equal-count bin')}.")
-    return recode(codes, lookup, count + 1)
+    found = judge_pairs(
+        fields, np.array([[0, 1]]), one_by_one(readings, crosstab), correction, True
+    )
+    figures, read = (
+        found.findings[0, : P_VALUE + 1].tolist(),
+        [found.describe(0, side)[0] for side in (0, 1)],
+    )
+    if given or permutations is not None:
+        plain = [found.reading(0, side) for side in (0, 1)]
+        fixed = joint_codes([table[reading] for reading in given]) if given else None
+        cells, strata = count_within(table[plain[0]], table[plain[1]], fixed, table.row_weights)
+        within, read = (
+            assess(cells, correction, strata),
+            [reading.coder.description for reading in plain],
+        )
+        drawn = permutations is not None and permutation_p_value(cells, strata, permutations, seed)
+        figures = [*within[:P_VALUE], drawn or p_value(cells, within, strata)]
+    notes = [
+        f"{field.name} was read as an identifier: pass numeric={field.name!r} if it is a quantity."
+        if field.identifier and field.order
+        else f"{field.name} was read as: {words}."
+        for field, words in zip(fields, read, strict=True)
+        if words != "categories" or (field.identifier and field.order)
+    ]
+    raw, chance, score, p = figures
+    return Measured(raw, chance, score, p, survey.rows, tuple(notes))

@@ -6,18 +6,15 @@ from typing import Any, Self
 
 import numpy as np
 
-from surebits.bins import label_classes, labelled_bins
+from surebits.bins import fit_coders
 from surebits.io.memory import MemorySource
 from surebits.ranking import rank_columns
 from surebits.schema.binning import BinCount
-from surebits.schema.coders import Bins, Categories
-from surebits.schema.readings import as_categories, binned
 from surebits.selection import select_columns
-from surebits.support.messages import require
+from surebits.support.messages import as_list, require
 from surebits.support.threads import thread_map
 from surebits.table.dataset import open_dataset
-from surebits.table.scan import scan
-from surebits.table.weights import amounts, row_weights_of
+from surebits.table.weights import amounts
 from surebits.tokens import rank_tokens
 from surebits.tokens.matrix import is_sparse
 
@@ -77,8 +74,10 @@ class InformationSelector(SelectorMixin, _OnAnyColumns):
         method: str = "cmim",
         bins: BinCount = "auto",
         categorical: Any = (),
+        numeric: Any = (),
     ) -> None:
         self.k, self.method, self.bins, self.categorical = k, method, bins, categorical
+        self.numeric = numeric
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Pick the columns."""
@@ -116,10 +115,10 @@ class Binner(OneToOneFeatureMixin, TransformerMixin, _OnAnyColumns):
     """Turn every column into whole-number codes from 0.
 
     Numbers and dates get the bins of `fit_bins`: of equal count, or fitted to ``y`` if
-    ``supervised``. Text, truth values and ``categorical`` columns get a code for each value, in
-    order. The next code is for gaps, and the one after that for a value that ``fit`` never saw.
-    After ``fit``, ``coders_`` holds each column's ``.labels``, and ``.edges`` if it has bins.
-    ``sample_weight`` holds counts.
+    ``supervised``. Text, truth values, ``categorical`` columns and whole numbers that ``y`` shows
+    to be codes get a code for each value, in order. The next code is for gaps, and the one after
+    that for a value that ``fit`` never saw. After ``fit``, ``coders_`` holds each column's
+    ``.labels``, and ``.edges`` if it has bins. ``sample_weight`` holds counts.
 
     >>> binner = Binner(bins=2).fit([[0.5, "b"], [1.5, "a"], [2.5, "b"], [3.5, "a"]])
     >>> binner.transform([[1.0, "b"], [9.0, "a"], [None, None], [0.0, "new"]]).tolist()
@@ -127,33 +126,29 @@ class Binner(OneToOneFeatureMixin, TransformerMixin, _OnAnyColumns):
     """
 
     def __init__(
-        self, bins: BinCount = "auto", *, supervised: bool = False, categorical: Any = ()
+        self,
+        bins: BinCount = "auto",
+        *,
+        supervised: bool = False,
+        categorical: Any = (),
+        numeric: Any = (),
     ) -> None:
-        self.bins, self.supervised, self.categorical = bins, supervised, categorical
+        self.bins, self.supervised = bins, supervised
+        self.categorical, self.numeric = categorical, numeric
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Find each column's bins or values."""
-        source = MemorySource(X := self._checked(X, reset=True))
-        counts = _counts(sample_weight)
-        settings = {"bins": self.bins, "categorical": self.categorical, "counts": counts}
-        profiles = scan(open_dataset(source, **settings)).profiles
-        if self.supervised:
-            y = self._labels(y)
-            classes = label_classes(open_dataset(source, target=y, **settings), y)
-            row_weights = row_weights_of(X.shape[0], counts)
-
-        def fit(name: str) -> Bins | Categories:
-            profile = profiles[name]
-            coder: Bins | Categories
-            if profile.categorical or profile.kind in ("text", "truth"):
-                coder = as_categories(profile).coder.in_order()
-            elif self.supervised:
-                coder = labelled_bins(source.columns([name])[name], classes, row_weights, self.bins)
-            else:
-                coder = binned(profile, self.bins).coder
-            return replace(coder, has_missing=True)
-
-        self.coders_ = thread_map(fit, source.names, X.shape[0] * X.shape[1])
+        source = MemorySource(self._checked(X, reset=True))
+        dataset = open_dataset(
+            source,
+            target=self._labels(y) if self.supervised else None,
+            bins=self.bins,
+            categorical=self.categorical,
+            numeric=self.numeric,
+            counts=_counts(sample_weight),
+        )
+        coders: dict[str, Any] = fit_coders(dataset)
+        self.coders_ = [replace(coders[name], has_missing=True) for name in source.names]
         return self
 
     def transform(self, X: Any) -> np.ndarray:
@@ -185,6 +180,7 @@ def information_scores(
     correction: str = "chance",
     bins: BinCount = "auto",
     categorical: Any = (),
+    numeric: Any = (),
     sample_weight: Any = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each column's score from `rank_columns`, in bits a row, and its p-value.
@@ -199,14 +195,19 @@ def information_scores(
     X = X if is_sparse(X) else _as_table(X, None)
     y, counts = _as_labels(y), _counts(sample_weight)
     settings: dict[str, Any] = {"correction": correction, "bins": bins, "counts": counts}
+    settings |= {"categorical": categorical, "numeric": numeric}
     scores, p_values = np.zeros(X.shape[1]), np.ones(X.shape[1])
     if is_sparse(X):
+        settings |= {
+            kind: settings[kind] is True or "target" in as_list(settings[kind])
+            for kind in ("categorical", "numeric")
+        }
         tokens = rank_tokens(X, y, min_count=0, **settings)
         scores[tokens.columns], p_values[tokens.columns] = tokens.scores, tokens.p_values
         return scores, p_values
     source = MemorySource(X)
     place = {name: i for i, name in enumerate(source.names)}
-    for row in rank_columns(source, y, categorical=categorical, **settings):
+    for row in rank_columns(source, y, **settings):
         scores[place[row.name]], p_values[place[row.name]] = row.score, row.p_value
     return scores, p_values
 
@@ -223,7 +224,8 @@ def _as_table(X: Any, estimator: BaseEstimator | None) -> Any:
 
 def _as_labels(y: Any) -> Any:
     is_column = isinstance(y, list) or len(getattr(y, "shape", ())) == 1
-    return y if is_column and np.ndim(y[:1]) == 1 else column_or_1d(y, warn=True)
+    several = getattr(y, "shape", (0, 0))[1:] > (1,)
+    return y if several or (is_column and np.ndim(y[:1]) == 1) else column_or_1d(y, warn=True)
 
 
 def _counts(sample_weight: Any) -> np.ndarray | None:

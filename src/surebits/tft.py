@@ -28,7 +28,7 @@ from surebits.schema.lists import (
 )
 from surebits.schema.values import kind_of
 from surebits.special import partial_expected_mutual_information, partial_mutual_information
-from surebits.stats import best_first
+from surebits.stats.information import best_first
 from surebits.support.messages import check_whole, plural, quoted
 from surebits.support.output import PathLike, whole_file
 from surebits.table.weights import amounts

@@ -207,7 +207,7 @@ def test_output_files(run, options, start):
         ([*RANK, "--\x1b[2J"], 2, r"\x1b"),
         ([*RANK, "--bins", "2.7"], 2, "whole number"),
         (["select", *RANK[1:], "-k", "1.5"], 2, "whole number"),
-        (["tokens", *RANK[1:], "--text", "comment", "--categorical", "chruned"], 1, "the target"),
+        (["tokens", *RANK[1:], "--text", "comment", "--categorical", "chruned"], 1, "'churned'?"),
         ([*RANK, "--report", "-"], 1, "needs a file"),
         ([*RANK, "--threads", "0"], 1, "threads"),
         (["network", "data.csv", "--bootstrap", "10000000000"], 1, "to 10,000"),

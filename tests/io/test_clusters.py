@@ -13,7 +13,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 import surebits as sb
-from surebits.table.gather import gather
+from tests.coding import plain_table
 
 ROWS = 3000
 
@@ -77,8 +77,9 @@ def assert_same_ranking(spread, frame, target="label", **options):
 
 
 def assert_same_codes(spread, frame):
-    for found, expected in zip(gather(spread).columns, gather(frame).columns, strict=True):
-        np.testing.assert_array_equal(found.codes, expected.codes)
+    (found, _), (expected, _) = plain_table(spread), plain_table(frame)
+    for name in expected.schema:
+        np.testing.assert_array_equal(found.codes(name)[0].array, expected.codes(name)[0].array)
 
 
 def in_pieces(frame, ends):

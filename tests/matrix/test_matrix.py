@@ -18,8 +18,6 @@ from surebits.counting import bands
 from surebits.counting import pairs as counter
 from surebits.counting.weights import UNWEIGHTED
 from surebits.io.base import merged
-from surebits.schema.coders import Categories
-from surebits.table.dataset import Roles
 from tests import naive_measures as naive
 
 
@@ -65,7 +63,7 @@ def test_lanes_count_as_a_plain_loop_does(rows, states, skew, seed):
 @pytest.mark.parametrize("correction", ["none", "chance", "nml", "bic"])
 def test_scores_follow_the_definitions(correction):
     data = {n: c.tolist() for n, c in related(40, [1, 2, 2, 3, 3, 4, 7]).items()}
-    for pair in sb.dependence_matrix(data, correction=correction):
+    for pair in sb.dependence_matrix(data, correction=correction, categorical=True):
         x, y = data[pair.first], data[pair.second]
         assert pair.information == pytest.approx(naive.information(x, y), abs=1e-12)
         assert pair.chance == pytest.approx(naive.penalty(x, y, [0] * 40, correction), abs=1e-12)
@@ -81,7 +79,7 @@ def test_every_way_of_counting_agrees_with_the_single_measure(amounts):
     assert len(matrix) == len(list(combinations(data, 2)))
     for pair in matrix:
         alone = sb.mutual_information(
-            data[pair.first], data[pair.second], correction="chance", **extra
+            data[pair.first], data[pair.second], correction="chance", categorical=True, **extra
         )
         assert pair.score == pytest.approx(alone, abs=1e-12)
     assert (np.diff(matrix.to_dict()["score"]) <= 1e-12).all()
@@ -119,26 +117,33 @@ def test_files_give_what_memory_gives(tmp_path, monkeypatch, least_held, weights
 
 
 def filled(data, rows):
-    coders = {name: Categories(np.unique(column)) for name, column in data.items()}
-    running = counter.PairCounter(Roles(None, None, None, ()), coders)
-    running.add({name: column[rows] for name, column in data.items()})
+    running = counter.PairCounter([int(c.max()) + 1 for c in data.values()], len(data), False)
+    running.add_codes([column[rows] for column in data.values()], UNWEIGHTED)
     return running
 
 
-def scores(running):
-    pairs, found = running.assess("chance")
-    return found[np.lexsort(pairs.T)]
+def all_cells(running):
+    found = {}
+
+    def keep(_, columns, tables):
+        for pair, start, stop in zip(
+            columns.tolist(), tables.starts, tables.starts[1:], strict=False
+        ):
+            found[tuple(pair)] = [part[start:stop].tolist() for part in tables[:3]]
+
+    running.tables(np.array(list(combinations(range(len(running.states)), 2))), keep)
+    return found
 
 
 def test_counters_pickle_and_merge_in_any_order(monkeypatch):
     data = related(80_000, [2, 3, 4, 4, 5, 6, 300])
-    expected = scores(filled(data, slice(None)))
+    expected = all_cells(filled(data, slice(None)))
     monkeypatch.setattr(counter, "LEAST_HELD", 1)
     cuts = [slice(0, 0), slice(0, 7), slice(7, 78_000), slice(78_000, None)]
     for order in (cuts, cuts[::-1]):
         parts = [pickle.loads(pickle.dumps(filled(data, rows))) for rows in order]
         assert {bool(part.tiles) for part in parts} == {True, False}
-        np.testing.assert_allclose(scores(reduce(merged, parts)), expected, atol=1e-12)
+        assert all_cells(reduce(merged, parts)) == expected
 
 
 def test_a_counter_keeps_the_smaller_of_codes_and_tables(monkeypatch):

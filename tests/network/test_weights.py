@@ -58,7 +58,7 @@ def test_counts_order_and_scale_change_nothing(learn):
     (x, y, each), counts = np.unique([*table.values(), weights], axis=1, return_counts=True)
     folded = {"y": y.astype(int), "x": x.astype(int)}
     found = learn(folded, weights=each / 7e9, counts=counts, required=[("x", "y")])
-    chance = sb.mutual_information(*table.values(), weights=weights, correction="chance")
+    chance = sb.mutual_information(*table.values(), weights=weights, correction="chance", bins=None)
     assert found.strength["x", "y"] == pytest.approx(expected.strength["x", "y"])
     assert found.strength["x", "y"] == pytest.approx(max(chance, 0))
     equal = learn(table, weights=np.full(ROWS, 0.3), bootstrap=5)

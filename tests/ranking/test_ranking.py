@@ -49,7 +49,7 @@ def customers():
 def test_scores_match_the_definitions(rows):
     x, y = zip(*rows * 2, strict=True)
     raw, chance = naive_information(x, y)
-    row = sb.rank_columns({"x": x}, y)["x"]
+    row = sb.rank_columns({"x": x}, y, categorical=True)["x"]
     assert (row.information, row.chance, row.score) == pytest.approx(
         (raw, chance, raw - chance), abs=1e-12
     )
@@ -64,7 +64,7 @@ def test_the_example_tells_effects_from_noise(customers):
     assert (ranking["customer_id"].score, ranking["customer_id"].verdict) == (0, "identifier")
     assert ranking["coupon_code"].verdict == ranking["shoe_size"].verdict == "noise"
     assert (ranking["branch"].verdict, ranking["branch"].states) == ("informative", 120)
-    assert ranking["tenure_months"].reading == "14 bins"
+    assert ranking["tenure_months"].correlation < -0.3
     assert ranking.breakdowns()["branch"].amounts.sum() == 3000
 
 
@@ -112,14 +112,16 @@ def test_counts_are_repeated_rows_and_weights_have_no_scale(customers):
 def test_a_late_number_outside_the_range_of_the_first_rows(late):
     x = [*[0, 1, 2] * 2000, late, late]
     y = [value % 2 for value in x]
-    row = sb.rank_columns({"x": np.array(x)}, y)[0]
+    row = sb.rank_columns({"x": np.array(x)}, y, categorical=True)[0]
     assert row.states == 4
     assert row.information == pytest.approx(sb.entropy(y), abs=1e-12)
 
 
 def test_renamed_columns_tie_and_sort_by_name():
     x = np.array([0, 0, 0, 0, 1, 1, 1, 2, 2, 2])
-    ranking = sb.rank_columns({"c": x, "a": 2 - x, "b": (x + 1) % 3}, list("pppppqqqqq"))
+    ranking = sb.rank_columns(
+        {"c": x, "a": 2 - x, "b": (x + 1) % 3}, list("pppppqqqqq"), categorical=True
+    )
     assert ranking.names == ["a", "b", "c"]
 
 
@@ -169,7 +171,7 @@ def test_whole_numbers_are_read_as_suits_them_best():
     assert ranking["code"].reading == "categories"
     assert ranking["amount"].verdict == "informative"
     few = sb.rank_columns({"amount": amount[:150]}, amount[:150] > 100)
-    assert few["amount"].reading == "5 bins"
+    assert (few["amount"].reading, few["amount"].verdict) == ("2 bins", "gives the target away")
     assert (
         sb.rank_columns({"amount": amount}, target, categorical="amount")[0].reading == "categories"
     )
@@ -178,7 +180,9 @@ def test_whole_numbers_are_read_as_suits_them_best():
 def test_a_quantity_as_target_is_binned_and_classes_are_not():
     rng = np.random.default_rng(0)
     classes, quantity = rng.permutation(np.arange(3000) % 300), rng.integers(0, 10**6, 3000)
-    assert sb.rank_columns({"x": quantity}, classes).target_entropy == pytest.approx(log2(300))
+    colour = rng.choice(list("rgb"), 300)[classes]
+    assert sb.rank_columns({"x": colour}, classes).target_entropy == pytest.approx(log2(300))
+    assert sb.rank_columns({"x": colour}, classes, numeric="target").target_entropy < 4
     ranking = sb.rank_columns({"x": classes}, quantity)
     assert ranking.target_entropy == pytest.approx(log2(14), abs=1e-3)
     assert "14 bins" in ranking.notes[0]
@@ -190,13 +194,13 @@ def test_a_quantity_as_target_is_binned_and_classes_are_not():
     [
         (np.arange(60) % 20 * 7, 20),
         (np.arange(12) % 3 + 0.5, 3),
-        (np.append(np.arange(300) % 50, range(50, 80)), 80),
-        (np.round(np.random.default_rng(0).normal(0, 40, 2000)), 13),
+        (np.append(np.arange(300) % 50, range(50, 80)), 7),
+        (np.round(np.random.default_rng(0).normal(0, 40, 2000)) + 0.5, 13),
     ],
 )
 def test_classes_of_a_numeric_target(target, classes):
     ranking = sb.rank_columns({"copy": target.astype(str)}, target)
-    assert ranking._target.coder.states == classes
+    assert ranking._leading["copy"][2].states == classes
     assert ranking[0].verdict == "gives the target away" or "bins" in ranking.notes[0]
 
 

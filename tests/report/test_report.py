@@ -16,7 +16,7 @@ from matplotlib.text import Text
 
 import surebits as sb
 from surebits import example
-from surebits.cli.comparison import compare_columns
+from surebits.comparison import compare_columns
 from surebits.network import Graph
 from surebits.report.layout import WIDEST_LEGIBLE, lay_out
 

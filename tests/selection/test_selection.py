@@ -38,7 +38,9 @@ def twin(data, label, k, method, **amounts):
     @cache
     def told(name, about=None, given=None):
         other, fixed = label if about is None else data[about], given and [data[given]]
-        return sb.mutual_information(data[name], other, given=fixed, correction="chance", **amounts)
+        return sb.mutual_information(
+            data[name], other, given=fixed, correction="chance", bins=None, **amounts
+        )
 
     def criterion(name):
         if not picks or method == "cmim":
@@ -61,7 +63,7 @@ def test_picks_are_those_of_the_twin(method, amounts):
     data, label = factor_table()
     extra = {amounts: np.random.default_rng(1).integers(1, 3, len(label))} if amounts else {}
     picks, gains = twin(data, label, 7, method, **extra)
-    selection = sb.select_columns(data, label, k=7, method=method, **extra)
+    selection = sb.select_columns(data, label, k=7, method=method, categorical=True, **extra)
     assert selection.names == picks
     assert [row.score for row in selection] == pytest.approx(gains, abs=1e-12)
 
@@ -74,7 +76,9 @@ def test_a_condition_follows_the_definition(strata, states):
     (found,), (overlap,) = condition.measure(as_band([x], [states]), np.array([0]), overlap=True)
     assert found[0] == pytest.approx(naive.information(x, y, z), abs=1e-12)
     assert found[1] == pytest.approx(naive.penalty(x.tolist(), y.tolist(), z.tolist(), "chance"))
-    assert overlap == pytest.approx(sb.mutual_information(x, z, correction="chance"), abs=1e-12)
+    assert overlap == pytest.approx(
+        sb.mutual_information(x, z, correction="chance", bins=None), abs=1e-12
+    )
 
 
 def test_ceilings_bound_the_information_closely():
@@ -200,9 +204,8 @@ def test_columns_are_read_as_the_ranking_reads_them():
     label = np.where(rng.random(20_000) < 0.01, np.nan, rng.normal(size=400)[store] + height > 0)
     data = {"store": store, "height": height}
     selection, ranking = sb.select_columns(data, label), sb.rank_columns(data, label)
-    assert {(r.name, r.reading, r.alone) for r in selection} == {
-        (r.name, r.reading, r.score) for r in ranking
-    }
+    assert {(r.name, r.alone) for r in selection} == {(r.name, r.score) for r in ranking}
+    assert selection["store"].reading == ranking["store"].reading == "categories"
     assert selection.dropped_rows == np.isnan(label).sum()
 
 

@@ -13,7 +13,7 @@ import surebits as sb
 from surebits.io.base import Part, Source
 from surebits.io.columns import as_column
 from surebits.schema import sketches, summary
-from surebits.table.gather import gather
+from tests.coding import plain_table
 from tests.ranking.test_ranking import assert_same
 
 ROWS = 30_000
@@ -110,12 +110,10 @@ def test_a_sample_of_values_comes_close_and_says_so(request, table):
 @pytest.mark.usefixtures("low_caps")
 def test_gathered_codes_keep_the_order_of_the_rows(table):
     labels = np.where(np.arange(ROWS) % 7 == 0, None, table["label"])
-    whole = gather(table, target=labels, counts=np.arange(ROWS) % 3)
-    pieces = gather(Batches(table, 9, 0), target=labels, counts=np.arange(ROWS) % 3)
+    whole, readings = plain_table(table, target=labels, counts=np.arange(ROWS) % 3)
+    pieces, others = plain_table(Batches(table, 9, 0), target=labels, counts=np.arange(ROWS) % 3)
     assert np.array_equal(whole.row_weights.layers, pieces.row_weights.layers)
-    for one, other in zip(
-        [*whole.columns, whole.target], [*pieces.columns, pieces.target], strict=True
-    ):
-        assert np.array_equal(one.codes, other.codes)
+    for one, other in zip(readings, others, strict=True):
+        assert np.array_equal(whole[one].array, pieces[other].array)
         assert one.coder.labels == other.coder.labels
-        assert np.unique(one.codes).tolist() == list(range(one.states))
+        assert np.unique(whole[one].array).tolist() == list(range(one.coder.states))

@@ -85,7 +85,9 @@ def test_agrees_with_the_measures_of_two_columns(classes, correction, loads):
     ranking = sb.rank_tokens(texts, labels, correction=correction, **options)
     for token in ranking:
         present = [token in tokenize(text) for text in texts]
-        expected = sb.mutual_information(present, labels, correction=correction, **options)
+        expected = sb.mutual_information(
+            present, labels, correction=correction, bins=None, **options
+        )
         assert ranking[token].score == pytest.approx(expected, abs=1e-12)
         if classes == 2:
             test = sb.independence_test(present, labels, **options)
@@ -353,9 +355,11 @@ def test_top_k_min_count_and_quotas():
     assert list(rank(groups={"x": "letter"}, quota=5)) == ["x"]
 
 
-def test_labels_that_are_quantities_are_binned_and_whole_numbers_are_not():
+def test_labels_that_are_quantities_are_binned_and_whole_numbers_that_repeat_are_not():
     texts, price = ["cheap"] * 50 + ["dear"] * 50, np.arange(100)
-    assert len(sb.rank_tokens(texts, price).classes) == 100
+    assert len(sb.rank_tokens(texts, price // 2).classes) == 50
+    assert len(sb.rank_tokens(texts, price).classes) == 5
+    assert len(sb.rank_tokens(texts, price // 2, numeric=True).classes) == 5
     assert len(sb.rank_tokens(texts, price / 3, categorical=True).classes) == 100
     assert "bins" in sb.rank_tokens(texts, price / 3).notes[0]
     assert sb.rank_tokens(texts, price, bins=2)["dear"].points_to == "≥ 50"

@@ -11,9 +11,11 @@ from surebits import example as synthetic
 from surebits.cli.options import (
     PLAIN_OUTPUT,
     PLAIN_READING,
+    Alpha,
     Bins,
     Correction,
     Count,
+    Fdr,
     Files,
     Output,
     Reading,
@@ -33,6 +35,10 @@ app = App(
 )
 
 
+def _one_or_more(names: list[str]) -> str | list[str]:
+    return names[0] if len(names) == 1 else names
+
+
 @app.command(sort_key=1)
 def rank(
     files: Files,
@@ -40,13 +46,15 @@ def rank(
     *,
     target: Target,
     correction: Correction = "chance",
+    alpha: Alpha = None,
+    fdr: Fdr = False,
     bins: Bins = None,
     reading: Reading = PLAIN_READING,
     output: Output = PLAIN_OUTPUT,
 ) -> None:
     """Rank columns by what they tell about a target, beyond chance."""
-    options = reading.keywords(correction=correction, bins=bins)
-    run(lambda: sb.rank_columns(files, target, **options), files, output)
+    options = reading.keywords(correction=correction, alpha=alpha, fdr=fdr, bins=bins)
+    run(lambda: sb.rank_columns(files, _one_or_more(target), **options), files, output)
 
 
 @app.command(sort_key=2)
@@ -68,7 +76,7 @@ def select(
         method: How a column is weighed against the earlier picks.
     """
     options = reading.keywords(k=k, method=method, bins=bins)
-    run(lambda: sb.select_columns(files, target, **options), files, output)
+    run(lambda: sb.select_columns(files, _one_or_more(target), **options), files, output)
 
 
 @app.command(sort_key=3)
@@ -93,10 +101,7 @@ def tokens(
         min_count: Leave out words that are in fewer documents than this.
     """
     options = reading.keywords(top_k=top_k, min_count=min_count, correction=correction, bins=bins)
-    if any(name.casefold() != target.casefold() for name in reading.categorical):
-        raise ValueError(f"Here only the target, {target!r}, can be --categorical.")
-    options["categorical"] = bool(reading.categorical)
-    run(lambda: sb.rank_tokens(files, target, text=text, **options), files, output)
+    run(lambda: sb.rank_tokens(files, _one_or_more(target), text=text, **options), files, output)
 
 
 @app.command(sort_key=4)
@@ -200,7 +205,7 @@ def compare(
         a: One column, such as the true classes.
         b: The other, such as the clusters.
     """
-    from surebits.cli.comparison import compare_columns
+    from surebits.comparison import compare_columns
 
     run(lambda: compare_columns(files, a, b, **reading.keywords()), files, output)
 
@@ -218,7 +223,7 @@ def example(
     """
     files = [str(synthetic.path())]
     check_destinations([save, output.output, output.report], files)
-    rank(files, target=synthetic.TARGET, output=output)
+    rank(files, target=[synthetic.TARGET], output=output)
     if save is not None:
         with whole_file(save) as stream:
             stream.write(synthetic.path().read_bytes())

@@ -26,7 +26,12 @@ Files = Annotated[
         help="CSV, Parquet, JSON, a workbook and more; several, a folder, or - for standard input.",
     ),
 ]
-Target = Annotated[str, Parameter(alias="-t", metavar="COLUMN", help="The column to explain.")]
+Target = Annotated[
+    list[str],
+    Parameter(
+        alias="-t", metavar="COLUMN", help="The column to explain. Repeat it for several together."
+    ),
+]
 Correction = Annotated[
     Literal["chance", "nml", "bic", "none"], Parameter(help="What to take off each score.")
 ]
@@ -36,6 +41,10 @@ Bins = Annotated[
 ]
 _Columns = Annotated[list[str], Parameter(metavar="COLUMN", show_default=False)]
 _Flag = Annotated[bool, Parameter(show_default=False)]
+Alpha = Annotated[
+    float | None, Parameter(metavar="LEVEL", help="The chance of any false alarm; by default 0.05.")
+]
+Fdr = Annotated[_Flag, Parameter(help="Let alpha be the share of findings that are false instead.")]
 _Column = Annotated[str | None, Parameter(metavar="COLUMN")]
 
 
@@ -48,6 +57,8 @@ class Reading:
     """Leave this column out. Repeat the option for more."""
     categorical: _Columns = field(default_factory=list)
     """This column's numbers are codes, never to be binned. Repeatable."""
+    numeric: _Columns = field(default_factory=list)
+    """This column's numbers are a quantity, never codes or an identifier. Repeatable."""
     as_text: _Columns = field(default_factory=list)
     """Keep this column as it is written. Repeatable."""
     missing: Annotated[

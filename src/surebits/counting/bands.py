@@ -9,11 +9,9 @@ import numpy as np
 from surebits._kernels.compiler import readonly
 from surebits._kernels.counting import crossing, tiles
 from surebits._kernels.counting.lanes import BITS, WORDS
-from surebits._kernels.stats.information import FIELDS
-from surebits._kernels.stats.tiles import assess_pairs
+from surebits._kernels.counting.tiles import Tables
 from surebits.counting.codes import Codes, narrowest
 from surebits.counting.weights import RowWeights
-from surebits.stats import check_correction
 from surebits.support.threads import spans, thread_map
 
 FEWEST_MARKED = 6  # columns; fewer are counted sooner one by one
@@ -67,15 +65,15 @@ class Band(NamedTuple):
         return self._replace(lanes=lanes)
 
 
-def band_spans(states: Sequence[int]) -> list[slice]:
-    """Which consecutive columns, with so many states each, share a band."""
+def band_spans(states: Sequence[int], first: int = 0) -> list[slice]:
+    """Which consecutive columns, numbered from ``first`` and of so many states, share a band."""
     starts, used = [], BITS
-    for column, size in enumerate(states):
+    for column, size in enumerate(states, first):
         if used + size > BITS:
             starts.append(column)
             used = 0
         used += size
-    return list(map(slice, starts, [*starts[1:], len(states)]))
+    return list(map(slice, starts, [*starts[1:], first + len(states)]))
 
 
 def as_band(columns: Sequence[np.ndarray], states: Sequence[int]) -> Band:
@@ -137,20 +135,11 @@ def _cross_lanes(x: Band, groups: crossing.Groups, lanes: np.ndarray, marked: in
     return counts.astype(np.float64)
 
 
-def assess_tile(
-    joint: np.ndarray,
-    x_offsets: np.ndarray,
-    y_offsets: np.ndarray,
-    pairs: np.ndarray,
-    correction: str,
-) -> np.ndarray:
-    """float64[pair, field of `Information`], from ``joint[layer, stratum, x, y]``."""
-    found, weighted = np.empty((len(pairs), FIELDS)), joint[1:] if len(joint) > 1 else None
-    settings = check_correction(correction), True
-
-    def assess(span: slice) -> None:
-        sides = x_offsets, y_offsets
-        assess_pairs(joint[0], weighted, *sides, pairs[span], *settings, found[span])
-
-    thread_map(assess, spans(len(pairs), 16 * joint.size))
-    return found
+def tables_of(joint: np.ndarray, x: Band, y: Band, pairs: np.ndarray) -> Tables:
+    """The tables of these pairs of columns, from what `cross` gives."""
+    most = int(np.diff(x.offsets)[pairs[:, 0]] @ np.diff(y.offsets)[pairs[:, 1]]) + 1
+    places, sums = np.empty((2, most), np.int32), np.empty((len(joint), most))
+    layers = sums[0], sums[len(sums) // 2], sums[-1]
+    tables = Tables(places[0], places[1], *layers, np.zeros(len(pairs) + 1, np.int64))
+    tiles.list_tables(joint, x.offsets, y.offsets, pairs, tables)
+    return tables

@@ -1,11 +1,13 @@
 """Codes become the cells that occur in their table."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from surebits._kernels.compiler import readonly
 from surebits._kernels.counting import cells as counting
+from surebits._kernels.counting.tiles import Tables
 from surebits.counting.codes import ALWAYS_DENSE, DENSE_CELLS_PER_ROW, Codes, cell_keys, sort_order
 from surebits.counting.weights import UNWEIGHTED, RowWeights
 from surebits.support.threads import spans, thread_map
@@ -35,6 +37,10 @@ class Cells(NamedTuple):
     def squares(self) -> np.ndarray | None:
         """Each cell's sum of squared sampling weights."""
         return self.totals[2] if len(self.totals) == 3 else None
+
+    def sizes(self) -> np.ndarray:
+        """float64[layer, state of x]: the totals of each state."""
+        return np.array([self.margin(0, layer) for layer in self.totals])
 
     def margin(self, axis: int, amounts: np.ndarray) -> np.ndarray:
         """Sum an amount for each cell by the states of ``x`` (axis 0) or ``y`` (axis 1)."""
@@ -129,7 +135,26 @@ def _runs(keys: np.ndarray, bits: int) -> tuple[np.ndarray, np.ndarray, np.ndarr
     return x, y, starts
 
 
-def regroup(cells: Cells, lookup: np.ndarray, size: int) -> Cells:
-    """Merge the states of ``x`` into ``size`` groups."""
-    groups = Codes(lookup.astype(np.int32, copy=False).take(cells.x), size)
-    return count_cells(groups, Codes(cells.y, cells.shape[1]), RowWeights(cells.totals))
+def regroup(cells: Cells, lookup: np.ndarray, size: int, axis: int = 0) -> Cells:
+    """Merge the states of ``x`` (axis 0) or of ``y`` (axis 1) into ``size`` groups."""
+    sides = [Codes(cells.x, cells.shape[0]), Codes(cells.y, cells.shape[1])]
+    sides[axis] = Codes(lookup.astype(np.int32, copy=False).take(sides[axis].array), size)
+    return count_cells(sides[0], sides[1], RowWeights(cells.totals))
+
+
+def add_cells(parts: Sequence[Cells]) -> Cells:
+    """The sum of tables of one shape."""
+    if len(parts) == 1:
+        return parts[0]
+    (x, y, totals, _), (height, width) = zip(*parts, strict=True), parts[0].shape
+    sides = Codes(np.concatenate(x), height), Codes(np.concatenate(y), width)
+    return count_cells(*sides, RowWeights(np.hstack(totals)))
+
+
+def stacked(tables: Sequence[Cells]) -> Tables:
+    """Tables end to end, for a kernel that takes many."""
+    x, y, totals, _ = zip(*tables, strict=True)
+    sums = np.ascontiguousarray(np.concatenate(totals, axis=1))
+    starts = np.cumsum([0, *map(len, x)], dtype=np.int64)
+    layers = sums[0], sums[len(sums) // 2], sums[-1]
+    return Tables(np.concatenate(x), np.concatenate(y), *layers, starts)

@@ -6,29 +6,24 @@ table costs the memory of its cells, and a wide one never has all its tables at 
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import TypeVar
+from itertools import combinations_with_replacement
 
 import numpy as np
 
 from surebits._kernels.compiler import readonly
 from surebits._kernels.counting.lanes import BITS
-from surebits._kernels.stats.information import FIELDS
-from surebits.counting.bands import Band, as_band, assess_tile, band_spans, cross
-from surebits.counting.cells import Cells, count_cells
-from surebits.counting.codes import Codes
-from surebits.counting.weights import UNWEIGHTED, RowWeights
-from surebits.io.base import Batch
-from surebits.schema.coders import Coder
-from surebits.stats import assess
+from surebits._kernels.counting.tiles import Tables
+from surebits.counting.bands import Band, as_band, band_spans, cross, tables_of
+from surebits.counting.cells import Cells, add_cells, count_cells, stacked
+from surebits.counting.weights import RowWeights
 from surebits.support.progress import progress
 from surebits.support.threads import thread_count, thread_map
-from surebits.table.dataset import Roles, Rows
 
-R = TypeVar("R")
-
-# The tables of two bands: side by side, or as each pair's cells if the first band is wide.
+# The tables of two bands: side by side, or as each pair's cells if either band is wide.
 Tile = np.ndarray | list[Cells]
 Place = tuple[int, int]  # the two bands of a tile; the first is never the later
+# Takes some of the pairs asked for: their positions, their columns as counted, and their tables.
+Use = Callable[[np.ndarray, np.ndarray, Tables], None]
 
 LEAST_HELD = 2**25  # bytes of codes that are not yet worth counting
 
@@ -38,31 +33,26 @@ class _TooLargeError(Exception):
 
 
 class PairCounter:
-    """Counts that pickle, and that merge in any order."""
+    """Counts that pickle, and that merge in any order.
 
-    def __init__(self, roles: Roles, coders: Mapping[str, Coder]) -> None:
-        self.roles, self.coders = roles, coders
-        self.names = sorted(coders, key=lambda name: (-coders[name].states, name))
-        self.states = [coders[name].states for name in self.names]
-        self.spans = band_spans(self.states)
+    Columns have so many ``states``. Those from ``usual`` on are seldom asked for, and lie apart.
+    """
+
+    def __init__(self, states: Sequence[int], usual: int, sampled: bool) -> None:
+        self.order = np.lexsort([np.negative(states), np.arange(len(states)) >= usual])
+        self.states = [states[column] for column in self.order]
+        self.spans = band_spans(self.states[:usual]) + band_spans(self.states[usual:], usual)
         self.tiles: dict[Place, Tile] = {}
         self.held: list[tuple[list[Band], RowWeights]] = []  # rows not yet in the tiles
-        dense = sum(states for states in self.states if states <= BITS)
-        self.most_held = max(LEAST_HELD, 4 * dense**2 * (3 if roles.weights else 1))
-
-    def add(self, batch: Batch) -> None:
-        """Count a batch."""
-        rows = Rows(batch, self.roles)
-        codes = thread_map(lambda name: self.coders[name].encode(rows.column(name)), self.names)
-        self.add_codes(codes, rows.row_weights)
+        dense = sum(size for size in states if size <= BITS)
+        self.most_held = max(LEAST_HELD, 4 * dense**2 * (3 if sampled else 1))
 
     def add_codes(self, codes: Sequence[np.ndarray], row_weights: RowWeights) -> None:
-        """Count rows that are coded already, with the columns in the order of ``names``."""
+        """Count some rows."""
         step = -(-self.most_held // len(codes))
         for start in range(0, len(codes[0]), step):
-            part = [column[start : start + step] for column in codes]
-            bands = [as_band(part[span], self.states[span]) for span in self.spans]
-            self.held.append((bands, row_weights[start : start + step]))
+            rows = slice(start, start + step)
+            self.held.append((self._bands([codes[c][rows] for c in self.order]), row_weights[rows]))
             self._settle()
 
     def merge(self, other: "PairCounter") -> None:
@@ -71,24 +61,29 @@ class PairCounter:
         self.held += other.held
         self._settle()
 
-    def assess(self, correction: str) -> tuple[np.ndarray, np.ndarray]:
-        """int[pair, 2] of places in ``names``, and float64[pair, field of `Information`]."""
-        offsets = [np.cumsum([0, *self.states[span]]) for span in self.spans]
+    def tables(self, pairs: np.ndarray, use: Use) -> None:
+        """Hand the tables of int[pair, 2] columns to ``use``, a tile at a time, on any thread."""
+        starts = np.array([span.start for span in self.spans])
+        seats = np.sort(self.order.argsort().astype(np.int32)[pairs])
+        bands = starts.searchsorted(seats, "right") - 1
+        keys = bands[:, 0] * len(starts) + bands[:, 1]
+        order = keys.argsort(kind="stable")
+        groups = np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)
+        positions = {divmod(int(keys[group[0]]), len(starts)): group for group in groups}
+        del bands, keys
 
-        def finish(place: Place, tile: Tile) -> tuple[np.ndarray, np.ndarray]:
-            (i, j), pairs = place, self._pairs(place)
-            tile = _sum(self.tiles.get(place), tile)
-            if isinstance(tile, list):
-                found = np.array([assess(cells, correction)[:FIELDS] for cells in tile])
-            else:
-                found = assess_tile(tile[:, None], offsets[i], offsets[j], pairs, correction)
-            return (pairs + np.array([self.spans[i].start, self.spans[j].start])), found
+        def wanted(place: Place) -> np.ndarray:
+            return seats[positions[place]] - starts[list(place)]
 
-        done = self._each_tile(finish).values()
-        return (
-            np.concatenate([np.empty((0, 2), int), *(pairs for pairs, _ in done)], dtype=np.int32),
-            np.concatenate([np.empty((0, FIELDS)), *(found for _, found in done)]),
-        )
+        def finish(place: Place, x: Band, y: Band, own: np.ndarray, tile: Tile) -> None:
+            before = self.tiles.get(place)
+            if isinstance(before, list):  # one of the bands has a single column
+                before = [before[column] for column in own.sum(axis=1)]
+            tile = _sum(before, tile)
+            found = stacked(tile) if isinstance(tile, list) else tables_of(tile, x, y, own)
+            use(positions[place], self.order[seats[positions[place]]], found)
+
+        self._each_tile(list(positions), wanted, finish)
 
     def _settle(self) -> None:
         """Turn the held rows into tables, if it is time to and that saves room."""
@@ -96,71 +91,78 @@ class PairCounter:
         held += sum(own.layers.nbytes for _, own in self.held if own.layers is not None)
         if held < self.most_held:
             return
-        room = held
+        room, counted = held, {}
 
-        def keep(_: Place, tile: Tile) -> Tile:
+        def keep(place: Place, x: Band, y: Band, own: np.ndarray, tile: Tile) -> None:
             nonlocal room
-            size = _sparse_bytes(tile)
-            if (room := room - size) < 0:
+            if (room := room - _sparse_bytes(tile)) < 0:
                 raise _TooLargeError
-            return tile
+            counted[place] = tile
 
         with suppress(_TooLargeError):
-            self._add_tiles(self._each_tile(keep))
-            self.held, held = [], 0
+            places = combinations_with_replacement(range(len(self.spans)), 2)
+            self._each_tile(list(places), self._all_pairs, keep)
+            self._add_tiles(counted)
+            row_weights = self.held[0][1]
+            nothing = self._bands([np.empty(0, np.uint8)] * len(self.states))
+            self.held, held = [(nothing, RowWeights.concatenate([row_weights[:0]] * 2))], 0
         # Waiting for as much again keeps the work of merging, or of trying again, linear.
         self.most_held = max(self.most_held, 2 * held, sum(map(_sparse_bytes, self.tiles.values())))
+
+    def _bands(self, codes: Sequence[np.ndarray]) -> list[Band]:
+        return [as_band(codes[span], self.states[span]) for span in self.spans]
 
     def _add_tiles(self, tiles: Mapping[Place, Tile]) -> None:
         for place, tile in tiles.items():
             self.tiles[place] = _sum(self.tiles.get(place), tile)
 
-    def _pairs(self, place: Place) -> np.ndarray:
+    def _all_pairs(self, place: Place) -> np.ndarray:
         """int[pair, 2]: the columns of a tile's two bands, each pair once."""
-        wanted = np.ones([len(self.states[self.spans[band]]) for band in place], bool)
+        pairs = np.ones([len(self.states[self.spans[band]]) for band in place], bool)
         return np.ascontiguousarray(
-            np.argwhere(np.triu(wanted, 1) if len(set(place)) < 2 else wanted)
+            np.argwhere(np.triu(pairs, 1) if place[0] == place[1] else pairs)
         )
 
-    def _joined(self) -> tuple[list[Band], RowWeights]:
-        """The held rows, of which there may be none, as one batch."""
-        if not self.held:
-            nothing = [np.empty(0, np.uint8)] * len(self.states)
-            weighted = self.roles.weights is not None
-            bands = [as_band(nothing[span], self.states[span]) for span in self.spans]
-            return bands, RowWeights(np.empty((3, 0))) if weighted else UNWEIGHTED
+    def _each_tile(
+        self,
+        places: Sequence[Place],
+        wanted: Callable[[Place], np.ndarray],
+        use: Callable[[Place, Band, Band, np.ndarray, Tile], None],
+    ) -> None:
+        """Count the held rows in these tiles, for the pairs wanted of each."""
         if len(self.held) > 1:
-            parts, row_weights = zip(*self.held, strict=True)
-            bands = [
-                same[0]._replace(codes=readonly(np.hstack([band.codes for band in same])))
+            parts, weights = zip(*self.held, strict=True)
+            joined = [
+                Band(readonly(np.hstack([band.codes for band in same])), same[0].offsets)
                 for same in zip(*parts, strict=True)
             ]
-            self.held = [(bands, RowWeights.concatenate(row_weights))]
-        return self.held[0]
-
-    def _each_tile(self, use: Callable[[Place, Tile], R]) -> dict[Place, R]:
-        """Count the held rows tile by tile, and keep what ``use`` makes of each."""
-        bands, row_weights = self._joined()
+            self.held = [(joined, RowWeights.concatenate(weights))]
+        bands, row_weights = self.held[0]
+        firsts: dict[int, list[int]] = {}
+        for i, j in places:
+            firsts.setdefault(j, []).append(i)
         # A few bands leave the threads to share out the columns within each.
-        work = np.inf if len(bands) >= 2 * thread_count() else 0
-        if any(band.suits_lanes(row_weights) for band in bands):
-            bands = thread_map(lambda band: band if band.is_wide else band.grouped(), bands, work)
-        done: dict[Place, R] = {}
-        with progress("Comparing", len(bands) * (len(bands) + 1) / 2) as advance:
+        work = np.inf if len(firsts) >= 2 * thread_count() else 0
+        marked = {j for j in firsts if bands[j].suits_lanes(row_weights)}
+        narrow = list({i for j in marked for i in firsts[j] if not bands[i].is_wide})
+        grouped = dict(
+            zip(narrow, thread_map(lambda i: bands[i].grouped(), narrow, work), strict=True)
+        )
+        with progress("Comparing", len(places)) as advance:
 
             def against(j: int) -> None:
-                y = bands[j].marked() if bands[j].suits_lanes(row_weights) else bands[j]
-                for i, x in enumerate(bands[: j + 1]):
-                    if len(pairs := self._pairs((i, j))):
-                        done[i, j] = use((i, j), _count(x, y, pairs, row_weights))
+                y = bands[j].marked() if j in marked else bands[j]
+                for i in firsts[j]:
+                    x, pairs = grouped.get(i, bands[i]), wanted((i, j))
+                    if len(pairs):
+                        use((i, j), x, y, pairs, _count(x, y, pairs, row_weights))
                     advance(1)
 
-            thread_map(against, range(len(bands))[::-1], work)
-        return done
+            thread_map(against, sorted(firsts, reverse=True), work)
 
 
 def _count(x: Band, y: Band, pairs: np.ndarray, row_weights: RowWeights) -> Tile:
-    if x.is_wide:
+    if x.is_wide or y.is_wide:
         return [count_cells(x.column(a), y.column(b), row_weights) for a, b in pairs]
     return cross(x, y, pairs, row_weights)
 
@@ -170,12 +172,7 @@ def _sum(first: Tile | None, second: Tile) -> Tile:
         return second
     if isinstance(first, np.ndarray):
         return first + second
-    return [_merged(*both) for both in zip(first, second, strict=True)]
-
-
-def _merged(first: Cells, second: Cells) -> Cells:
-    x, y, totals = (np.hstack(both) for both in zip(first[:3], second[:3], strict=True))
-    return count_cells(Codes(x, first.shape[0]), Codes(y, first.shape[1]), RowWeights(totals))
+    return [add_cells(both) for both in zip(first, second, strict=True)]
 
 
 def _sparse_bytes(tile: Tile) -> int:

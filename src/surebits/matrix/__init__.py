@@ -1,24 +1,21 @@
 """How much every two columns of a table tell about each other."""
 
-from collections.abc import Mapping
-from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
 
 from surebits._kernels.compiler import readonly
 from surebits._kernels.stats.information import CHANCE, P_VALUE, RAW, SCORE
-from surebits.counting.pairs import PairCounter
+from surebits._kernels.stats.ladder import BEYOND, ERROR, GAPS, SIGN
 from surebits.io.options import ReadOptions
+from surebits.matrix.judging import judge_among
 from surebits.matrix.result import DependenceMatrix, Pair
 from surebits.schema.binning import BinCount
-from surebits.schema.coders import Bins, Categories
-from surebits.schema.readings import describe, is_identifier, placeholders, plain_reading
-from surebits.stats import best_first, check_correction, margin_entropy
+from surebits.stats.dependence import Dependences
+from surebits.stats.information import as_correlation, best_first, check_correction, margin_entropy
 from surebits.support.messages import listed
-from surebits.table.dataset import Dataset, open_dataset
-from surebits.table.gather import coded_table
-from surebits.table.scan import Survey, scan
+from surebits.table.dataset import open_dataset
+from surebits.table.scan import scan
 
 __all__ = ["DependenceMatrix", "Pair", "dependence_matrix"]
 
@@ -31,6 +28,7 @@ def dependence_matrix(
     correction: str = "chance",
     bins: BinCount = "auto",
     categorical: Any = (),
+    numeric: Any = (),
     counts: Any = None,
     weights: Any = None,
     **options: Unpack[ReadOptions],
@@ -49,65 +47,68 @@ def dependence_matrix(
     """
     check_correction(correction)
     dataset = open_dataset(
-        data, bins=bins, categorical=categorical, counts=counts, weights=weights, **options
+        data,
+        bins=bins,
+        categorical=categorical,
+        numeric=numeric,
+        counts=counts,
+        weights=weights,
+        **options,
     )
     if len(names := dataset.columns) > MAX_COLUMNS:
         raise ValueError(
             f"A matrix takes at most {MAX_COLUMNS:,} columns, not {len(names):,}. "
             "Leave some out with ignore."
         )
-    survey = scan(dataset, keep_codes=dataset.source.in_memory)
-    identifiers = {n for n in names if is_identifier(survey.profiles[n], survey.rows)}
-    pooled = identifiers if correction != "none" else set()
-    readings = {
-        name: placeholders(profile, survey.rows)
-        if name in pooled
-        else plain_reading(profile, survey.rows, bins)
-        for name, profile in survey.profiles.items()
+    survey = scan(dataset, keep_codes=True)
+    fields = [survey.fields[name] for name in sorted(names)]
+    pairs = np.array(np.triu_indices(len(names), 1), np.int32).T
+    found = judge_among(survey, fields, pairs, correction)
+    pooled = correction != "none"
+    seen = {
+        f.name: f.main
+        if f.identifier and pooled
+        else f.values
+        if f.identifier and f.values
+        else f.plain
+        for f in fields
     }
-    counter = _count(dataset, survey, {name: reading.coder for name, reading in readings.items()})
-    pairs, found = counter.assess(correction)
-    place = {name: i for i, name in enumerate(names)}
-    pairs = np.array([place[name] for name in counter.names], np.int32)[pairs.T]
-    entropies = np.array([margin_entropy(readings[name].cells.mass) for name in names])
-    blank = np.array([name in pooled for name in names]) & (entropies == 0)
+    order = best_first(found.findings[:, SCORE], range(len(pairs)))
+    order = order[(found.void[order] & pooled).argsort(kind="stable")]
+    place = {name: at for at, name in enumerate(names)}
     return DependenceMatrix(
         names,
-        readonly(entropies),
-        tuple("identifier" if n in pooled else describe(readings[n].coder) for n in names),
+        readonly(np.array([margin_entropy(seen[name].masses) for name in names])),
+        tuple(
+            "identifier" if pooled and survey.fields[n].identifier else seen[n].coder.description
+            for n in names
+        ),
         correction,
         survey.rows,
-        (*survey.notes, *_notes(sorted(identifiers), bool(pooled))),
-        *_rows(names, entropies, blank, pairs, found),
+        (*survey.notes, *_notes([field.name for field in fields if field.identifier], pooled)),
+        readonly(np.array([place[field.name] for field in fields], np.int32)[pairs[order].T]),
+        readonly(_measures(found, order)),
     )
 
 
-def _count(
-    dataset: Dataset, survey: Survey, coders: Mapping[str, Categories | Bins]
-) -> PairCounter:
-    start = partial(PairCounter, dataset.roles, coders)
-    if not survey.encoded:
-        return dataset.source.fold(dataset.needed(coders), start)
-    counter = start()
-    table = coded_table(dataset, survey, {name: coders[name] for name in counter.names})
-    counter.add_codes([column.codes for column in table.columns], table.row_weights)
-    return counter
-
-
-def _rows(
-    names: list[str], entropies: np.ndarray, last: np.ndarray, pairs: np.ndarray, found: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each pair's columns in order of name, and its measures: best first, but some columns last."""
-    ranks = np.argsort(sorted(range(len(names)), key=names.__getitem__))
-    pairs = np.where(ranks[pairs[0]] < ranks[pairs[1]], pairs, pairs[::-1])
-    order = best_first(found[:, SCORE], ranks[pairs[0]] * len(names) + ranks[pairs[1]])
-    if last.any():
-        order = order[last[pairs].any(axis=0)[order].argsort(kind="stable")]
-    pairs, found = pairs.take(order, axis=1), found.take(order, axis=0).T
-    lesser = entropies[pairs].min(axis=0)
-    share = np.divide(found[SCORE], lesser, out=np.zeros(len(order)), where=lesser > 0).clip(max=1)
-    measures = np.array([found[SCORE], found[RAW], found[CHANCE], share, found[P_VALUE]])
-    return readonly(pairs), readonly(measures)
+def _measures(found: Dependences, order: np.ndarray) -> np.ndarray:
+    """float64[field of `Pair` after the names, pair in this order]."""
+    figures, used, readings = found.findings, found.used[order], found.ladders.readings
+    entropies = np.array([margin_entropy(reading.plain.masses) for reading in readings])
+    most, numbers = np.zeros(len(readings)), np.flatnonzero(np.bincount(used.ravel()))
+    if len(numbers):
+        most[numbers] = found.ladders.copy_scores(numbers.tolist())
+    measures = np.empty((len(Pair._fields) - 2, len(order)))
+    for line, finding in zip(
+        measures, (SCORE, RAW, CHANCE, SCORE, P_VALUE, BEYOND, ERROR, GAPS), strict=True
+    ):
+        line[:] = figures[order, finding]
+    _, _, _, share, _, correlation, _, _ = measures
+    lesser = np.minimum(*entropies[used.T])
+    share[:] = np.divide(share, lesser, out=np.zeros(len(order)), where=lesser > 0).clip(max=1)
+    correlation[:] = as_correlation(correlation, np.minimum(*most[used.T]))
+    correlation[(figures[order, SIGN] < 0) & (correlation > 0)] *= -1
+    return measures
 
 
 def _notes(identifiers: list[str], pooled: bool) -> list[str]:

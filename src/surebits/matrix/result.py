@@ -10,7 +10,8 @@ import numpy as np
 from surebits.report.figures import NAMED_COLUMNS, HeatMap
 from surebits.report.text import Coded, Table, label
 from surebits.results import Result
-from surebits.stats import FALSE_ALARMS, best_first
+from surebits.stats.information import best_first
+from surebits.stats.significance import FALSE_ALARMS
 from surebits.support.messages import check_choice, find_name, plural, quoted
 
 MOST_FINELY_ORDERED = 500  # columns; turning the tree's branches takes cubic time
@@ -26,6 +27,9 @@ class Pair(NamedTuple):
     chance: float  # what the correction takes off
     share: float  # score, over the lesser of the two entropies
     p_value: float  # for this pair alone
+    correlation: float  # the score as a correlation; negative if one falls as the other rises
+    error: float  # the score's standard error
+    from_gaps: float  # the part of the score that comes from which rows are blank in the two
 
 
 @dataclass(frozen=True, repr=False, eq=False)

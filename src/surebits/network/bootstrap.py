@@ -40,7 +40,7 @@ def learned_graph(
         direction_frequency={pair: directed[pair] / bootstrap for pair in pairs},
         left_out=data.left_out,
         constraints=constraints,
-        settings={**settings, "bootstrap": bootstrap, "seed": seed},
+        settings={**settings, "codes": data.codes, "bootstrap": bootstrap, "seed": seed},
         notes=(*data.notes, *graph.notes),
     )
 

@@ -9,14 +9,18 @@ import numpy as np
 
 from surebits._kernels.network.families import Scoring, new_counters, new_scoring, score_families
 from surebits._kernels.network.scores import Kind
+from surebits._kernels.stats.information import P_VALUE
 from surebits.counting.families import MAX_STATES, DistinctRows, Folded, fold_rows
-from surebits.support.messages import as_list, find_name, listed
+from surebits.matrix.judging import judge_among
+from surebits.schema.fields import Reading
+from surebits.stats.dependence import SURE
+from surebits.support.messages import listed, quoted
 from surebits.support.threads import spans, thread_map
-from surebits.table.gather import CodedColumn, gather
+from surebits.table.dataset import open_dataset
+from surebits.table.scan import Survey, scan
+from surebits.table.table import read_table
 
 Family = tuple[int, Sequence[int]]  # a child and its parents, by position
-
-FEW_STATES = 32  # so many are never free text
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,7 @@ class Data:
     folded: Folded
     left_out: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    codes: tuple[str, ...] = ()  # the whole numbers that turned out to be codes
 
     @property
     def rows(self) -> DistinctRows:
@@ -69,38 +74,59 @@ class Data:
         return scores
 
 
-def read_data(data: Any, *, nodes: Collection[str] | None = None, **options: Any) -> Data:
-    """Read a table with the options of `gather`, leaving out identifiers and free text.
+def read_data(
+    data: Any,
+    *,
+    nodes: Collection[str] | None = None,
+    codes: Collection[str] | None = None,
+    **options: Any,
+) -> Data:
+    """Read a table with the options of `open_dataset`, leaving out identifiers and free text.
 
     Those named in `categorical` stay. With `nodes`, just those take part, whatever they hold.
     """
     if "target" in options:
         raise ValueError("A network has no target; to make a column an effect only, use tiers.")
-    table = gather(data, **options)
-    columns = {column.name: column for column in table.columns}
+    dataset = open_dataset(data, **options)
+    survey = scan(dataset if nodes is None else dataset.only(nodes), keep_codes=True)
+    names, left_out = list(survey.fields), []
     if nodes is None:
-        labels = {name for name, column in columns.items() if _is_label(column, table.rows)}
-        left_out = sorted(
-            name for name in labels if name not in map(str, as_list(options.get("categorical")))
-        )
-        names = sorted(columns.keys() - left_out)
-    else:
-        left_out, names = [], [find_name(node, columns) for node in nodes]
+        labels = {
+            name for name, field in survey.fields.items() if field.identifier or field.is_free_text
+        }
+        left_out = sorted(labels - dataset.named)
+        names = sorted(survey.fields.keys() - left_out)
     if not names:
         raise ValueError(f"No column is left to link; {listed(left_out)} are identifiers or text.")
-    for name in names:
-        if columns[name].states > MAX_STATES:
+    readings = node_readings(survey, names, codes)
+    for reading in readings:
+        if reading.coder.states > MAX_STATES:
             raise ValueError(
-                f"Column {name!r} has {columns[name].states:,} states, and a network takes "
-                f"at most {MAX_STATES:,}; group its values, or leave it out with ignore."
+                f"Column {quoted(reading.name)} has {reading.coder.states:,} states, and a network "
+                f"takes at most {MAX_STATES:,}; group its values, or leave it out with ignore."
             )
     notes = [f"Left out as identifiers or free text: {listed(left_out)}."] if left_out else []
-    rows = fold_rows([columns[name].codes for name in names], table.row_weights)
-    return Data(tuple(names), rows, tuple(left_out), (*table.notes, *notes))
+    found = tuple(r.name for r in readings if survey.fields[r.name].order and not r.ordered)
+    notes += [f"The whole numbers in {listed(found)} were read as codes."] if found else []
+    table = read_table(survey, readings)
+    rows = fold_rows([table[reading].array for reading in readings], table.row_weights)
+    return Data(tuple(names), rows, tuple(left_out), (*survey.notes, *notes), found)
 
 
-def _is_label(column: CodedColumn, rows: float) -> bool:
-    """An identifier, or text whose values come less than twice each, on average."""
-    return column.identifier or (
-        column.kind == "text" and column.states > max(rows / 2, FEW_STATES)
-    )
+def node_readings(
+    survey: Survey, names: Sequence[str], codes: Collection[str] | None
+) -> list[Reading]:
+    """The states of these columns. Whole numbers are ``codes`` or, if that is not known, become
+    codes where they tell another column clearly more than their order does.
+    """
+    fields = [survey.fields[name] for name in names]
+    undecided = np.array([bool(f.order and f.values and not f.identifier) for f in fields])
+    if codes is None and undecided.any() and len(fields) > 1:
+        pairs = np.argwhere(np.triu(undecided | undecided[:, None], 1))
+        found = judge_among(replace(survey, encoded=dict(survey.encoded)), fields, pairs, "chance")
+        sure = found.used[found.findings[:, P_VALUE] <= SURE / len(fields)]
+        won = {found.ladders.readings[number] for number in np.unique(sure)}
+        codes = {field.name for field in fields if field.values in won}
+    return [
+        (f.values if f.values and f.name in (codes or ()) else f.plain).in_order() for f in fields
+    ]

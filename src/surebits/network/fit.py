@@ -11,19 +11,21 @@ from surebits.counting.codes import Codes
 from surebits.counting.weights import RowWeights
 from surebits.io.columns import as_column
 from surebits.io.options import ReadOptions
+from surebits.network.data import node_readings
 from surebits.network.graph import Graph, reading
 from surebits.network.model import Network
-from surebits.network.states import label, open_nodes, states_of
+from surebits.network.states import label, listed_states
 from surebits.network.structure import parents_of
 from surebits.network.tables import Node, State, check_sizes, table_rows
 from surebits.schema.binning import BinCount
 from surebits.schema.coders import Bins, Categories
 from surebits.schema.encoding import factorize
-from surebits.support.messages import check_amount, find_name
+from surebits.schema.fields import Reading
+from surebits.support.messages import check_amount, find_name, quoted
 from surebits.support.threads import thread_map
-from surebits.table.dataset import Dataset
-from surebits.table.gather import CodedColumn, coded_table, plain_coders
+from surebits.table.dataset import open_dataset
 from surebits.table.scan import scan
+from surebits.table.table import read_table
 
 
 def fit(
@@ -34,6 +36,7 @@ def fit(
     states: Mapping[str, Any] | None = None,
     bins: BinCount | None = None,
     categorical: Any = None,
+    numeric: Any = None,
     counts: Any = None,
     weights: Any = None,
     **options: Unpack[ReadOptions],
@@ -44,24 +47,34 @@ def fit(
     parents' states that never occur together get a uniform row. Missing is a state.
 
     `states` maps a column to values that the data may lack, with `None` for missing.
-    `bins` and `categorical` are by default those that the graph was learned with.
+    `bins`, `categorical` and `numeric` are by default those that the graph was learned with.
 
     >>> graph = Graph(["rain", "wet"], [("rain", "wet")])
     >>> network = fit(graph, {"rain": [0, 0, 0, 1], "wet": ["no", "no", "no", "yes"]})
     >>> network.tables["wet"].tolist()
     [[0.875, 0.125], [0.25, 0.75]]
     """
-    learned = reading(graph, bins, categorical)
+    learned = reading(graph, bins, categorical, numeric)
     dag, smoothing = graph.to_dag(), check_amount("smoothing", smoothing)
     named = {
-        find_name(name, dag.nodes, "node"): _listed_states(name, values)
+        find_name(name, dag.nodes, "node"): _declared_states(name, values)
         for name, values in (states or {}).items()
     }
-    dataset = open_nodes(data, dag.nodes, counts=counts, weights=weights, **learned, **options)
-    columns, row_weights = _read(dataset, list(dag.nodes), named)
+    known = learned.pop("codes")
+    dataset = open_dataset(data, counts=counts, weights=weights, **learned, **options).only(
+        dag.nodes
+    )
+    names = dict(zip(dag.nodes, dataset.columns, strict=True))
+    valued = {names[node] for node in named if set(named[node]) - {None}}  # and so never binned
+    survey = scan(replace(dataset, categorical=dataset.categorical | valued), keep_codes=True)
+    columns = dict(zip(dag.nodes, node_readings(survey, dataset.columns, known), strict=True))
+    coded = read_table(survey, list(columns.values()))
     all_states, codes = {}, {}
     for name, column in columns.items():
-        all_states[name], codes[name] = _with_states(column, named.get(name, []))
+        all_states[name], codes[name] = _with_states(
+            column, coded[column].array, named.get(name, [])
+        )
+    row_weights = RowWeights.of(None if coded.row_weights.plain else coded.row_weights.effective(0))
     above = parents_of(dag.arcs)
     parents = {name: tuple(sorted(above[name])) for name in columns}
     shapes = {name: [len(all_states[axis]) for axis in (*parents[name], name)] for name in columns}
@@ -84,35 +97,23 @@ def fit(
     return Network(dict(zip(columns, nodes, strict=True)), dag)
 
 
-def _listed_states(name: str, values: Any) -> list[State]:
+def _declared_states(name: str, values: Any) -> list[State]:
     encoded = factorize(as_column(values, f"states of {name}"))
-    distinct = states_of(Categories(encoded.values, encoded.has_missing))
+    distinct = listed_states(Categories(encoded.values, encoded.has_missing))
     return [distinct[code] for code in dict.fromkeys(encoded.codes.array.tolist())]
 
 
-def _read(
-    dataset: Dataset, nodes: list[str], named: Mapping[str, list[State]]
-) -> tuple[dict[str, CodedColumn], RowWeights]:
-    """Each node's column, and each row's mass. A column with values listed is not binned."""
-    valued = [name for name in named if set(named[name]) - {None}]
-    declared = {dataset.columns[nodes.index(name)] for name in valued}
-    dataset = replace(dataset, categorical=dataset.categorical | declared)
-    survey = scan(dataset, keep_codes=True)
-    table = coded_table(dataset, survey, plain_coders(survey, dataset.bins))
-    by_name = {column.name: column for column in table.columns}
-    columns = {node: by_name[name] for node, name in zip(nodes, dataset.columns, strict=True)}
-    return columns, RowWeights.of(table.row_weights.effective(len(table.columns[0].codes)))
-
-
 def _with_states(
-    column: CodedColumn, named: Sequence[State]
+    column: Reading, codes: np.ndarray, named: Sequence[State]
 ) -> tuple[tuple[State, ...], np.ndarray]:
     """The states that only the data shows, then the listed ones, and the rows' codes."""
     if isinstance(column.coder, Categories) and column.coder.pooled:
-        raise ValueError(f"Column {column.name!r} has too many values to be a node; leave it out.")
-    seen = states_of(column.coder)
+        raise ValueError(
+            f"Column {quoted(column.name)} has too many values to be a node; leave it out."
+        )
+    seen = listed_states(column.coder)
     if not named:
-        return seen, column.codes
+        return seen, codes
 
     def key(state: State) -> str | None:
         return None if state is None else label(state)
@@ -121,4 +122,4 @@ def _with_states(
     states = {key(state): state for state in seen if key(state) not in listed} | listed
     places = {name: place for place, name in enumerate(states)}
     lookup = np.array([places[key(state)] for state in seen], np.int32)
-    return tuple(states.values()), lookup.take(column.codes)
+    return tuple(states.values()), lookup.take(codes)

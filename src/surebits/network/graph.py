@@ -212,10 +212,11 @@ def check_graph(graph: Any) -> None:
         raise ValueError("The graph has no nodes.")
 
 
-def reading(graph: Graph, bins: Any, categorical: Any) -> dict[str, Any]:
+def reading(graph: Graph, bins: Any, categorical: Any, numeric: Any) -> dict[str, Any]:
     """How to read a graph's columns: as it was learned, unless told otherwise."""
     check_graph(graph)
-    if categorical is None:
-        categorical = graph.settings.get("categorical", ())
-    bins = graph.settings.get("bins", "auto") if bins is None else bins
-    return {"bins": bins, "categorical": categorical}
+    told = {"bins": bins, "categorical": categorical, "numeric": numeric, "codes": None}
+    learned = {"bins": "auto", "categorical": (), "numeric": (), "codes": None} | dict(
+        graph.settings
+    )
+    return {name: learned[name] if given is None else given for name, given in told.items()}

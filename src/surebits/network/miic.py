@@ -52,6 +52,7 @@ def miic(
     seed: int = 0,
     bins: BinCount = "auto",
     categorical: Any = (),
+    numeric: Any = (),
     counts: Any = None,
     weights: Any = None,
     **options: Unpack[ReadOptions],
@@ -74,7 +75,13 @@ def miic(
     """
     check_choice("correction", correction, _SCORES)
     table = read_data(
-        data, bins=bins, categorical=categorical, counts=counts, weights=weights, **options
+        data,
+        bins=bins,
+        categorical=categorical,
+        numeric=numeric,
+        counts=counts,
+        weights=weights,
+        **options,
     )
     constraints = read_constraints(
         table.names,
@@ -93,6 +100,7 @@ def miic(
         "arc_penalty": charge,
         "bins": bins,
         "categorical": categorical,
+        "numeric": numeric,
     }
     return learned_graph(
         table,

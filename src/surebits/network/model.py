@@ -4,7 +4,6 @@ import gzip
 import zlib
 from collections.abc import Mapping
 from contextlib import nullcontext
-from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -17,12 +16,13 @@ from surebits.io.options import ReadOptions
 from surebits.network.bif_reader import parse_bif
 from surebits.network.bif_writer import bif_lines, plain_names
 from surebits.network.graph import BIF, EXTENSIONS, Graph
-from surebits.network.states import decoded, encoded, open_nodes
+from surebits.network.states import States, decoded
 from surebits.network.structure import parents_first
 from surebits.network.tables import Node, State, table_rows
 from surebits.support.messages import check_choice, check_whole, plural
 from surebits.support.output import PathLike, whole_file
-from surebits.table.gather import encode_rows
+from surebits.table.dataset import open_dataset
+from surebits.table.table import code_rows
 
 
 class Network:
@@ -36,6 +36,7 @@ class Network:
 
     def __init__(self, nodes: Mapping[str, Node], graph: Graph | None = None) -> None:
         self._nodes = dict(nodes)
+        self._schema = {name: States(name, node.states, node.edges) for name, node in nodes.items()}
         self.states = {name: node.states for name, node in nodes.items()}
         self.parents = {name: node.parents for name, node in nodes.items()}
         self.tables = {name: readonly(node.table) for name, node in nodes.items()}
@@ -69,22 +70,18 @@ class Network:
         Numbers fall into the bins that were fitted, and other columns of `data` are ignored.
         A value that is not one of its node's states is refused.
         """
-        dataset = open_nodes(data, self.nodes, counts=counts, weights=weights, **options)
+        dataset = open_dataset(data, counts=counts, weights=weights, **options).only(self.nodes)
         columns = dict(zip(self.nodes, dataset.columns, strict=True))
-        encoders = {
-            columns[name]: partial(encoded, name, node.states, node.edges)
-            for name, node in self._nodes.items()
-        }
-        by_column, row_weights = encode_rows(dataset, encoders)
-        codes = {name: by_column[column] for name, column in columns.items()}
-        bits = np.zeros(len(by_column[dataset.columns[0]]))
+        rows = code_rows(dataset, {columns[name]: [coder] for name, coder in self._schema.items()})
+        codes = {name: rows.codes(column)[0].array for name, column in columns.items()}
+        bits = np.zeros(len(codes[self.nodes[0]]))
         if not len(bits):
             raise ValueError("There are no rows to count.")
         for name, table in self.tables.items():
             cells = table_rows([*self.parents[name], name], self.states, codes, len(bits))
             with np.errstate(divide="ignore"):  # a probability of 0 rightly gives −∞
                 bits += np.log2(table).take(cells)
-        return float((bits * row_weights.effective(len(bits))).sum())
+        return float((bits * rows.row_weights.effective(len(bits))).sum())
 
     def bif_names(self) -> dict[str, tuple[str, dict[State, str]]]:
         """For each node, its name in a BIF file and the name there of each of its states."""

@@ -22,6 +22,7 @@ def score(
     equivalent_sample_size: float = 1.0,
     bins: BinCount | None = None,
     categorical: Any = None,
+    numeric: Any = None,
     counts: Any = None,
     weights: Any = None,
     **options: Unpack[ReadOptions],
@@ -40,14 +41,14 @@ def score(
       cell `equivalent_sample_size` / qr, or 1
 
     A graph with undirected links is scored as its `to_dag()`. Missing is a state. Columns are
-    read with the `bins` and `categorical` that the graph was learned with, unless given.
+    read with the `bins`, `categorical` and `numeric` that the graph was learned with, unless given.
 
     >>> coins = {"coin": ["heads", "tails"] * 4, "copy": ["heads", "tails"] * 4}
     >>> score(Graph(["coin", "copy"], [("coin", "copy")]), coins, score="loglik")
     -8.0
     """
     kind, prior = read_score(score, equivalent_sample_size)
-    learned = reading(graph, bins, categorical)
+    learned = reading(graph, bins, categorical, numeric)
     table = read_data(data, nodes=graph.nodes, counts=counts, weights=weights, **learned, **options)
     position = {node: i for i, node in enumerate(graph.nodes)}
     parents = parents_of(graph.to_dag().arcs)

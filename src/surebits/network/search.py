@@ -51,6 +51,7 @@ def search(
     seed: int = 0,
     bins: BinCount = "auto",
     categorical: Any = (),
+    numeric: Any = (),
     counts: Any = None,
     weights: Any = None,
     **options: Unpack[ReadOptions],
@@ -77,7 +78,13 @@ def search(
     effort, searches = check_amount("effort", effort), 1 + check_whole("bootstrap", bootstrap, 0)
     seconds = math.inf if time_limit is None else check_amount("time_limit", time_limit) / searches
     table = read_data(
-        data, bins=bins, categorical=categorical, counts=counts, weights=weights, **options
+        data,
+        bins=bins,
+        categorical=categorical,
+        numeric=numeric,
+        counts=counts,
+        weights=weights,
+        **options,
     )
     constraints = read_constraints(
         table.names,
@@ -102,6 +109,7 @@ def search(
         "time_limit": time_limit,
         "bins": bins,
         "categorical": categorical,
+        "numeric": numeric,
     }
     _compile()
     return _interruptibly(

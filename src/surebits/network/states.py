@@ -1,8 +1,8 @@
 """From a table's values to a node's states, and back."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,18 +11,10 @@ import pyarrow as pa
 from surebits.counting.codes import recode
 from surebits.io.columns import Column, dictionary, holds_text
 from surebits.network.tables import State
-from surebits.schema.coders import Bins, Categories
+from surebits.schema.coders import Bins, Categories, Coder
 from surebits.schema.encoding import factorize
 from surebits.schema.values import Values, kind_of, labels_of
-from surebits.support.messages import find_name, listed, quoted
-from surebits.table.dataset import Dataset, open_dataset
-
-
-def open_nodes(data: Any, nodes: Collection[str], **options: Any) -> Dataset:
-    """The columns of ``data`` that these nodes stand for, in their order."""
-    dataset = open_dataset(data, **options)
-    known = dict.fromkeys(dataset.columns)
-    return replace(dataset, columns=[find_name(node, known) for node in nodes])
+from surebits.support.messages import listed, quoted
 
 
 def label(state: State) -> str:
@@ -30,35 +22,12 @@ def label(state: State) -> str:
     return state if isinstance(state, str) else str(state).removesuffix(".0")
 
 
-def states_of(coder: Categories | Bins) -> tuple[State, ...]:
+def listed_states(coder: Coder) -> tuple[State, ...]:
     """The values, or the labels of the bins, and then ``None`` if any are missing."""
-    if isinstance(coder, Bins):
-        present: Sequence[State] = coder.labels[: len(coder.edges) + 1]
-    else:
-        present = _plain(coder.values)
+    present = (
+        _plain(coder.values) if isinstance(coder, Categories) else coder.labels[: coder.levels]
+    )
     return (*present, *[None] * coder.has_missing)
-
-
-def encoded(
-    name: str, states: Sequence[State], edges: np.ndarray | None, column: Column
-) -> np.ndarray:
-    """The position of each row's value among the states."""
-    if edges is not None and not holds_text(column):
-        try:
-            bins = Bins(edges).encode(column)
-        except ValueError as error:
-            raise ValueError(f"Column {quoted(name)}: {error}") from None
-        if bins.max(initial=0) >= len(states):
-            raise _unknown(name, None, states)
-        return bins
-    codes, values = factorize(column)
-    found = [*_plain(values), None][: codes.size]
-    places = {_key(state, kind_of(values)): place for place, state in enumerate(states)}
-    places |= {label(state): place for place, state in enumerate(states) if state is not None}
-    lookup = [places.get(None if value is None else label(value), -1) for value in found]
-    if -1 in lookup:
-        raise _unknown(name, found[lookup.index(-1)], states)
-    return recode(codes, np.array(lookup, np.int32), len(states)).array
 
 
 def decoded(codes: np.ndarray, states: Sequence[State]) -> Column:
@@ -95,3 +64,47 @@ def _unknown(name: str, value: State, states: Sequence[State]) -> ValueError:
         f"Column {quoted(name)} holds {held}, but its states are {listed(states)}. "
         f"To allow for it, fit with states={{{quoted(name)}: [{quoted(value)}]}}."
     )
+
+
+@dataclass(frozen=True, eq=False)
+class States(Coder):
+    """A node's states, which read any rows: numbers by its bins, and all else by its label."""
+
+    name: str
+    values: Sequence[State]
+    edges: np.ndarray | None = None
+
+    has_missing = False  # a node's missing state may stand anywhere among its values
+    description = "states"
+
+    @property
+    def levels(self) -> int:
+        return len(self.values)
+
+    def _present_labels(self) -> list[str]:
+        return list(map(label, self.values))
+
+    def states_of(self, values: Values) -> np.ndarray:
+        return self._places(_plain(values), kind_of(values))
+
+    def encode(self, column: Column) -> np.ndarray:
+        """The position of each row's value among the states. One that has none is refused."""
+        if self.edges is None or holds_text(column):
+            codes, values = factorize(column)
+            lookup = self._places([*_plain(values), None][: codes.size], kind_of(values))
+            return recode(codes, lookup, self.states).array
+        try:
+            bins = Bins(self.edges).encode(column)
+        except ValueError as error:
+            raise ValueError(f"Column {quoted(self.name)}: {error}") from None
+        if bins.max(initial=0) >= self.states:
+            raise _unknown(self.name, None, self.values)
+        return bins
+
+    def _places(self, found: Sequence[State], kind: str) -> np.ndarray:
+        places = {_key(state, kind): place for place, state in enumerate(self.values)}
+        places |= {label(state): at for at, state in enumerate(self.values) if state is not None}
+        lookup = [places.get(None if value is None else label(value), -1) for value in found]
+        if -1 in lookup:
+            raise _unknown(self.name, found[lookup.index(-1)], self.values)
+        return np.array(lookup, np.int32)

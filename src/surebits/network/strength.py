@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from surebits.counting.families import Folded
 from surebits.network.data import Data
 from surebits.network.structure import Pair, both_ways, parents_of
-from surebits.stats import assess
 from surebits.stats.guard import doubt
+from surebits.stats.information import assess
 from surebits.support.threads import thread_map
 
 

@@ -5,16 +5,15 @@ from typing import Any, Unpack
 
 from surebits.io.options import ReadOptions
 from surebits.ranking.notes import notes_on
-from surebits.ranking.result import Breakdown, ColumnScore, Ranking
-from surebits.ranking.scoring import IDENTIFIER, INFORMATIVE, LEAK, Scored, score_columns
+from surebits.ranking.result import Ranking, leading_tables
+from surebits.ranking.scoring import IDENTIFIER, INFORMATIVE, LEAK, ColumnScore, score_columns
 from surebits.schema.binning import BinCount
-from surebits.stats import best_first, check_correction, margin_entropy
+from surebits.stats.information import best_first, check_correction
+from surebits.stats.significance import FALSE_ALARMS, check_level
 from surebits.table.dataset import open_dataset, required_target
 from surebits.table.scan import scan
 
-__all__ = ["Breakdown", "ColumnScore", "Ranking", "rank_columns"]
-
-BROKEN_DOWN = 6  # leading columns whose cells the result keeps
+__all__ = ["ColumnScore", "Ranking", "rank_columns"]
 
 
 def rank_columns(
@@ -22,8 +21,11 @@ def rank_columns(
     target: Any,
     *,
     correction: str = "chance",
+    alpha: float = FALSE_ALARMS,
+    fdr: bool = False,
     bins: BinCount = "auto",
     categorical: Any = (),
+    numeric: Any = (),
     counts: Any = None,
     weights: Any = None,
     **options: Unpack[ReadOptions],
@@ -32,12 +34,14 @@ def rank_columns(
 
     - ``data``: a path or paths, a data frame, a dict of columns or a 2-D array.
     - ``target``, ``counts`` (frequencies) and ``weights`` (sampling weights): a column's name,
-      or an array.
+      or an array. Several names, or a table, make a target of those columns taken together.
     - ``correction``: ``"chance"`` subtracts the information that shuffling the target would give
       on average. The others are ``"nml"``, ``"bic"`` and ``"none"``.
-    - ``bins``: how many equal-count bins numbers and dates go into.
+    - ``alpha``: the chance that any column is called informative in error; or with ``fdr``, the
+      share of those so called that are.
+    - ``bins``: read numbers and dates only in so many equal-count bins.
     - ``categorical``: columns, the target too, whose numbers are codes and are never binned;
-      ``True`` for all.
+      ``True`` for all. ``numeric`` is the opposite: quantities, never codes or identifiers.
 
     Missing is a state of its own. Rows whose target is missing are dropped.
 
@@ -48,56 +52,37 @@ def rank_columns(
     id 1.0 0.0 identifier
     """
     check_correction(correction)
+    alpha = check_level(alpha)
     dataset = open_dataset(
         data,
         target=required_target(target),
         bins=bins,
         categorical=categorical,
+        numeric=numeric,
         counts=counts,
         weights=weights,
         **options,
     )
-    survey = scan(dataset)
-    assert survey.target is not None and dataset.roles.target is not None
-    scored = score_columns(survey, correction, bins)
-    scored = {name: scored[name] for name in _order(scored, correction)}
-    entropy = margin_entropy(survey.target.cells.mass)
-    informative = [name for name, column in scored.items() if column.verdict in (INFORMATIVE, LEAK)]
+    scores = score_columns(survey := scan(dataset), correction, alpha, fdr)
+    names = _order(scores.rows, correction)
+    useful = [name for name in names if scores.rows[name].verdict in (INFORMATIVE, LEAK)]
     return Ranking(
-        tuple(_row(name, column, entropy) for name, column in scored.items()),
-        dataset.roles.target,
-        entropy,
+        tuple(scores.rows[name] for name in names),
+        scores.target.name,
+        scores.entropy,
         correction,
         survey.rows,
         survey.dropped,
-        notes_on(survey, scored),
-        {name: scored[name].simplified().reading for name in informative[:BROKEN_DOWN]},
-        survey.target,
+        notes_on(scores, names),
+        leading_tables(scores, useful),
     )
 
 
-def _order(scored: Mapping[str, Scored], correction: str) -> list[str]:
+def _order(rows: Mapping[str, ColumnScore], correction: str) -> list[str]:
     """Best first. Once corrected, an identifier counts as 0 at most, and never leads."""
-    names = list(scored)
-    held_back = {n for n in names if scored[n].verdict == IDENTIFIER and correction != "none"}
-    scores = {name: column.information.score for name, column in scored.items()}
-    scores |= {name: min(scores[name], 0.0) for name in held_back}
-    order = [names[i] for i in best_first(list(scores.values()), names)]
+    names = list(rows)
+    held_back = {n for n in names if rows[n].verdict == IDENTIFIER and correction != "none"}
+    scores = [min(row.score, 0.0) if row.name in held_back else row.score for row in rows.values()]
+    order = [names[i] for i in best_first(scores, names)]
     order.insert(0, order.pop(next((i for i, n in enumerate(order) if n not in held_back), 0)))
     return order
-
-
-def _row(name: str, column: Scored, entropy: float) -> ColumnScore:
-    raw, chance, score = map(float, column.information[:3])
-    share = score / entropy if entropy else 0.0
-    return ColumnScore(
-        name,
-        score,
-        raw,
-        chance,
-        share,
-        column.states,
-        column.described,
-        column.p_value,
-        column.verdict,
-    )

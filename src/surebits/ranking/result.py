@@ -1,37 +1,23 @@
 """The ranking that users get."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, overload
 
 import numpy as np
 
-from surebits.counting.cells import count_cells
+from surebits.counting.cells import Cells, count_cells
 from surebits.counting.codes import Codes
 from surebits.counting.weights import RowWeights
-from surebits.ranking.scoring import INFORMATIVE, LEAK
+from surebits.ranking.scoring import INFORMATIVE, LEAK, ColumnScore, Scores
 from surebits.report.figures import SHOWN_CLASSES, Bars, Row, Split, bars, split
 from surebits.results import Result
-from surebits.schema.coders import Bins
-from surebits.schema.readings import Reading
-from surebits.stats import best_first
+from surebits.schema.coders import Bins, Categories, Coder
+from surebits.stats.information import best_first
 from surebits.support.messages import find_name, plural, quoted
 
 SHOWN_STATES = 12
-
-
-class ColumnScore(NamedTuple):
-    """What one column tells of the target, in bits a row."""
-
-    name: str
-    score: float  # information − chance
-    information: float  # plain mutual information
-    chance: float  # what the correction takes off
-    share: float  # score, over the target's entropy
-    states: int  # as the column was read; missing is one
-    reading: str
-    p_value: float  # allows for the readings tried
-    verdict: str  # allows for the number of columns too
+BROKEN_DOWN = 6  # leading columns whose cells the result keeps
 
 
 class Breakdown(NamedTuple):
@@ -54,8 +40,7 @@ class Ranking(Result):
     row_count: float
     dropped_rows: float  # for want of a target
     notes: tuple[str, ...]
-    _leading: Mapping[str, Reading] = field(compare=False)
-    _target: Reading = field(compare=False)
+    _leading: Mapping[str, tuple[Cells, Coder, Coder]] = field(compare=False)
 
     @property
     def title(self) -> str:
@@ -74,14 +59,14 @@ class Ranking(Result):
 
     def breakdowns(self) -> dict[str, Breakdown]:
         """How the target varies across the values of each leading informative column."""
-        return {name: breakdown(reading, self._target) for name, reading in self._leading.items()}
+        return {name: breakdown(*table) for name, table in self._leading.items()}
 
     def _figure(self, top: int | None = None) -> Bars:
         return bars(self.title, self._table(), top, self.correction, _is_useful)
 
     def _figure_of(self, name: Any) -> Split:
         name = find_name(name, self._leading, "leading informative column")
-        return split(name, self.target, *breakdown(self._leading[name], self._target))
+        return split(name, self.target, *breakdown(*self._leading[name]))
 
     def _facts(self) -> dict[str, Any]:
         rows = [row._asdict() for row in self.rows]
@@ -115,9 +100,16 @@ def _is_useful(row: Row) -> bool:
     return row["verdict"] in (INFORMATIVE, LEAK)
 
 
-def breakdown(column: Reading, target: Reading) -> Breakdown:
+def leading_tables(scores: Scores, names: Sequence[str]) -> dict[str, tuple[Cells, Coder, Coder]]:
+    """What `breakdown` needs for the first few of these columns."""
+    return {
+        name: (scores.cells(name), scores.readings[name].coder, scores.target.coder)
+        for name in names[:BROKEN_DOWN]
+    }
+
+
+def breakdown(cells: Cells, column: Coder, target: Coder) -> Breakdown:
     """A column's cells as a small table with labels."""
-    cells = column.cells
     states, x = _shown(column, cells.margin(0, cells.mass), SHOWN_STATES)
     classes, y = _shown(target, cells.margin(1, cells.mass), SHOWN_CLASSES)
     shown = count_cells(
@@ -125,12 +117,12 @@ def breakdown(column: Reading, target: Reading) -> Breakdown:
     )
     amounts = np.zeros(shown.shape)
     amounts[shown.x, shown.y] = shown.rows
-    return Breakdown(states, classes, amounts, isinstance(target.coder, Bins))
+    return Breakdown(states, classes, amounts, isinstance(target, Bins))
 
 
-def _shown(reading: Reading, amounts: np.ndarray, most: int) -> tuple[list[str], np.ndarray]:
+def _shown(coder: Coder, amounts: np.ndarray, most: int) -> tuple[list[str], np.ndarray]:
     """At most ``most`` labels, or one more for missing, and the place of each state among them."""
-    coder, labels = reading.coder, reading.coder.labels
+    labels = coder.labels
     if isinstance(coder, Bins):  # neighbours are joined, which keeps the order
         step = -(-(len(coder.edges) + 1) // most)
         wider = Bins(coder.edges[step - 1 :: step], coder.has_missing)
@@ -139,7 +131,7 @@ def _shown(reading: Reading, amounts: np.ndarray, most: int) -> tuple[list[str],
         return wider.labels, places
     count = len(labels) if len(labels) <= most else most - 1
     kept = best_first(amounts / amounts.sum(), labels)[:count]
-    if isinstance(coder.values, np.ndarray):
+    if not isinstance(coder, Categories) or isinstance(coder.values, np.ndarray):
         kept.sort()
     places = np.full(len(labels), count, np.int32)
     places[kept] = np.arange(count)

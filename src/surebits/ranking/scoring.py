@@ -1,156 +1,156 @@
-"""Score each column under its best label-blind reading, and say what it amounts to."""
+"""Score each column against the target, and say what that amounts to."""
 
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
+from surebits._kernels.stats.information import CHANCE, P_VALUE, RAW, SCORE
+from surebits._kernels.stats.ladder import BEYOND, ERROR, SIGN
 from surebits.counting.cells import Cells
-from surebits.counting.codes import Codes
-from surebits.counting.weights import RowWeights
-from surebits.schema.binning import BinCount
 from surebits.schema.coders import Bins
-from surebits.schema.readings import (
-    Reading,
-    all_readings,
-    as_categories,
-    binned,
-    describe,
-    distinct_values,
-    is_identifier,
-    placeholders,
-)
-from surebits.schema.summary import Profile
-from surebits.schema.tally import Tally
-from surebits.stats import FALSE_ALARMS, Information, assess, count_within, p_value
-from surebits.stats.information import TIE
-from surebits.support.threads import columns_work, thread_map
+from surebits.schema.fields import Field, Reading
+from surebits.stats.dependence import SURE, Dependences, judge_pairs, one_by_one, readings_of
+from surebits.stats.information import as_correlation, assess, margin_entropy
+from surebits.stats.significance import FALSE_ALARMS, allowing_for_all
+from surebits.table.crosstab import Crosstab, against_target
 from surebits.table.scan import Survey
 
-REFINED_BELOW = 0.002  # p-values far above this and above the verdicts' level stay approximate
-WITHIN_BINS = 0.001  # the p-value below which a quantity's values tell more than its bins
 GIVES_AWAY = 0.8  # of what a copy of the target would score beyond chance
+NEAR_COPY = 0.98  # the correlation from which a column gives a quantity away
 
 INFORMATIVE, NOISE, IDENTIFIER, CONSTANT = "informative", "noise", "identifier", "constant"
 LEAK = "gives the target away"
 
 
-class Scored(NamedTuple):
-    """A column's best reading, and what it tells of the target in bits a row."""
+class ColumnScore(NamedTuple):
+    """What one column tells of the target, in bits a row."""
 
-    reading: Reading
-    information: Information
-    p_value: float  # allows for the readings tried, but not for the other columns
-    verdict: str
-    described: str  # the reading in a few words
-    states: int
-    sorted_by_target: bool = False  # an identifier whose order follows the target
-    rival: "tuple[Scored, Tally] | None" = None  # the bins that categories beat; the exact counts
-
-    def simplified(self) -> "Scored":
-        """The column in bins, unless the values within a bin tell more than chance would."""
-        if self.rival is None:
-            return self
-        in_bins, exact = self.rival
-        coder, (x, y, totals, (_, width)) = in_bins.reading.coder, exact.cells
-        bins = np.append(coder.encode(exact.values).astype(np.int32), np.int32(coder.states - 1))
-        cells, strata = count_within(
-            Codes(x, len(bins)), Codes(y, width), Codes(bins[x], coder.states), RowWeights(totals)
-        )
-        return self if assess(cells, "none", strata).p_value < WITHIN_BINS else in_bins
+    name: str
+    score: float  # information − chance
+    information: float  # plain mutual information
+    chance: float  # what the correction takes off
+    share: float  # score, over the target's entropy
+    states: int  # as the column was read; missing is one
+    reading: str
+    p_value: float  # allows for the readings tried
+    verdict: str  # allows for the number of columns too
+    correlation: float  # the score as a correlation; negative if the target falls as it rises
+    error: float  # the score's standard error
 
 
-class _Rules(NamedTuple):
-    """What every column of one ranking is judged by."""
+@dataclass(frozen=True)
+class Scores:
+    """The columns of a survey against its target."""
 
-    correction: str
-    bins: BinCount
-    rows: float
-    level: float  # the p-value up to which a column is informative
-    leak: float  # the bits beyond chance from which it gives the target away
+    survey: Survey
+    rows: dict[str, ColumnScore]
+    readings: dict[str, Reading]  # the states in which each column is best seen
+    target: Reading  # likewise
+    entropy: float  # of the target in those states
+    crosstab: Crosstab
+
+    def cells(self, name: str) -> Cells:
+        """A column's table with the target."""
+        return self.crosstab(self.readings[name], self.target)
+
+    def follows_target(self, name: str) -> bool:
+        """Whether the order of an identifier's numbers tells about the target."""
+        field = replace(self.survey.fields[name], values=None, identifier=False)
+        if not field.order:
+            return False
+        found = _judge([field], self.survey, self.crosstab, "chance")
+        return bool(found.findings[0, P_VALUE] <= FALSE_ALARMS / 10 / len(self.rows))
 
 
-def score_columns(survey: Survey, correction: str, bins: BinCount) -> dict[str, Scored]:
+def score_columns(
+    survey: Survey, correction: str = "chance", alpha: float = FALSE_ALARMS, fdr: bool = False
+) -> Scores:
     """Each column of a scan that had a target."""
     assert survey.target is not None
-    classes = survey.target.cells
-    copy = Cells(classes.x, classes.x, classes.totals, (classes.shape[0],) * 2)
-    leak = GIVES_AWAY * assess(copy, "chance", test=False).score
-    rules = _Rules(correction, bins, survey.rows, FALSE_ALARMS / len(survey.profiles), leak)
+    fields, crosstab = list(survey.fields.values()), against_target(survey)
+    found = _judge(fields, survey, crosstab, correction)
+    figures, ladders = found.findings, found.ladders
 
-    def score(profile: Profile) -> Scored:
-        if is_identifier(profile, survey.rows):
-            return _identifier(profile, rules)
-        return _best(profile, all_readings(profile, survey.rows, bins), rules)
+    # Whole numbers are classes if any column tells clearly more of them as such.
+    number, target = len(fields), survey.target.plain
+    if (codes := survey.target.values) and codes in ladders.readings[number + 1 :]:
+        as_codes = found.used[:, 1] == ladders.readings.index(codes)
+        if (figures[as_codes, P_VALUE] <= SURE / len(fields)).any():
+            number, target = ladders.readings.index(codes), codes
+    samples = {
+        at: _add_sample(figures[at], crosstab(field.sample, target), field, correction)
+        for at, field in enumerate(fields)
+        if field.sample and len(field.sample.cells.x)
+    }
 
-    profiles = list(survey.profiles.values())
-    cells = sum(len(profile.exact.cells.x) if profile.exact else 10**5 for profile in profiles)
-    work = columns_work(3 * cells // len(profiles), len(profiles))
-    return dict(zip(survey.profiles, thread_map(score, profiles, work), strict=True))
+    entropy, most = margin_entropy(target.masses), ladders.copy_scores([number])[0]
+    correlations = as_correlation(figures[:, BEYOND], most)
+    leaks = figures[:, BEYOND] >= GIVES_AWAY * most
+    if isinstance(target.coder, Bins):
+        leaks |= correlations >= NEAR_COPY
+    verdicts = np.select(
+        [
+            found.void,
+            np.array([field.main.coder.states == 1 for field in fields]),
+            allowing_for_all(figures[:, P_VALUE], fdr) > alpha,
+            leaks,
+        ],
+        [IDENTIFIER, CONSTANT, NOISE, LEAK],
+        INFORMATIVE,
+    ).tolist()
+    shares = (figures[:, SCORE] / (entropy or np.inf)).clip(max=1)
+    signed = np.where(figures[:, SIGN] < 0, -correlations, correlations) + 0.0
+    measures = np.column_stack([figures[:, [SCORE, RAW, CHANCE]], shares]).tolist()
+    rest = np.column_stack([figures[:, P_VALUE], signed, figures[:, ERROR]]).tolist()
+    rows = {}
+    for at, field in enumerate(fields):
+        words, states = ("sampled", field.distinct) if samples.get(at) else found.describe(at, 0)
+        (score, raw, chance, share), (p_value, correlation, error) = measures[at], rest[at]
+        rows[field.name] = ColumnScore(
+            field.name,
+            score,
+            raw,
+            chance,
+            share,
+            states,
+            words,
+            p_value,
+            verdicts[at],
+            correlation,
+            error,
+        )
+    readings = {field.name: found.reading(at, 0) for at, field in enumerate(fields)}
+    return Scores(survey, rows, readings, target, entropy, crosstab)
 
 
-def _best(profile: Profile, readings: list[Reading], rules: _Rules) -> Scored:
-    """The reading that scores highest, with the p-value of the surest, times the readings tried."""
-    found = [(reading, assess(reading.cells, rules.correction)) for reading in readings]
-    if profile.sampled and len(profile.sampled.sample.values):
-        found.append((readings[-1], _with_sample(profile, found[-1][1], rules.correction)))
-    best = 0
-    for i, (_, information) in enumerate(found):
-        best = i if information.score > found[best][1].score + TIE else best
-    surest, evidence = min(found, key=lambda pair: pair[1].p_value)
-    chance_p = p_value(surest.cells, evidence, below=max(rules.level, REFINED_BELOW))
-    chance_p = min(1.0, len(found) * chance_p)
+def _judge(fields: list[Field], survey: Survey, crosstab: Crosstab, correction: str) -> Dependences:
+    assert survey.target is not None
+    pairs = np.column_stack([np.arange(len(fields)), np.full(len(fields), len(fields))])
+    fields = [*fields, survey.target]
+    count = one_by_one(readings_of(fields, raw_identifiers=True), crosstab)
+    return judge_pairs(fields, pairs, count, correction, raw_identifiers=True)
 
-    if profile.exact and profile.exact.cells.shape[0] == 1:
-        verdict = CONSTANT
-    elif chance_p > rules.level:
-        verdict = NOISE
+
+def _add_sample(figures: np.ndarray, cells: Cells, field: Field, correction: str) -> bool:
+    """Add what the pooled values tell apart, from a sample of them, by the chain rule.
+
+    That is done if they surely tell something, or for the plain information of an identifier.
+    """
+    assert field.sample is not None and field.values is not None
+    drawn = cells.x < field.sample.coder.levels - 1
+    cells = Cells(cells.x[drawn], cells.y[drawn], cells.totals[:, drawn], cells.shape)
+    masses = field.values.masses
+    share = masses[field.values.coder.levels - 1] / masses.sum()
+    beyond, within = assess(cells, "chance"), assess(cells, correction, test=False)
+    if field.identifier:
+        if figures[P_VALUE] < 1:  # it is read by its gaps and placeholders
+            return False
+        within = within._replace(chance=within.raw, score=0.0) if correction == "chance" else within
+    elif beyond.p_value > SURE:
+        return False
     else:
-        close = (reading for reading, information in found if information.raw >= rules.leak)
-        leaks = any(assess(r.cells, "chance", test=False).score >= rules.leak for r in close)
-        verdict = LEAK if leaks else INFORMATIVE
-
-    def scored(reading: Reading, information: Information) -> Scored:
-        coder = reading.coder
-        return Scored(reading, information, chance_p, verdict, describe(coder), coder.states)
-
-    column = scored(*found[best])
-    if best == len(readings):
-        column = column._replace(described="sampled", states=distinct_values(profile))
-    if best and profile.exact and isinstance(readings[0].coder, Bins):
-        column = column._replace(rival=(scored(*found[0]), profile.exact))
-    return column
-
-
-def _with_sample(profile: Profile, pooled: Information, correction: str) -> Information:
-    """Add what the pooled values tell apart, from a sample of them, by the chain rule."""
-    assert profile.sampled is not None
-    common, others, sample, _ = profile.sampled
-    share = others.cells.mass.sum() / (others.cells.mass.sum() + common.cells.mass.sum())
-    within = assess(sample.cells, correction)
-    return pooled._replace(
-        raw=pooled.raw + share * within.raw,
-        chance=pooled.chance + share * within.chance,
-        score=pooled.score + share * within.score,
-        p_value=within.p_value,
-        rough=False,
-    )
-
-
-def _identifier(profile: Profile, rules: _Rules) -> Scored:
-    """An identifier is worth nothing, unless its gaps or placeholders tell something."""
-    gaps = _best(profile._replace(sampled=None), [placeholders(profile, rules.rows)], rules)
-    if gaps.verdict in (INFORMATIVE, LEAK):
-        return gaps
-    in_order = (
-        profile.kind == "whole"
-        and not profile.categorical
-        and assess(binned(profile, rules.bins).cells, "none").p_value <= rules.level / 10
-    )
-    correction = "none" if rules.correction == "chance" else rules.correction
-    whole = _best(profile, [as_categories(profile)], rules._replace(correction=correction))
-    information = whole.information
-    if rules.correction == "chance":  # its few repeats would leave a trace
-        information = information._replace(chance=information.raw, score=0.0)
-    return whole._replace(
-        information=information, p_value=1.0, verdict=IDENTIFIER, sorted_by_target=in_order
-    )
+        figures[BEYOND] += share * beyond.score
+        figures[P_VALUE] = min(figures[P_VALUE], 10 * beyond.p_value)
+    figures[[RAW, CHANCE, SCORE]] += share * np.array(within[: SCORE + 1])
+    return True

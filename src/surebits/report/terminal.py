@@ -28,7 +28,10 @@ PROSE_WIDTH = 100
 GAP = "  "
 
 # These go first on a narrow terminal.
-_EXPENDABLE = ("states", "meaning", "information", "chance", "reading", "alone", "given", "p_value")
+_EXPENDABLE = (
+    *("states", "meaning", "information", "chance", "error", "from_gaps"),
+    *("reading", "alone", "given", "p_value", "correlation"),
+)
 
 
 def text_pieces(

@@ -125,6 +125,8 @@ def _formatted(name: str, values: Sequence[Any], decimals: int) -> list[str]:
         return each(_cell, values)
     if name == "p_value":
         return ["<1e-99" if p < 1e-99 else f"{p:.2g}" if p >= 1e-3 else f"{p:.0e}" for p in values]
+    if name == "correlation":
+        return [f"{value:z.2f}" for value in values]
     if name.endswith(_SHARES):
         return [f"{value:z.1%}" for value in values]
     whole = name in _COUNTS and all(value % 1 == 0 for value in values)

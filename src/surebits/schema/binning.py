@@ -30,17 +30,24 @@ def check_bins(bins: object) -> None:
         )
 
 
+def bin_count(counts: np.ndarray, bins: BinCount) -> int:
+    """How many bins values with these counts get. ``"auto"`` is the cube root of the rows."""
+    return (
+        min(max(round(counts.sum() ** (1 / 3)), 2), MAX_AUTO_BINS) if bins == "auto" else int(bins)
+    )
+
+
 def equal_count_bins(counts: np.ndarray, bins: BinCount) -> np.ndarray:
     """The bin of each distinct value, given their counts in order.
 
-    ``"auto"`` is the cube root of the rows, from 2 to 32. A value heavier than a bin gets its own.
+    A value heavier than a bin gets its own.
 
     >>> equal_count_bins(np.array([90.0, 3, 2, 1, 4]), 3).tolist()
     [0, 1, 1, 2, 2]
     """
-    if bins == "auto":
-        bins = min(max(round(counts.sum() ** (1 / 3)), 2), MAX_AUTO_BINS)
-    return np.cumsum(quantiles.equal_count_starts(counts, int(bins)), dtype=np.int32) - 1
+    return (
+        np.cumsum(quantiles.equal_count_starts(counts, bin_count(counts, bins)), dtype=np.int32) - 1
+    )
 
 
 class Grid:

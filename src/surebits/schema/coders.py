@@ -1,7 +1,7 @@
 """A fixed way to turn a column's values into states, for any batch or for new data."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
@@ -12,7 +12,8 @@ from surebits._kernels.compiler import readonly
 from surebits.counting.codes import narrowest, recode
 from surebits.io.columns import Column, as_column, holds_text, plain_values, with_gaps_inline
 from surebits.schema.encoding import Encoded, encode, places_in, present_rows
-from surebits.schema.values import Values, kind_of, labels_of, order_of, pick
+from surebits.schema.values import Values, kind_of, labels_of
+from surebits.support.messages import plural
 from surebits.support.threads import spans, thread_map
 
 MISSING_LABEL = "(missing)"
@@ -26,18 +27,25 @@ class Coder(ABC):
 
     @property
     @abstractmethod
-    def _present_states(self) -> int: ...
+    def levels(self) -> int:
+        """How many states there are besides missing."""
+
+    @property
+    @abstractmethod
+    def description(self) -> str:
+        """How the column is read, in a few words."""
 
     @abstractmethod
     def _present_labels(self) -> list[str]: ...
 
     @abstractmethod
-    def _states_of(self, values: Values) -> np.ndarray: ...
+    def states_of(self, values: Values) -> np.ndarray:
+        """The state of each of some distinct values."""
 
     @property
     def states(self) -> int:
         """How many states there are."""
-        return self._present_states + self.has_missing
+        return self.levels + self.has_missing
 
     @property
     def labels(self) -> list[str]:
@@ -52,9 +60,9 @@ class Coder(ABC):
     def recode(self, encoded: Encoded) -> np.ndarray:
         """Each row's state, from codes that were worked out before."""
         codes, values = encoded
-        lookup = self._states_of(values)
+        lookup = self.states_of(values)
         if encoded.has_missing:
-            lookup = np.append(lookup, self._present_states)
+            lookup = np.append(lookup, self.levels)
         final = not codes.base and codes.array.dtype == narrowest(self.states + 1)
         if final and lookup.tobytes() == np.arange(len(lookup), dtype=lookup.dtype).tobytes():
             return codes.array
@@ -70,25 +78,23 @@ class Categories(Coder):
     pooled: bool = False
 
     @property
-    def _present_states(self) -> int:
+    def levels(self) -> int:
         return len(self.values) + self.pooled
+
+    @property
+    def description(self) -> str:
+        return "rare values pooled" if self.pooled else "categories"
 
     def _present_labels(self) -> list[str]:
         labels = labels_of(self.values)
         return [*labels, _unlike(POOLED_LABEL, labels)] if self.pooled else labels
 
-    def _states_of(self, values: Values) -> np.ndarray:
+    def states_of(self, values: Values) -> np.ndarray:
         if values is self.values:
             return np.arange(len(values), dtype=np.int32)
         places = places_in(self.values, values)
         places[places < 0] = len(self.values) if self.pooled else self.states
         return places
-
-    def in_order(self) -> "Categories":
-        """The same states in order of value, which no order of rows can change."""
-        if isinstance(self.values, np.ndarray):
-            return self
-        return replace(self, values=pick(self.values, order_of(self.values)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,13 +113,13 @@ class Bins(Coder):
         """Each value's bin, from 0. Missing values get ``len(edges) + 1``, after the last bin."""
         return self.encode(as_column(values, "values")).astype(np.int64)
 
-    def in_order(self) -> "Bins":
-        """Bins are in order already."""
-        return self
+    @property
+    def levels(self) -> int:
+        return len(self.edges) + 1
 
     @property
-    def _present_states(self) -> int:
-        return len(self.edges) + 1
+    def description(self) -> str:
+        return plural(self.levels, "bin")
 
     def _present_labels(self) -> list[str]:
         edges = _rounded(self.edges) if self.edges.dtype.kind == "f" else labels_of(self.edges)
@@ -122,7 +128,7 @@ class Bins(Coder):
         inner = [f"{low} to < {high}" for low, high in pairwise(edges)]
         return [f"< {edges[0]}", *inner, f"≥ {edges[-1]}"]
 
-    def _states_of(self, values: Values) -> np.ndarray:
+    def states_of(self, values: Values) -> np.ndarray:
         return self.encode(values).astype(np.int32) if len(values) else np.empty(0, np.int32)
 
     def encode(self, column: Column) -> np.ndarray:
@@ -138,8 +144,7 @@ class Bins(Coder):
                 found = "text" if data is None else f"{_line(data)}s"
                 raise ValueError(f"These bins are for {_line(self.edges)}s, not {found}.")
         else:
-            common = np.result_type(data, self.edges)
-            data, edges = (_comparable(part, common) for part in (data, self.edges))
+            data, edges = _comparable(data, self.edges)
             thread_map(lambda s: assign_bins(data[s], edges, codes[s]), spans(len(data), len(data)))
         if present is not None:
             codes[~present] = missing
@@ -158,9 +163,13 @@ def _line(values: np.ndarray) -> str:
     return kind_of(values) if values.dtype.kind in "Mm" else "number"
 
 
-def _comparable(values: np.ndarray, dtype: np.dtype) -> np.ndarray:
-    values = values.astype(dtype, copy=False)
-    return readonly(values.view(np.int64) if dtype.kind in "Mm" else values)
+def _comparable(data: np.ndarray, edges: np.ndarray) -> list[np.ndarray]:
+    """Both in one type of number. Whole numbers stay whole, as floats would round long ones."""
+    common = np.result_type(data, edges)
+    if {data.dtype.kind, edges.dtype.kind} == {"i", "u"} and common.kind == "f":
+        common = np.dtype(np.uint64 if min(data.min(initial=0), edges[0]) >= 0 else common)
+    both = (part.astype(common, copy=False) for part in (data, edges))
+    return [readonly(part.view(np.int64) if common.kind in "Mm" else part) for part in both]
 
 
 def _unlike(label: str, labels: list[str]) -> str:

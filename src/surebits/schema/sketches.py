@@ -12,7 +12,7 @@ from surebits.io.hashed import digests
 from surebits.schema.binning import Grid
 from surebits.schema.encoding import Encoded, places_in, unite
 from surebits.schema.tally import Tally, add_up, combine, is_due, tally
-from surebits.schema.values import Values, on_line, pick
+from surebits.schema.values import Values, as_floats, pick
 
 SAMPLED_VALUES = 2**18
 # A value with this share of the rows is counted exactly, whatever its hash.
@@ -33,7 +33,7 @@ class Histogram:
 
     def add(self, exact: Tally) -> None:
         """Count the rows of an exact tally."""
-        numbers = on_line(exact.values) if len(exact.values) else np.empty(0)
+        numbers = as_floats(exact.values) if len(exact.values) else np.empty(0)
         self.grid.widen(numbers, exact.value_rows)
         self._push(self._rebucket([exact._replace(values=numbers)]))
 
@@ -171,4 +171,4 @@ class HashSample:
 
 def _digests(values: Values) -> np.ndarray:
     """Numbers are hashed as floats, which some batches may hold them as."""
-    return digests(on_line(values) if isinstance(values, np.ndarray) else values)
+    return digests(as_floats(values) if isinstance(values, np.ndarray) else values)

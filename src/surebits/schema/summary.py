@@ -4,14 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from surebits._kernels.coding.calendar import NO_DATE
 from surebits._kernels.coding.quantiles import all_whole
 from surebits._kernels.compiler import readonly
+from surebits.counting.codes import Codes
 from surebits.counting.weights import RowWeights
-from surebits.io.columns import Column, plain_values, with_gaps_inline
+from surebits.io.columns import Column, holds_text, plain_values, with_gaps_inline
+from surebits.schema.calendar import CALENDAR_KEYS, calendar_keys, holds_dates
 from surebits.schema.encoding import Encoded, TooManyValuesError, encode
 from surebits.schema.sketches import HashSample, Histogram, Sampled
 from surebits.schema.tally import Tally, combine, is_due, tally, tally_whole_numbers
-from surebits.schema.values import joint_kind, kind_of, on_line, widest
+from surebits.schema.values import finest, floats_of, joint_kind, kind_of, widest
+from surebits.support.messages import quoted
 
 EXACT_STATES = 2**20  # for what may be categories: text and whole numbers
 EXACT_NUMBERS = 2**16  # for what can only be binned: other numbers and dates
@@ -27,13 +31,35 @@ class Profile(NamedTuple):
     exact: Tally | None
     buckets: Tally | None
     sampled: Sampled | None
+    dtype: np.dtype | None  # of the values, unless they are text
+    calendar: Tally | None  # of the `calendar_keys`, if they are dates
+
+    @property
+    def line(self) -> Tally:
+        """The values of numbers or dates in order, or their buckets."""
+        line = self.exact or self.buckets
+        assert line is not None
+        return line
+
+    @property
+    def distinct(self) -> int:
+        """How many values there are: an estimate if they were sampled, a floor if bucketed."""
+        if self.exact:
+            return len(self.exact.values)
+        if not self.sampled:
+            return EXACT_NUMBERS + 1
+        common, _, sample, one_in = self.sampled
+        return len(common.values) + len(sample.values) * one_in
 
 
 class Summary:
     """A running count of one column by class, which merges in any order."""
 
-    def __init__(self, name: str, categorical: bool) -> None:
+    def __init__(self, name: str, categorical: bool, unlimited: bool = False) -> None:
         self.name, self.categorical = name, categorical
+        self.unlimited = unlimited  # whether categories stay exact however many there are
+        self.dtype: np.dtype | None = None
+        self.calendar: list[Tally] = []
         self.rows = 0.0
         self.kinds: set[str] = set()
         self.kind = "text"  # what the values so far are
@@ -52,7 +78,12 @@ class Summary:
         self, column: Column, classes: Encoded, row_weights: RowWeights, *, keep_codes: bool = True
     ) -> Encoded | None:
         """Count a batch by classes that are numbered from 0, and return its codes if it can."""
+        if holds_dates(column) and not self.categorical:
+            keys = Encoded(Codes(calendar_keys(column), NO_DATE + 1), CALENDAR_KEYS)
+            self._add_calendar([tally(keys, classes, row_weights)])
         column = with_gaps_inline(column)
+        if isinstance(column, np.ndarray) and column.dtype.kind in "Mm":
+            self._meet(set(), column.dtype)
         self.rows += row_weights.total(len(column))
         plain = (
             row_weights.plain and isinstance(column, np.ndarray) and column.dtype.char in _INTEGERS
@@ -62,7 +93,11 @@ class Summary:
             codes = found[1]
             return Encoded(codes, np.arange(codes.size) + codes.base) if keep_codes else None
         if self.exact is not None or self.sample is not None:
-            kind = None if self.categorical else _only_binned(column)
+            kind = (
+                only_binned(column)
+                if isinstance(column, np.ndarray) and not self.categorical
+                else None
+            )
             try:
                 encoded = encode(column, EXACT_NUMBERS if kind else np.inf)
             except TooManyValuesError:
@@ -72,13 +107,14 @@ class Summary:
                 self._add_tally(tally(encoded, classes, row_weights))
                 return encoded
         assert self.histogram is not None
-        self.histogram.add_rows(_numbers(column), classes, row_weights)
+        self.histogram.add_rows(floats_of(column), classes, row_weights)
         return None
 
     def merge(self, other: "Summary") -> None:
         """Count another summary's rows."""
         self.rows += other.rows
-        self._meet(other.kinds)
+        self._meet(other.kinds, other.dtype)
+        self._add_calendar(other.calendar)
         if other.exact is not None:
             for part in other.exact:
                 self._add_tally(part)
@@ -102,9 +138,9 @@ class Summary:
 
     def fresh(self) -> "Summary":
         """An empty summary that goes straight to the sketches, if this one has come to them."""
-        empty = Summary(self.name, self.categorical)
+        empty = Summary(self.name, self.categorical, self.unlimited)
         if self.exact is None:
-            empty._meet(self.kinds)
+            empty._meet(self.kinds, self.dtype)
             empty.exact = None
             empty.histogram = self.histogram and Histogram(self.histogram.grid.fresh())
             empty.sample = self.sample and HashSample(self.sample.zeros, self.sample.spared)
@@ -119,11 +155,20 @@ class Summary:
             self.exact[0] if self.exact else None,
             self.histogram.total() if self.histogram else None,
             self.sample.total() if self.sample else None,
+            self.dtype,
+            combine(self.calendar) if self.calendar else None,
         )
 
-    def _meet(self, kinds: set[str]) -> None:
+    def _meet(self, kinds: set[str], dtype: np.dtype | None = None) -> None:
         self.kinds |= kinds
-        self.kind = joint_kind(self.kinds, f"Column {self.name!r}")
+        self.kind = joint_kind(self.kinds, f"Column {quoted(self.name)}")
+        if dtype is not None and dtype != self.dtype:
+            self.dtype = dtype if self.dtype is None else finest(self.dtype, dtype)
+
+    def _add_calendar(self, parts: list[Tally]) -> None:
+        self.calendar += parts
+        if parts and is_due(self.calendar):
+            self.calendar = [combine(self.calendar)]
 
     def _may_be_categories(self) -> bool:
         return self.categorical or self.kind in ("text", "whole")
@@ -133,7 +178,7 @@ class Summary:
             part = part._replace(values=widest(part.values))
             kind = kind_of(part.values)
         if len(part.values):
-            self._meet({kind})
+            self._meet({kind}, getattr(part.values, "dtype", None))
         if self.exact is None:
             self._overflow()
             for sketch in (self.histogram, self.sample):
@@ -148,7 +193,9 @@ class Summary:
 
     def _too_many(self, part: Tally) -> bool:
         size = len(part.values)
-        return size > EXACT_NUMBERS and (size > EXACT_STATES or not self._may_be_categories())
+        if not self._may_be_categories():
+            return size > EXACT_NUMBERS
+        return size > EXACT_STATES and not self.unlimited
 
     def _collapse(self) -> None:
         if self.exact:
@@ -168,13 +215,14 @@ class Summary:
             self.sample = None
 
 
-def _only_binned(column: Column) -> str | None:
-    """The kind of a plain array of dates or of fractions, which need not be coded past a limit."""
-    if not isinstance(column, np.ndarray) or (kind := kind_of(column)) in ("whole", "truth"):
+def only_binned(column: Column) -> str | None:
+    """The kind of a column of dates or of fractions, which need not be coded past a limit."""
+    if holds_text(column) or (
+        kind := kind_of(data := plain_values(with_gaps_inline(column))[0])
+    ) in ("whole", "truth"):
         return None
-    return None if kind == "number" and all_whole(readonly(column)) else kind
-
-
-def _numbers(column: Column) -> np.ndarray:
-    data, present = plain_values(column)
-    return on_line(data) if present is None else np.where(present, on_line(data), np.nan)
+    return (
+        None
+        if kind == "number" and all_whole(readonly(data.astype(np.float64, copy=False)))
+        else kind
+    )

@@ -1,6 +1,7 @@
 """The distinct values of a column: their kind, order, labels, and place on a number line."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TypeAlias
 
 import numpy as np
@@ -9,6 +10,7 @@ import pyarrow as pa
 from surebits._kernels.coding.quantiles import all_whole
 from surebits._kernels.compiler import readonly
 from surebits.io.arrow import from_numpy, to_numpy
+from surebits.io.columns import Column, plain_values
 
 # Text is an Arrow large_string array. All else is NumPy: int64 where every number is whole
 # (uint64 where that is too small), else float64; dates; durations; truth values.
@@ -78,19 +80,42 @@ def labels_of(values: Values) -> list[str]:
     return [str(value).removesuffix(".0") for value in values.tolist()]
 
 
-def on_line(data: np.ndarray) -> np.ndarray:
+def as_floats(data: np.ndarray) -> np.ndarray:
     """Numbers as floats, and dates and durations as seconds, whatever unit they are stored in."""
     if data.dtype.kind not in "Mm":
         return data.astype(np.float64, copy=False)
-    if np.datetime_data(data.dtype)[0] in ("Y", "M"):
-        data = data.astype(f"{data.dtype.kind}8[s]")
-    return (data - np.zeros((), data.dtype)) / np.timedelta64(1, "s")
+    data = data.astype(np.result_type(data, f"{data.dtype.kind}8[s]"), copy=False)
+    ticks = np.timedelta64(1, "s") // np.ones((), data.dtype.str.replace("M", "m"))
+    seconds = data.view(np.int64) // ticks
+    return np.where(
+        np.isnat(data), np.nan, seconds + (data.view(np.int64) - seconds * ticks) / ticks
+    )
 
 
-def off_line(numbers: np.ndarray, kind: str) -> np.ndarray:
-    """The least value of a kind that ``on_line`` puts at or above each number."""
-    if kind in ("date", "duration"):
-        return (
-            np.ceil(numbers * 1e6).astype(np.int64).view("M8[us]" if kind == "date" else "m8[us]")
-        )
-    return widest(np.ceil(numbers)) if kind == "whole" else numbers
+def from_floats(floats: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    """The least value of a type that `as_floats` puts at or above each float.
+
+    Floats are too coarse for late dates and long numbers, so this is found by bisection.
+    """
+    if dtype.kind == "f":
+        return floats
+    dtype = np.result_type(dtype, f"{dtype.kind}8[us]") if dtype.kind in "Mm" else dtype
+    zero = np.uint64(0 if dtype.kind == "u" else 2**63)  # flipping it makes signed types sort
+    below = np.zeros(len(floats), np.uint64)
+    for bit in range(63, -1, -1):
+        tried = below | np.uint64(1 << bit)
+        below = np.where(as_floats((tried ^ zero).view(dtype)) < floats, tried, below)
+    return ((below + np.uint64(1)) ^ zero).view(dtype)
+
+
+def floats_of(column: Column) -> np.ndarray:
+    """`as_floats` of a column that is not text, with NaN for its gaps."""
+    data, present = plain_values(column)
+    return as_floats(data) if present is None else np.where(present, as_floats(data), np.nan)
+
+
+def finest(first: np.dtype, second: np.dtype) -> np.dtype:
+    """The type that holds the values of two batches."""
+    with suppress(TypeError):  # values of different kinds are refused elsewhere
+        return np.result_type(first, second)
+    return first

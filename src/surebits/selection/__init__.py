@@ -1,33 +1,34 @@
 """Choose a few columns that together tell the most about a target."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
 
-from surebits._kernels.stats.information import CHANCE, FIELDS, P_VALUE, RAW, SCORE
 from surebits.io.options import ReadOptions
-from surebits.ranking import BROKEN_DOWN
 from surebits.ranking.notes import notes_on
+from surebits.ranking.result import leading_tables
 from surebits.ranking.scoring import (
     CONSTANT,
-    FALSE_ALARMS,
     IDENTIFIER,
     INFORMATIVE,
     LEAK,
-    Scored,
+    ColumnScore,
+    Scores,
     score_columns,
 )
 from surebits.schema.binning import BinCount
-from surebits.selection.evidence import Evidence
+from surebits.selection.evidence import Candidates
 from surebits.selection.result import ADDS_NOTHING, Pick, Selection
 from surebits.selection.search import METHODS, Search, Step
-from surebits.stats import best_first, margin_entropy
+from surebits.stats.information import best_first, margin_entropy
+from surebits.stats.significance import FALSE_ALARMS
 from surebits.support.messages import check_choice, check_whole, listed, plural
 from surebits.support.progress import progress
-from surebits.table.dataset import Dataset, open_dataset, required_target
-from surebits.table.gather import coded_table
+from surebits.table.dataset import open_dataset, required_target
 from surebits.table.scan import Survey, scan
+from surebits.table.table import read_table
 
 __all__ = ["Pick", "Selection", "select_columns"]
 
@@ -40,6 +41,7 @@ def select_columns(
     method: str = "cmim",
     bins: BinCount = "auto",
     categorical: Any = (),
+    numeric: Any = (),
     counts: Any = None,
     weights: Any = None,
     **options: Unpack[ReadOptions],
@@ -68,50 +70,48 @@ def select_columns(
         target=required_target(target),
         bins=bins,
         categorical=categorical,
+        numeric=numeric,
         counts=counts,
         weights=weights,
         **options,
     )
-    survey = scan(dataset, keep_codes=dataset.source.in_memory)
-    assert survey.target is not None and dataset.roles.target is not None
-    # Fewer states leave more rows for the tests given each pick.
-    scored = {name: s.simplified() for name, s in score_columns(survey, "chance", bins).items()}
-    names = [name for name in scored if scored[name].verdict not in (IDENTIFIER, CONSTANT)]
-    names = [names[i] for i in best_first([scored[n].information.score for n in names], names)]
-    steps = _search(dataset, survey, {name: scored[name] for name in names}, method, k)
-    entropy = margin_entropy(survey.target.cells.mass)
-    rows = tuple(_row(step, names, scored, entropy) for step in steps)
-    flagged = {row.name: scored[row.name] for row in rows}
+    survey = scan(dataset, keep_codes=True)
+    scores = score_columns(replace(survey, encoded=dict(survey.encoded)))
+    names = [n for n, row in scores.rows.items() if row.verdict not in (IDENTIFIER, CONSTANT)]
+    names = [names[i] for i in best_first([scores.rows[name].score for name in names], names)]
+    steps = _search(survey, scores, names, method, k) if names else []
+    rows = tuple(_row(step, names, scores) for step in steps)
+    picked = [row.name for row in rows]
     return Selection(
         rows,
-        dataset.roles.target,
-        entropy,
+        scores.target.name,
+        scores.entropy,
         "chance",
         survey.rows,
         survey.dropped,
-        (*notes_on(survey, flagged), *_notes(rows, scored, k)),
-        {row.name: scored[row.name].reading for row in rows[:BROKEN_DOWN]},
-        survey.target,
+        (*notes_on(scores, picked), *_notes(rows, scores.rows, k)),
+        leading_tables(scores, picked),
         method,
     )
 
 
 def _search(
-    dataset: Dataset, survey: Survey, candidates: Mapping[str, Scored], method: str, k: int | None
+    survey: Survey, scores: Scores, names: list[str], method: str, k: int | None
 ) -> list[Step]:
-    if not candidates:
-        return []
-    table = coded_table(dataset, survey, {n: c.reading.coder for n, c in candidates.items()})
-    assert table.target is not None
-    alone = np.array([column.information[:FIELDS] for column in candidates.values()])
-    alone[:, P_VALUE] = [column.p_value for column in candidates.values()]
-    columns = [column.as_codes() for column in table.columns]
-    evidence = Evidence(
-        columns, alone, table.target.as_codes(), table.row_weights, method == "mrmr"
+    readings = [scores.readings[name] for name in names]
+    table = read_table(survey, [*readings, scores.target])
+    alone = np.array(
+        [(r.information, r.chance, r.score, r.p_value) for r in map(scores.rows.__getitem__, names)]
+    )
+    entropies = np.array(
+        [margin_entropy(scores.cells(name).mass) for name in names]
+    )  # with the target
+    columns = [table[reading] for reading in readings]
+    candidates = Candidates(
+        columns, alone, entropies, table[scores.target], table.row_weights, method == "mrmr"
     )
     del table, columns  # so that the codes are freed as they move into bands
-    level = FALSE_ALARMS / len(survey.profiles)
-    search = Search(evidence, list(candidates), method, level, survey.rows)
+    search = Search(candidates, names, method, FALSE_ALARMS / len(scores.rows), survey.rows)
     steps: list[Step] = []
     with progress("Selecting", k) as advance:
         while len(steps) != k and (step := search.step(pad=k is not None)):
@@ -120,27 +120,27 @@ def _search(
     return steps
 
 
-def _row(step: Step, names: Sequence[str], scored: Mapping[str, Scored], entropy: float) -> Pick:
-    column = scored[name := names[step.column]]
-    score, raw, chance, p_value = step.found[[SCORE, RAW, CHANCE, P_VALUE]].tolist()
-    given = [names[pick] for pick in step.given]
+def _row(step: Step, names: Sequence[str], scores: Scores) -> Pick:
+    column = scores.rows[names[step.column]]
+    coder = scores.readings[column.name].coder
+    raw, chance, score, p_value = step.found.tolist()
     verdict = LEAK if column.verdict == LEAK and not step.given else INFORMATIVE
     return Pick(
-        name,
+        column.name,
         score,
         raw,
         chance,
-        score / entropy if entropy else 0.0,
-        ", ".join(given) or None,
-        float(column.information.score),
-        column.states,
-        column.described,
+        min(score / (scores.entropy or np.inf), 1.0),
+        ", ".join(names[pick] for pick in step.given) or None,
+        column.score,
+        coder.states,
+        coder.description,
         p_value,
         verdict if step.beyond_chance else ADDS_NOTHING,
     )
 
 
-def _notes(rows: Sequence[Pick], scored: Mapping[str, Scored], k: int | None) -> list[str]:
+def _notes(rows: Sequence[Pick], scored: Mapping[str, ColumnScore], k: int | None) -> list[str]:
     notes = []
     if identifiers := sorted(name for name in scored if scored[name].verdict == IDENTIFIER):
         notes.append(f"Identifiers are never picked: {listed(identifiers)}.")

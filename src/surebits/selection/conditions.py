@@ -5,13 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from surebits._kernels.compiler import readonly
-from surebits._kernels.stats.information import CHANCE, FIELDS, P_VALUE, RAW, SCORE
+from surebits._kernels.stats.information import CHANCE, P_VALUE, RAW, SCORE
 from surebits._kernels.stats.tiles import information_ceilings
-from surebits.counting.bands import MAX_GROUPED_STATES, Band, assess_tile, cross
+from surebits.counting.bands import MAX_GROUPED_STATES, Band, cross
 from surebits.counting.cells import count_cells
 from surebits.counting.codes import Codes, narrowest
+from surebits.counting.strata import count_within
 from surebits.counting.weights import UNWEIGHTED, RowWeights
-from surebits.stats import assess, count_within
+from surebits.stats.information import assess, assess_tile
 
 
 class Condition:
@@ -70,7 +71,7 @@ class Condition:
         return nats / (len(self.target.array) * np.log(2))
 
     def _one_by_one(self, columns: Sequence[Codes]) -> np.ndarray:
-        found = np.zeros((len(columns), FIELDS))
+        found = np.zeros((len(columns), P_VALUE + 1))
         if not self.mixed_share:
             found[:, P_VALUE] = 1
             return found
@@ -78,7 +79,7 @@ class Condition:
         row_weights = self.row_weights[self.mixed]
         for i, column in enumerate(columns):
             cells, bounds = count_within(self._mixed_rows(column), target, strata, row_weights)
-            found[i] = assess(cells, "chance", bounds)[:FIELDS]
+            found[i] = assess(cells, "chance", bounds)[: P_VALUE + 1]
         found[:, [RAW, CHANCE, SCORE]] *= self.mixed_share
         return found
 

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from surebits._kernels.stats.information import FIELDS, P_VALUE, SCORE
+from surebits._kernels.stats.information import P_VALUE, SCORE
 from surebits.counting.bands import Band, as_band, band_spans
 from surebits.counting.cells import count_cells
 from surebits.counting.codes import Codes, joint_codes
@@ -24,7 +24,7 @@ class Extreme:
 
     def __init__(self, count: int, field: int) -> None:
         self.field = field
-        self.found = np.full((count, FIELDS), np.inf)
+        self.found = np.full((count, P_VALUE + 1), np.inf)
         self.given = np.full(count, -1)
 
     def update(self, columns: np.ndarray, found: np.ndarray, given: int) -> None:
@@ -34,13 +34,14 @@ class Extreme:
         self.found[columns[lower]], self.given[columns[lower]] = found[lower], given
 
 
-class Evidence:
+class Candidates:
     """Candidates are numbered best first, so that those worth testing share a few bands."""
 
     def __init__(
         self,
         columns: Sequence[Codes],
         alone: np.ndarray,
+        entropies: np.ndarray,
         target: Codes,
         row_weights: RowWeights,
         overlap: bool,
@@ -55,6 +56,7 @@ class Evidence:
         self.gains = np.zeros(count)  # Σ I(candidate; target | pick)
         self.overlaps = np.zeros(count)  # Σ I(candidate; pick), if asked for
         self._overlap = overlap
+        self._entropies = entropies
         self._spans = band_spans([column.size for column in columns])
         self._band_of = np.repeat(range(len(self._spans)), [s.stop - s.start for s in self._spans])
         self._bands: dict[int, Band] = {}
@@ -71,7 +73,7 @@ class Evidence:
         """Add a pick, and close the columns that only rename its states."""
         self.picks.append(picked)
         self.open[picked], column = False, self.columns[picked]
-        alike = np.abs(self.alone[:, SCORE] - self.alone[picked, SCORE]) <= TIE
+        alike = np.abs(self._entropies - self._entropies[picked]) <= TIE
         for other in np.flatnonzero(alike & self.open):
             if self.columns[other].size == column.size:
                 self.open[other] = len(count_cells(column, self.columns[other]).x) > column.size

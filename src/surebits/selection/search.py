@@ -9,9 +9,8 @@ from surebits._kernels.stats.information import P_VALUE, RAW, SCORE
 from surebits.counting.cells import count_cells
 from surebits.counting.codes import joint_codes
 from surebits.selection.conditions import Condition
-from surebits.selection.evidence import Evidence
-from surebits.stats import assess, best_first
-from surebits.stats.information import TIE
+from surebits.selection.evidence import Candidates
+from surebits.stats.information import TIE, assess, best_first
 from surebits.support.threads import thread_count
 
 METHODS = ("cmim", "jmi", "mrmr")
@@ -36,7 +35,7 @@ class Search:
     """The method orders the candidates, and tests at ``level`` say which of them add anything."""
 
     def __init__(
-        self, evidence: Evidence, names: Sequence[str], method: str, level: float, rows: float
+        self, evidence: Candidates, names: Sequence[str], method: str, level: float, rows: float
     ) -> None:
         self.evidence, self.names = evidence, np.array(names, object)
         self.method, self.level = method, level

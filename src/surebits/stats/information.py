@@ -5,11 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from surebits._kernels.stats.information import assess_counts, assess_weights
+from surebits._kernels.stats.information import P_VALUE, assess_counts, assess_weights
+from surebits._kernels.stats.tiles import assess_pairs
 from surebits._kernels.stats.weighting import Weighted
 from surebits.counting.cells import Cells
 from surebits.counting.strata import Strata, one_stratum
 from surebits.support.messages import check_choice
+from surebits.support.threads import spans, thread_map
 
 CORRECTIONS = ("none", "chance", "nml", "bic")  # in the order of the kernels' numbers
 
@@ -23,9 +25,10 @@ class Information(NamedTuple):
     raw: float  # plain mutual information
     chance: float  # what the correction subtracts
     score: float  # raw − chance, not clipped
+    p_value: float  # without draws, and the same under every correction; NaN if not asked for
     x_entropy: float
     y_entropy: float
-    p_value: float  # without draws, and the same under every correction; NaN if not asked for
+    spread: float  # the standard deviation of the information under chance, if p_value is asked for
     rough: float  # 1 if draws could improve on that p-value
 
 
@@ -45,6 +48,25 @@ def assess(
     if len(totals) == 1:
         return Information(*assess_counts(cells.x, cells.y, totals[0], *settings))
     return Information(*assess_weights(cells.x, cells.y, Weighted(*totals), *settings))
+
+
+def assess_tile(
+    joint: np.ndarray,
+    x_offsets: np.ndarray,
+    y_offsets: np.ndarray,
+    pairs: np.ndarray,
+    correction: str,
+) -> np.ndarray:
+    """float64[pair, first four of `Information`], from ``joint[layer, stratum, x, y]``."""
+    found, weighted = np.empty((len(pairs), P_VALUE + 1)), joint[1:] if len(joint) > 1 else None
+    settings = check_correction(correction), True
+
+    def assess_some(span: slice) -> None:
+        sides = x_offsets, y_offsets
+        assess_pairs(joint[0], weighted, *sides, pairs[span], *settings, found[span])
+
+    thread_map(assess_some, spans(len(pairs), 16 * joint.size))
+    return found
 
 
 def margin_entropy(amounts: np.ndarray) -> float:
@@ -74,3 +96,14 @@ def best_first(
     ):
         order[start : last + 1] = sorted(order[start : last + 1].tolist(), key=names.__getitem__)
     return order
+
+
+def as_correlation(score: Any, most: Any) -> Any:
+    """√(1 − 4^−score), the correlation of Gaussian columns that share so many bits (Linfoot 1957),
+    over that of the ``most`` that a copy would score.
+
+    >>> round(float(as_correlation(1.0, np.inf)), 3)
+    0.866
+    """
+    explained, copy = (-np.expm1(-np.log(4) * np.maximum(bits, 0)) for bits in (score, most))
+    return np.sqrt(np.minimum(explained / np.maximum(copy, TIE), 1))

@@ -2,6 +2,7 @@
 
 from hashlib import blake2b
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -10,12 +11,13 @@ from surebits._kernels.stats.weighting import Weighted, all_equal
 from surebits.counting.cells import Cells
 from surebits.counting.strata import Strata, one_stratum
 from surebits.stats.information import Information
-from surebits.support.messages import check_whole
+from surebits.support.messages import check_amount, check_whole
 from surebits.support.progress import progress
 from surebits.support.threads import thread_map
 
 FALSE_ALARMS = 0.05  # the chance that any of a result's rows is called informative in error
 LEAST_REFINED = 1e-5  # so few draws say nothing of smaller p-values
+MOST_REFINED = 0.15  # the approximation is never so far off that a larger one is under 0.05
 ROUNDS = (256, 768, 3072)  # of draws, until enough of them reach the information observed
 ENOUGH_HITS = 100
 MAX_ROWS_DRAWN = 1000  # in each table, which holds a refinement to some 10 ms
@@ -27,17 +29,26 @@ ROWS_PER_BATCH = 10**5  # of a stratum, shuffled in one call
 Margins = list[tuple[np.ndarray, np.ndarray]]
 
 
-def p_value(
-    cells: Cells, information: Information, strata: Strata | None = None, *, below: float = 1.0
-) -> float:
+def p_value(cells: Cells, information: Information, strata: Strata | None = None) -> float:
     """The chance of at least this much information if x and y were independent in each stratum.
 
-    ``information`` is from `assess`, under any correction. A caller that cares only for p-values
-    ``below`` some level spares the draws for those far above it.
+    ``information`` is from `assess`, under any correction.
     """
     approximate = information.p_value
-    if not information.rough or not LEAST_REFINED < approximate < 10 * below:
-        return approximate
+    return (
+        refined(approximate, cells, strata)
+        if in_doubt(approximate, information.rough)
+        else approximate
+    )
+
+
+def in_doubt(approximate: Any, weight: Any) -> Any:
+    """Whether draws could change a verdict. ``weight`` is the table's in it, or 0 if not rough."""
+    return (approximate > LEAST_REFINED) & (approximate < MOST_REFINED * weight)
+
+
+def refined(approximate: float, cells: Cells, strata: Strata | None = None) -> float:
+    """A rough p-value, checked against tables that are drawn with the same margins."""
     margins, observed = _margins(cells, strata)
     if sum(xs[:-1].sum() for xs, _ in margins) > MAX_ROWS_DRAWN or cells.rows.sum() > MAX_URN:
         return approximate
@@ -104,3 +115,26 @@ def _hits(margins: Margins, observed: float, draws: int, seed: np.ndarray) -> in
     for xs, ys in margins:
         add_drawn_tables(xs, ys, sums, seed)
     return int(np.count_nonzero(sums >= observed - max(TIE, 1e-14 * observed)))
+
+
+def check_level(alpha: Any) -> float:
+    """Refuse anything but a chance of error."""
+    if not 0 < check_amount("alpha", alpha) < 1:
+        raise ValueError(f"alpha must lie between 0 and 1, not {alpha!r}.")
+    return float(alpha)
+
+
+def allowing_for_all(p_values: np.ndarray, fdr: bool, tested: int | None = None) -> np.ndarray:
+    """P-values that allow for all those ``tested``, of which these are the smallest.
+
+    Those up to α then hold any false alarm with a chance of α (Bonferroni); or with ``fdr``, a
+    share α of them are false on average (Benjamini and Hochberg).
+
+    >>> allowing_for_all(np.array([0.02, 0.01, 0.5]), fdr=True).round(3).tolist()
+    [0.03, 0.03, 0.5]
+    """
+    allowed = p_values * (tested or len(p_values))
+    if fdr:
+        order = np.argsort(p_values)[::-1]
+        allowed[order] = np.minimum.accumulate(allowed[order] / np.arange(len(order), 0, -1))
+    return allowed.clip(max=1)

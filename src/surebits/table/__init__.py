@@ -1,1 +1,1 @@
-"""Kinds of column, their codes, and mergeable counts of their values."""
+"""A source with its roles, the passes over it, and the coded table that they give."""

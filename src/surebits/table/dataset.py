@@ -1,94 +1,25 @@
 """A source together with what the user asked of it: the target, the weights and the columns."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Integral
-from typing import Any, NamedTuple, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
-from surebits.counting.weights import RowWeights, rescaled
+from surebits.counting.weights import rescaled
 from surebits.io import open_source
-from surebits.io.arrow import from_numpy, strings
-from surebits.io.base import Batch, Part, Source
-from surebits.io.columns import Column, as_column, dictionary, is_declared_categorical, take_rows
+from surebits.io.base import Part, Source
+from surebits.io.columns import Column, as_column, is_declared_categorical
 from surebits.io.memory import MemorySource
 from surebits.io.options import ReadOptions
 from surebits.schema.binning import BinCount, check_bins
-from surebits.schema.encoding import encode, places_in, present_rows
-from surebits.schema.values import kind_of, widest
-from surebits.support.messages import as_list, find_name
+from surebits.support.messages import as_list, find_name, listed, quoted
+from surebits.table.rows import CountedRows, Roles
 from surebits.table.weights import amounts
 
-
-class Roles(NamedTuple):
-    """The columns that every batch is read by, and the further values that are missing."""
-
-    target: str | None
-    counts: str | None
-    weights: str | None
-    missing: tuple[str, ...]
-
-
-class Rows:
-    """The rows of a batch that count: those with a target, and a count and a weight above 0."""
-
-    def __init__(self, batch: Batch, roles: Roles) -> None:
-        self._batch, self._missing = batch, roles.missing
-        self._kept: np.ndarray | None = None
-        self._target: dict[str, Column] = {}
-        target = None if roles.target is None else self.column(roles.target)
-        row_weights = RowWeights.of(
-            None
-            if roles.counts is None
-            else amounts(self.column(roles.counts), f"counts in {roles.counts!r}"),
-            None
-            if roles.weights is None
-            else amounts(self.column(roles.weights), f"weights in {roles.weights!r}"),
-        )
-        wanted = None if target is None else present_rows(target)
-        self.dropped = 0.0  # for want of a target
-        if wanted is not None and not wanted.all():
-            self.dropped = float(row_weights.counts(len(wanted))[~wanted].sum())
-        if (layers := row_weights.layers) is not None:
-            wanted = layers[0] > 0 if wanted is None else wanted & (layers[0] > 0)
-        if wanted is not None and not wanted.all():
-            self._kept = np.flatnonzero(wanted)
-            target = None if target is None else take_rows(target, self._kept)
-            row_weights = row_weights[self._kept]
-        self.target, self.row_weights = target, row_weights
-        if roles.target is not None and target is not None:
-            self._target[roles.target] = target
-
-    def column(self, name: str) -> Column:
-        """One column's rows."""
-        if name in self._target:
-            return self._target[name]
-        column = self._batch[name]
-        if self._missing:
-            column = _blanked(column, self._missing)
-        return column if self._kept is None else take_rows(column, self._kept)
-
-
-def _blanked(column: Column, missing: Sequence[str]) -> Column:
-    """The column with the given values, as text or as numbers, made missing."""
-    codes, values = encode(column)
-    if kind_of(values) == "text":
-        markers = strings(sorted(set(missing)))
-    else:
-        numbers = []
-        for marker in missing:
-            with suppress(ValueError):
-                numbers.append(float(marker))
-        markers = widest(np.unique(numbers))
-    gaps = np.append(places_in(markers, values) >= 0, True)
-    if not gaps[:-1].any():
-        return column
-    states = np.subtract(codes.array, codes.base, dtype=np.int64)
-    entries = from_numpy(values) if isinstance(values, np.ndarray) else values
-    return dictionary(states, entries, ~gaps[states])
+HEAD_ROWS = 2**16  # the only rows whose order is ever looked at unasked
 
 
 @dataclass(frozen=True)
@@ -98,13 +29,87 @@ class Dataset:
     source: Source
     roles: Roles
     columns: list[str]  # all but the ignored ones and those with a role
-    categorical: frozenset[str]
+    targets: list[str]  # the columns that the target is, together
     bins: BinCount
+    categorical: frozenset[str]
+    numeric: frozenset[str]
+    named: frozenset[str]  # those of either kind that the user said, and not their type
 
     def needed(self, columns: Iterable[str]) -> list[str]:
         """What to read from the source in order to count these columns."""
-        roles = (name for name in self.roles[:3] if name is not None)
-        return list(dict.fromkeys([*columns, *roles]))
+        own = (name for name in columns if name != self.roles.target)
+        return list(dict.fromkeys([*own, *self.roles.columns]))
+
+    def only(self, names: Iterable[str]) -> "Dataset":
+        """The dataset with just these columns, in their order."""
+        known = dict.fromkeys(self.columns)
+        return replace(self, columns=[find_name(name, known) for name in names])
+
+    def head(self, columns: Sequence[str]) -> Iterator[CountedRows]:
+        """The batches of the first `HEAD_ROWS` rows, in order."""
+        needed, left = self.needed(columns), HEAD_ROWS
+        for part in self.source.parts(needed):
+            loaded = part.load()
+            batch = {name: loaded[name][:left] for name in needed}
+            yield CountedRows(batch, self.roles)
+            if not (left := left - len(batch[needed[0]])):
+                return
+
+
+def declared(
+    categorical: Any, numeric: Any, names: Collection[str]
+) -> tuple[frozenset[str], frozenset[str]]:
+    """The columns that each argument means: those named, or for ``True`` all the others."""
+    every = [isinstance(given, bool | np.bool_) and given for given in (categorical, numeric)]
+    codes, quantities = (
+        frozenset(
+            find_name(name, names)
+            for name in as_list(given)
+            if not isinstance(name, bool | np.bool_)
+        )
+        for given in (categorical, numeric)
+    )
+    if all(every) or codes & quantities:
+        which = listed(sorted(codes & quantities)) if codes else "Every column"
+        raise ValueError(f"{which} cannot be both categorical and numeric.")
+    return (
+        frozenset(names) - quantities if every[0] else codes,
+        frozenset(names) - codes if every[1] else quantities,
+    )
+
+
+def _targets(target: Any, source: Source) -> dict[str, Any]:
+    """Each name or array that the target is made of, by the name that an array would get.
+
+    A list holds names, not labels, if none repeats, one is a column's, and there is not one for
+    each row.
+    """
+    if target is None or isinstance(target, str | Integral):
+        return {} if target is None else {"target": target}
+    if isinstance(target, list | tuple) or type(target).__name__ == "Index":
+        few = len(target) <= len(source.names) and all(
+            isinstance(n, str | Integral) for n in target
+        )
+        rows = (
+            len(next(iter(source.given.values())))
+            if few and isinstance(source, MemorySource)
+            else -1
+        )
+        names = {str(name).casefold() for name in target} if few else set()
+        if len(names) == len(target) != rows and names & {name.casefold() for name in source.names}:
+            return {str(name): name for name in target}
+    parts = split_table(target)
+    return parts if parts and len(parts) > 1 else {"target": target}
+
+
+def split_table(data: Any) -> dict[str, Any] | None:
+    """The columns of a frame, a mapping or a 2-D array; None if it is none of those."""
+    is_table = (
+        isinstance(data, Mapping) or hasattr(data, "columns") or getattr(data, "ndim", 1) == 2
+    )
+    if is_table and getattr(getattr(data, "columns", None), "has_duplicates", False):
+        data = data.set_axis(range(data.shape[1]), axis=1)
+    return MemorySource(data).given if is_table else None
 
 
 def required_target(target: Any) -> Any:
@@ -120,6 +125,7 @@ def open_dataset(
     target: Any = None,
     bins: BinCount = "auto",
     categorical: Any = (),
+    numeric: Any = (),
     counts: Any = None,
     weights: Any = None,
     **options: Unpack[ReadOptions],
@@ -129,63 +135,59 @@ def open_dataset(
     A target that is an array is called ``target``, unless a column already is.
     """
     check_bins(bins)
-    everything = categorical is True
-    declared = [] if isinstance(categorical, bool) else as_list(categorical)
     ignore, missing = as_list(options.get("ignore")), [*map(str, as_list(options.get("missing")))]
     if "missing" in options:
         options["missing"] = missing
     source = open_source(data, **options)
     known = dict.fromkeys(source.names)
     left_out = {find_name(name, known) for name in ignore}
-
-    roles: dict[str, str] = {}
+    taken: list[str] = []
     arrays: dict[str, Column] = {}
-    for role, given in (("target", target), ("counts", counts), ("weights", weights)):
-        if isinstance(given, str | Integral):
-            if isinstance(given, int) and -len(known) <= given < 0 and str(given) not in known:
-                given = source.names[given]
-            name = find_name(given, known)
-            if name in roles.values():
-                raise ValueError(f"Column {name!r} is repeated: it cannot also be the {role}.")
-            roles[role] = name
-            if role == "weights" and isinstance(source, MemorySource) and not missing:
-                arrays[name] = rescaled(
-                    amounts(source.columns([name])[name], f"weights in {name!r}")
-                )
-        elif given is not None:
-            roles[role] = name = _unused(role, known)
-            arrays[name] = _attached(given, role)
+    typed = set(source.categorical)
 
-    left_out.update(roles.values())
+    def find(role: str, given: Any, label: str) -> str:
+        """The name of the column that has a role."""
+        if not isinstance(given, str | Integral):
+            while label in known or label in arrays:
+                label += "_"
+            arrays[label] = as_column(given, role) if role == "target" else amounts(given, role)
+            typed.update([label] * is_declared_categorical(given))
+            return label
+        if isinstance(given, int) and -len(known) <= given < 0 and str(given) not in known:
+            given = source.names[given]
+        if (name := find_name(given, known)) in taken:
+            raise ValueError(f"Column {quoted(name)} is repeated: it cannot also be the {role}.")
+        taken.append(name)
+        return name
+
+    targets = [find("target", given, label) for label, given in _targets(target, source).items()]
+    counts = None if counts is None else find("counts", counts, "counts")
+    weights = None if weights is None else find("weights", weights, "weights")
+    if weights in taken and isinstance(source, MemorySource) and not missing:
+        arrays[weights] = amounts(
+            source.columns([weights])[weights], f"weights in {quoted(weights)}"
+        )
+    if weights in arrays:
+        arrays[weights] = rescaled(arrays[weights])
+
+    left_out.update(taken)
     columns = [name for name in source.names if name not in left_out]
     if not columns:
         raise ValueError(
-            "There are no columns to compare" + (" with the target." if target is not None else ".")
+            "There are no columns to compare" + (" with the target." if targets else ".")
         )
-    names = known | dict.fromkeys(arrays)
-    as_categories = set(names) if everything else {find_name(name, names) for name in declared}
-    if is_declared_categorical(target):
-        as_categories.add(roles["target"])
-    source.categorical |= as_categories  # so that a file keeps the rare words among their numbers
+    codes, quantities = declared(categorical, numeric, known | dict.fromkeys(arrays))
+    source.categorical |= codes  # so that a file keeps the rare words among their numbers
     return Dataset(
         _WithArrays(source, arrays) if arrays else source,
-        Roles(roles.get("target"), roles.get("counts"), roles.get("weights"), tuple(missing)),
+        Roles(", ".join(targets) if targets else None, counts, weights, tuple(missing)),
         columns,
-        source.categorical,
+        targets,
         bins,
+        codes | (typed - quantities),
+        quantities,
+        codes | (frozenset() if numeric is True else quantities),
     )
-
-
-def _unused(name: str, taken: Mapping[str, None]) -> str:
-    while name in taken:
-        name += "_"
-    return name
-
-
-def _attached(values: Any, role: str) -> Column:
-    if role == "target":
-        return as_column(values, role)
-    return rescaled(amounts(values, role)) if role == "weights" else amounts(values, role)
 
 
 class _WithArrays(Source):
@@ -210,4 +212,6 @@ class _WithArrays(Source):
                 yield Part(partial(dict, batch), part.share)
         for name, array in self._arrays.items():
             if len(array) != stop:
-                raise ValueError(f"Unequal lengths: {stop:,} rows but {len(array):,} in {name!r}.")
+                raise ValueError(
+                    f"Unequal lengths: {stop:,} rows but {len(array):,} in {quoted(name)}."
+                )

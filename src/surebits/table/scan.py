@@ -1,39 +1,50 @@
-"""Count every column by the target's classes, in one pass over the rows or two.
+"""The first pass over the rows, which finds how each column may be read.
 
-One pass does when the target's values are its classes. Otherwise the first pass fixes the
-target's bins. A second pass also serves the columns whose sketches ask for one.
+If the target has few values, it also counts every column by them, and a ranking needs no other
+pass. Only columns whose sketches ask for it are counted again.
 """
 
+from collections import ChainMap
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from surebits.counting.codes import Codes, narrowed, one_state
+from surebits.counting.codes import narrowed, one_state
 from surebits.io.base import Batch
-from surebits.schema.coders import Bins, Categories
+from surebits.io.memory import MemorySource
+from surebits.schema.classifier import classify
+from surebits.schema.coders import Categories, Coder
 from surebits.schema.encoding import Encoded, factorize
-from surebits.schema.readings import Reading, approximations, target_reading
-from surebits.schema.summary import Profile, Summary
-from surebits.support.messages import plural
+from surebits.schema.fields import MAX_CLASSES, Field
+from surebits.schema.identifiers import runs_without_gaps
+from surebits.schema.summary import EXACT_STATES, Profile, Summary
+from surebits.schema.values import Values, order_of, pick
+from surebits.support.messages import plural, quoted
 from surebits.support.threads import columns_work, thread_map
-from surebits.table.dataset import Dataset, Roles, Rows
+from surebits.table.dataset import Dataset
+from surebits.table.notes import order_notes, sampling_notes
+from surebits.table.rows import CountedRows, DataChangedError, Roles, checked_codes
 
-# With more values than this, numbers will probably be binned, so they are not tried as classes.
-LIKELY_CLASSES = {"whole": 256, "number": 32, "date": 32, "duration": 32}
+# A target with more values than this is binned first, and the columns are counted afterwards.
+FEW_CLASSES = {"whole": 256, "number": 32, "duration": 32, "date": 0}
+HELD_CELLS = 2**22  # a source that is one batch of at most so many is not read again
 
 
 @dataclass(frozen=True)
 class Survey:
     """What a scan found."""
 
+    dataset: Dataset  # for later passes
+    fields: dict[str, Field]
     profiles: dict[str, Profile]
-    target: Reading | None  # its states are the classes of every profile
+    target: Field | None
+    classes: Values | None  # the target's values, if the readings' cells are counted by them
     rows: float
     dropped: float  # rows without a target
     notes: list[str]
-    encoded: dict[str, Encoded]  # where asked for, and all the rows were in one batch
+    encoded: dict[str, Encoded]  # codes of the whole table, for the next pass to use up
 
 
 class Plan(NamedTuple):
@@ -41,67 +52,72 @@ class Plan(NamedTuple):
 
     roles: Roles
     columns: Mapping[str, Summary]  # empty ones, to copy
-    target: Summary | None  # likewise, until the classes are fixed
-    classes: Categories | Bins | None
-    in_memory: bool
-    keep_codes: bool
+    target: Summary | None
+    by_class: bool
+    in_memory: bool = True
+    keep_codes: bool = False
+    bins: Coder | None = None  # of a target with many values, once they are known
 
-    def start(self) -> "Census":
-        return Census(self)
+    def start(self) -> "Summaries":
+        return Summaries(self)
 
 
-class Census:
+class Summaries:
     """A worker's running count for one pass."""
 
     def __init__(self, plan: Plan) -> None:
-        self.plan = plan
+        self.plan, self.by_class = plan, plan.by_class
         self.columns = {name: summary.fresh() for name, summary in plan.columns.items()}
         self.target = plan.target and plan.target.fresh()
-        self.by_class = True  # until the target turns out to have too many values
         self.batches, self.dropped = 0, 0.0
+        self.held: Batch = {}  # the first batch and its codes, in case it is the only one
         self.encoded: dict[str, Encoded] = {}
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"held": {}, "encoded": {}}  # workers send counts, and no rows
+
     def add(self, batch: Batch) -> None:
-        rows = Rows(batch, self.plan.roles)
+        plan, first = self.plan, not self.batches
+        self.batches, self.held, self.encoded = self.batches + 1, {}, {}
+        if first and self.columns and not plan.in_memory:
+            name = next(iter(batch))
+            batch = ChainMap({name: batch[name]}, batch)  # type: ignore[arg-type]
+            if len(batch[name]) * len(batch) <= HELD_CELLS:
+                batch = self.held = dict(batch)
+        rows = CountedRows(batch, plan.roles)
         self.dropped += rows.dropped
         if rows.target is not None and not len(rows.target):
             return
         classes = self._classes(rows)
-        if not self.by_class and self.plan.in_memory:
-            return
+        again = plan.keep_codes or (classes is not None and not self.by_class)
+        keep = again and first and (plan.in_memory or bool(self.held))
 
         def count(name: str) -> int:
-            column = rows.column(name)
-            if len(column):
-                by = classes or _one_class(len(column))
-                encoded = self.columns[name].add(
-                    column, by, rows.row_weights, keep_codes=self.plan.keep_codes
-                )
-                if encoded and self.plan.keep_codes:
+            if length := len(column := rows.column(name)):
+                by = classes or _one_class(length)
+                encoded = self.columns[name].add(column, by, rows.row_weights, keep_codes=keep)
+                if encoded and keep:
                     self.encoded[name] = encoded._replace(codes=narrowed(encoded.codes))
-            return len(column)
+            return length
 
         names = list(self.columns)
         size = len(classes.codes.array) if classes else count(names.pop())
         thread_map(count, names, columns_work(size, len(names)))
-        self.batches += size > 0
 
-    def _classes(self, rows: Rows) -> Encoded | None:
-        if rows.target is None:
+    def _classes(self, rows: CountedRows) -> Encoded | None:
+        if rows.target is not None and (bins := self.plan.bins):
+            return Encoded(checked_codes(bins, bins.encode(rows.target)), np.arange(bins.states))
+        if rows.target is None or self.target is None:
             return None
-        if coder := self.plan.classes:
-            return Encoded(Codes(coder.encode(rows.target), coder.states), np.arange(coder.states))
-        assert self.target is not None
         constant = _one_class(len(rows.target))
         encoded = self.target.add(rows.target, constant, rows.row_weights)
-        most = np.inf if self.target.categorical else LIKELY_CLASSES.get(self.target.kind, np.inf)
-        if encoded and len((classes := factorize(encoded)).values) <= most:
+        most = np.inf if self.target.categorical else FEW_CLASSES.get(self.target.kind, np.inf)
+        if self.by_class and encoded and len((classes := factorize(encoded)).values) <= most:
             return classes
-        # The columns are still counted, under any one class, to learn what the next pass needs.
-        self.by_class = False
+        self.by_class = False  # any one class will do, of the kind that earlier batches had
         return constant._replace(values=factorize(rows.target[:1]).values)
 
-    def merge(self, other: "Census") -> None:
+    def merge(self, other: "Summaries") -> None:
         for name, summary in self.columns.items():
             summary.merge(other.columns[name])
         if self.target and other.target:
@@ -109,66 +125,126 @@ class Census:
         self.by_class &= other.by_class
         self.batches += other.batches
         self.dropped += other.dropped
-        self.encoded |= other.encoded
-
-
-def _to_count_again(summaries: Mapping[str, Summary], stale: bool) -> dict[str, Summary]:
-    """Empty summaries for the columns that need another pass; all do if the classes changed."""
-    work = sum(summary.unsummed for summary in summaries.values()) * 20
-    retries = thread_map(Summary.retry, list(summaries.values()), work)
-    return {
-        name: retry or summary.fresh()
-        for (name, summary), retry in zip(summaries.items(), retries, strict=True)
-        if retry or stale
-    }
+        self.held, self.encoded = self.held or other.held, self.encoded or other.encoded
 
 
 def _one_class(rows: int) -> Encoded:
     return Encoded(one_state(rows), np.zeros(1, np.int64))
 
 
-def scan(dataset: Dataset, *, keep_codes: bool = False) -> Survey:
-    """Count the dataset's columns. ``keep_codes`` saves encoding a lone batch a second time."""
+def scan(
+    dataset: Dataset, *, keep_codes: bool = False, unlimited: bool = False, identify: bool = True
+) -> Survey:
+    """Count and classify the dataset's columns.
+
+    ``keep_codes`` saves the next pass from encoding a lone batch again. ``unlimited`` never
+    samples categories. Without ``identify``, codes are read as they are and in no other way.
+    """
+    if len(dataset.targets) > 1:
+        dataset = _with_joint_target(dataset)
     source, roles = dataset.source, dataset.roles
 
-    def run(plan: Plan) -> Census:
-        return source.fold(dataset.needed(plan.columns), plan.start)
+    def summary(name: str) -> Summary:
+        return Summary(name, name in dataset.categorical, unlimited)
 
-    plan = Plan(
-        roles,
-        {name: Summary(name, name in dataset.categorical) for name in dataset.columns},
-        None
-        if roles.target is None
-        else Summary(roles.target, roles.target in dataset.categorical),
-        None,
-        source.in_memory,
-        keep_codes,
-    )
-    census = run(plan)
-    summaries, dropped, target = census.columns, census.dropped, None
-    notes = []
-    if dropped:
-        notes.append(f"Dropped {plural(dropped, 'row')} with no value for {roles.target!r}.")
-    counted = census.target or summaries[dataset.columns[0]]
-    if not counted.rows:
-        raise ValueError(
-            f"There are no rows with a value for {roles.target!r}."
-            if dropped
-            else "There are no rows to count."
-        )
+    def run(plan: Plan) -> Summaries:
+        return dataset.source.fold(dataset.needed(plan.columns), plan.start)
 
-    stale = False
-    if census.target:
-        while finer := counted.retry():
-            counted = run(plan._replace(columns={}, target=finer)).target or counted
-        target = target_reading(counted.profile(), counted.rows, dataset.bins)
-        stale = not census.by_class or isinstance(target.coder, Bins)
-        plan = plan._replace(target=None, classes=target.coder)
-    while again := _to_count_again(summaries, stale):
-        census = run(plan._replace(columns=again))
-        summaries, stale = summaries | census.columns, False
+    columns = {name: summary(name) for name in dataset.columns}
+    target = None if roles.target is None else summary(roles.target)
+    first = run(Plan(roles, columns, target, True, source.in_memory, keep_codes))
+    summaries, target, dropped = first.columns, first.target, first.dropped
+    if not (rows := (target or summaries[dataset.columns[0]]).rows):
+        why = f"with a value for {quoted(roles.target)}" if dropped else "to count"
+        raise ValueError(f"There are no rows {why}.")
+    if first.batches == 1 and first.held:
+        dataset = replace(dataset, source=MemorySource(first.held))
+
+    def again(
+        columns: Mapping[str, Summary], target: Summary | None, bins: Coder | None
+    ) -> Summaries:
+        later = run(Plan(roles, columns, None if bins else target, first.by_class, bins=bins))
+        counted = (later.target or next(iter(later.columns.values()))).rows
+        if not np.isclose(counted, rows, 1e-9) or later.by_class != first.by_class:
+            raise DataChangedError
+        return later
+
+    field = classes = bins = None
+    retries = _retries(summaries)
+    if target:
+        while finer := target.retry():
+            target = again({}, finer, None).target or target
+        field = _target_field(dataset, target.name, profile := target.profile(), rows)
+        if first.by_class and profile.exact:
+            classes = pick(profile.exact.values, order_of(profile.exact.values))
+        elif retries and not field.calendar:  # one pass then serves the sketches and the target
+            bins = (field.values or field.main).coder
+            classes = bins.values if isinstance(bins, Categories) else _one_of_each(bins)
+            retries = {name: retries.get(name) or summaries[name].fresh() for name in summaries}
+    while retries:
+        summaries = summaries | again(retries, target, bins).columns
+        retries = _retries(summaries)
 
     profiles = {name: summary.profile() for name, summary in summaries.items()}
-    notes += [note for name in profiles for note in approximations(name, profiles[name])]
-    encoded = census.encoded if census.batches == 1 else {}
-    return Survey(profiles, target, counted.rows, dropped, [*source.notes(), *notes], encoded)
+    fields = {name: _classified(dataset, name, profiles[name], rows, identify) for name in profiles}
+    notes = [*source.notes()]
+    if dropped:
+        notes.append(f"Dropped {plural(dropped, 'row')} with no value for {quoted(roles.target)}.")
+    notes += sampling_notes(profiles)
+    if identify:
+        notes += order_notes(
+            dataset,
+            [
+                n
+                for n, f in fields.items()
+                if not f.identifier
+                and n not in dataset.numeric
+                and runs_without_gaps(profiles[n], rows)
+            ],
+        )
+    encoded = first.encoded if first.batches == 1 else {}
+    return Survey(dataset, fields, profiles, field, classes, rows, dropped, notes, encoded)
+
+
+def _with_joint_target(dataset: Dataset) -> Dataset:
+    """A pass over the target's columns alone fixes the states that they are joined by."""
+    roles = dataset.roles
+    apart = replace(dataset, columns=dataset.targets, targets=[], roles=roles._replace(target=None))
+    fields = scan(apart, identify=False).fields
+    parts = tuple((name, field.classes.coder) for name, field in fields.items())
+    return replace(dataset, targets=[], roles=roles._replace(parts=parts))
+
+
+def _one_of_each(bins: Any) -> np.ndarray:
+    """A value in each bin."""
+    edges = bins.edges
+    below = np.nextafter(edges[:1], -np.inf) if edges.dtype.kind == "f" else edges[:1] - 1
+    return np.append(below, edges) if len(edges) else np.zeros(1, edges.dtype)
+
+
+def _retries(summaries: Mapping[str, Summary]) -> dict[str, Summary]:
+    """Empty summaries for the columns that need another pass."""
+    work = sum(summary.unsummed for summary in summaries.values()) * 20
+    retries = thread_map(Summary.retry, list(summaries.values()), work)
+    return {name: retry for name, retry in zip(summaries, retries, strict=True) if retry}
+
+
+def _classified(
+    dataset: Dataset, name: str, profile: Profile, rows: float, identify: bool
+) -> Field:
+    numeric = name in dataset.numeric and profile.kind != "text"
+    if name in dataset.numeric and name in dataset.named and profile.distinct and not numeric:
+        raise ValueError(f"Column {quoted(name)} holds text, so it cannot be numeric.")
+    return classify(name, profile, rows, dataset.bins, numeric=numeric, identify=identify)
+
+
+def _target_field(dataset: Dataset, name: str, profile: Profile, rows: float) -> Field:
+    """A target is never an identifier, and its states are in order of value."""
+    field = _classified(dataset, name, profile, rows, identify=True)
+    if field.identifier and field.order:
+        field = replace(field, values=None, pooled=None, identifier=False)
+    if field.order:
+        return replace(field, values=None, sample=None) if field.distinct > MAX_CLASSES else field
+    if field.sample or field.values is None:
+        raise ValueError(f"The target has more than {EXACT_STATES:,} classes, which is the limit.")
+    return replace(field, values=field.values.in_order(), identifier=False)

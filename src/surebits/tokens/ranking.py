@@ -12,15 +12,17 @@ from surebits.io import is_path, open_source
 from surebits.io.memory import MemorySource
 from surebits.io.options import ReadOptions
 from surebits.schema.binning import BinCount
-from surebits.schema.coders import Bins, Categories
+from surebits.schema.coders import Categories
+from surebits.schema.fields import Reading
 from surebits.schema.lists import tokens_of
-from surebits.schema.readings import ALWAYS_CODES, ROWS_PER_CODE, Reading, describe
 from surebits.schema.values import kind_of, pick, widest
-from surebits.stats import check_correction, margin_entropy
-from surebits.support.messages import check_whole, find_name
+from surebits.stats.information import check_correction, margin_entropy
+from surebits.support.messages import check_whole, find_name, quoted
 from surebits.support.threads import thread_count, threads
-from surebits.table.dataset import Dataset, open_dataset
-from surebits.table.scan import Survey, scan
+from surebits.table.dataset import open_dataset
+from surebits.table.notes import target_notes
+from surebits.table.scan import scan
+from surebits.table.table import fold_tables
 from surebits.tokens.counting import TokenCounter
 from surebits.tokens.documents import Analyzer, Blocks, blocks_of, held_documents
 from surebits.tokens.matrix import column_names, is_sparse
@@ -44,7 +46,8 @@ def rank_tokens(
     analyzer: Analyzer | None = None,
     feature_names: Any = None,
     bins: BinCount = "auto",
-    categorical: bool = False,
+    categorical: Any = False,
+    numeric: Any = False,
     counts: Any = None,
     weights: Any = None,
     **options: Unpack[ReadOptions],
@@ -61,8 +64,9 @@ def rank_tokens(
     - ``groups`` gives each token's group, as a function or a mapping. The best ``quota`` of each
       group are kept, along with any ``top_k``. ``quota`` may be a mapping by group.
     - ``analyzer``: a function from a document to its tokens, in place of `tokenize`.
-    - ``bins``: how many equal-count bins labels go into if they are fractions or dates, unless
-      ``categorical`` makes each value a class.
+    - ``bins``: how many equal-count bins labels go into if they are a quantity: fractions, dates,
+      or whole numbers that seldom repeat. ``categorical=True`` makes each value a class, and
+      ``numeric=True`` makes the labels a quantity.
 
     A token counts once a document. A missing document has no tokens, and one with a missing
     label is dropped.
@@ -80,22 +84,30 @@ def rank_tokens(
     known = None if feature_names is None else column_names(feature_names, documents)
     data, column, blocks = _open(documents, labels, text, analyzer, options)
     dataset = open_dataset(
-        data, target=labels, bins=bins, counts=counts, weights=weights, **options
+        data,
+        target=labels,
+        bins=bins,
+        categorical=categorical,
+        numeric=numeric,
+        counts=counts,
+        weights=weights,
+        **options,
     )
     if column not in dataset.columns:
-        raise ValueError(f"Column {column!r} holds the text, so it can have no other use.")
-    survey, target = _survey_labels(dataset, categorical)
+        raise ValueError(f"Column {quoted(column)} holds the text, so it can have no other use.")
+    survey = scan(replace(dataset, columns=[]))
+    assert survey.target is not None
+    target = survey.target.classes
     # A user's analyzer need not be safe on threads, and would hold the GIL in any case.
     with threads(1 if analyzer else thread_count()):
-        start = partial(TokenCounter, dataset.roles, target.coder, column, blocks)
-        tally = dataset.source.fold(dataset.needed([column]), start).total()
+        start = partial(TokenCounter, target.coder.states, column, blocks)
+        tally = fold_tables(survey, [target], start, [column]).total()
     frequencies = tally.value_rows()
     if min_count > 1:  # under fractional counts, a token in one document may add up to less
         common = frequencies >= min_count - 1e-9
         tally, frequencies = tally.only(common, missing=False), frequencies[common]
 
-    sizes = np.array([target.cells.margin(0, layer) for layer in target.cells.totals])
-    profiles = profiles_of(tally.cells, sizes)
+    profiles = profiles_of(tally.cells, target.sizes)
     found = profiles.assess(correction, test=False)
 
     def names_of(tokens: np.ndarray) -> np.ndarray:
@@ -108,7 +120,7 @@ def rank_tokens(
         kept = kept[_within_quota(names_of(kept), groups, quota, top_k or 0)]
     found = found.T.take(profiles.of_token[kept], axis=1)
     classes, frequencies = _class_names(target), frequencies[kept]
-    notes = [*survey.notes, *_label_notes(target, survey.rows)]
+    notes = [*survey.notes, *target_notes(target)]
     if not len(keys):
         notes.append(f"No token is in {max(min_count, 1):,} or more documents.")
     return TokenRanking(
@@ -121,7 +133,7 @@ def rank_tokens(
         pick(tally.values, kept) if is_sparse(documents) else None,
         classes,
         str(dataset.roles.target),
-        margin_entropy(target.cells.mass),
+        margin_entropy(target.masses),
         correction,
         survey.rows,
         survey.dropped,
@@ -184,40 +196,11 @@ def _open(
     return table | {column: np.arange(size)}, column, blocks
 
 
-def _survey_labels(dataset: Dataset, categorical: bool) -> tuple[Survey, Reading]:
-    """A pass over the labels alone, which fixes their classes and the size of each."""
-    as_classes = frozenset([str(dataset.roles.target)])
-    declared = as_classes if categorical else dataset.categorical
-    survey = scan(replace(dataset, columns=[], categorical=declared))
-    assert survey.target is not None
-    coder = survey.target.coder
-    # Labels that are whole numbers are classes however many there are, unless bins are asked for.
-    if dataset.bins == "auto" and isinstance(coder, Bins) and kind_of(coder.edges) == "whole":
-        return _survey_labels(dataset, True)
-    return survey, survey.target
-
-
 def _class_names(target: Reading) -> tuple[Any, ...]:
     coder = target.coder
     if isinstance(coder, Categories) and kind_of(coder.values) in ("whole", "number", "truth"):
         return tuple(coder.values.tolist())
     return tuple(coder.labels)
-
-
-def _label_notes(target: Reading, rows: float) -> list[str]:
-    if isinstance(target.coder, Bins):
-        return [
-            f"The labels are a quantity, so they were cut into {describe(target.coder)} of equal "
-            "count. If their values are classes, name them as categorical."
-        ]
-    if target.coder.states == 1:
-        return ["All documents have the same label, so no token can tell anything about it."]
-    if target.coder.states > max(ALWAYS_CODES, rows / ROWS_PER_CODE):
-        return [
-            f"There are {target.coder.states:,} classes with few documents each. "
-            "If the labels are a quantity, set a number of bins."
-        ]
-    return []
 
 
 def _within_quota(

@@ -14,7 +14,8 @@ from surebits._kernels.compiler import readonly
 from surebits.report.figures import SHOWN_CLASSES, Bars, Split, bars, split
 from surebits.report.text import as_text
 from surebits.results import Result
-from surebits.stats import FALSE_ALARMS, best_first
+from surebits.stats.information import best_first
+from surebits.stats.significance import FALSE_ALARMS
 from surebits.support.messages import plural, quoted
 from surebits.support.output import PathLike, whole_file
 from surebits.tokens.documents import Analyzer

@@ -14,8 +14,7 @@ from surebits.io.hashed import index_text
 from surebits.schema.encoding import factorize
 from surebits.schema.lists import order_by_name
 from surebits.schema.values import Values, pick
-from surebits.stats import check_correction
-from surebits.stats.information import TIE
+from surebits.stats.information import TIE, check_correction
 from surebits.support.progress import progress
 from surebits.support.threads import thread_count, thread_map
 

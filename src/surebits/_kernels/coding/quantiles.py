@@ -10,6 +10,10 @@ from surebits._kernels.compiler import inline_step, inplace_kernel, kernel, step
 OCTAVE_SHIFT = 52  # a float's sign and exponent lie above this bit
 _SIGN = np.uint64(1 << 63)
 
+FINE_BINS, FEW_VALUES = 24, 32
+# The share of the rows beyond each cut of a tail, and the fewest rows that are worth one.
+TAIL_CUTS = ((2.0**-14, 50), (2.0**-12, 50), *((2.0**-power, 3) for power in range(10, 5, -1)))
+
 
 @kernel
 def equal_count_starts(counts: np.ndarray, bins: int) -> np.ndarray:
@@ -33,6 +37,29 @@ def equal_count_starts(counts: np.ndarray, bins: int) -> np.ndarray:
         else:
             low = high
     return starts[:-1]
+
+
+@kernel
+def fine_starts(counts: np.ndarray, bins: int) -> np.ndarray:
+    """Mark with 2 the values that start one of ``bins`` bins, and with 1 those that split them.
+
+    Bins are split into about FINE_BINS in all, or into their values if there are hardly more.
+    The two ends are split further, ever closer to the extremes.
+    """
+    parts = len(counts) if len(counts) <= FEW_VALUES else -(-FINE_BINS // bins) * bins
+    starts, total = equal_count_starts(counts, parts), counts.sum()
+    for end in (0, 1):
+        passed, beyond = 0, 0.0
+        for share, least in TAIL_CUTS:
+            while share * total >= least and passed < len(counts) - 1:
+                count = counts[-1 - passed if end else passed]
+                if beyond + count / 2 >= share * total:
+                    starts[-passed if end else passed] = 1
+                    break
+                passed, beyond = passed + 1, beyond + count
+    for value, start in enumerate(equal_count_starts(counts, bins)):
+        starts[value] = max(starts[value], 2 * start)
+    return starts
 
 
 @step

@@ -29,9 +29,9 @@ NONE, EXPECTED, NML, BIC = range(4)  # the corrections
 MANY_CELLS = 500
 
 
-# A table's figures, in bits a row. ROUGH is 1 if draws could improve on the p-value.
-RAW, CHANCE, SCORE, X_ENTROPY, Y_ENTROPY, P_VALUE, ROUGH = range(FIELDS := 7)
-Figures = tuple[float, float, float, float, float, float, float]
+# A table's figures, as `stats.Information` names them.
+RAW, CHANCE, SCORE, P_VALUE, X_ENTROPY, Y_ENTROPY, SPREAD, ROUGH = range(FIELDS := 8)
+Figures = tuple[float, float, float, float, float, float, float, float]
 
 
 class Sums(NamedTuple):
@@ -101,8 +101,9 @@ def assess_counts(
     """
     sums = sum_strata(x, y, counts, bounds, states, correction, test)
     if not test:
-        return in_bits(sums, sums.penalty, math.nan, test)
-    return in_bits(sums, sums.penalty, tail(sums.raw, sums.null), is_rough(sums.null))
+        return in_bits(sums, sums.penalty, math.nan, math.nan, test)
+    spread = math.sqrt(sums.null.variance)
+    return in_bits(sums, sums.penalty, spread, tail(sums.raw, sums.null), is_rough(sums.null))
 
 
 @kernel
@@ -124,7 +125,7 @@ def assess_weights(
     by_size = none if correction == EXPECTED else correction
     sums = sum_strata(x, y, effective, bounds, states, by_size, no)
     if not test and correction != EXPECTED:
-        return in_bits(sums, sums.penalty, math.nan, no)
+        return in_bits(sums, sums.penalty, math.nan, math.nan, no)
     # The column of lower entropy serves as the classes. Where they tie, order must not matter.
     gap, chance = (sums.x_entropy - sums.y_entropy) / sums.rows, 0.0
     if gap >= -ROUNDING:
@@ -132,16 +133,17 @@ def assess_weights(
     if gap <= ROUNDING:
         chance += weighted_chance(y, x, cells, bounds[:, 1], bounds[:, 0])
     chance /= unit * (2 if abs(gap) <= ROUNDING else 1)
-    p_value = 1.0 if test else math.nan
+    p_value, spread = 1.0 if test else math.nan, 0.0
     if test and chance > 0:
         # The test of the bare rows is exact for noise, but blind to dependence that weights make
         # or undo. So it is held between Rao and Scott's test and a much more cautious one.
         bare = sum_strata(x, y, cells.rows, bounds, states, none, test)
         evidence = sums.raw / chance * bare.null.mean
+        spread = math.sqrt(bare.null.variance) * chance / bare.null.mean if bare.null.mean else 0.0
         cautious = min(evidence, sums.raw * unit / heaviest) / 2
         p_value = max(tail(bare.raw, bare.null), smooth_tail(evidence, bare.null))
         p_value = min(p_value, smooth_tail(cautious, bare.null))
-    return in_bits(sums, chance if correction == EXPECTED else sums.penalty, p_value, no)
+    return in_bits(sums, chance if correction == EXPECTED else sums.penalty, spread, p_value, no)
 
 
 @routine
@@ -192,14 +194,14 @@ def sum_strata(
 
 
 @inline_step
-def in_bits(sums: Sums, chance: float, p_value: float, rough: bool) -> Figures:
-    """The sums, and the nats that the correction subtracts, in bits a row."""
+def in_bits(sums: Sums, chance: float, spread: float, p_value: float, rough: bool) -> Figures:
+    """The sums, and the nats that the correction subtracts and their spread, in bits a row."""
     unit = sums.rows * LN2 if sums.rows > 0 else 1.0
     x_entropy, y_entropy, chance = sums.x_entropy / unit, sums.y_entropy / unit, chance / unit
     raw = min(max(sums.raw / unit, 0.0), min(x_entropy, y_entropy))
     if abs(raw - chance) <= 1e-11 * raw:  # two routes to one number, as for an identifier
         chance = raw
-    return raw, chance, raw - chance, x_entropy, y_entropy, p_value, 1.0 if rough else 0.0
+    return raw, chance, raw - chance, p_value, x_entropy, y_entropy, spread / unit, 1.0 * rough
 
 
 @step

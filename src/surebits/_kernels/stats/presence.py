@@ -59,7 +59,7 @@ def assess_counted(
             same, last = sum_strata(x, y, rows, bounds, (0, 0), correction, test), holders
         nats = _nats(cells, sizes, holders, n)
         sums = Sums(same.rows, nats, same.penalty, same.x_entropy, same.y_entropy, same.null)
-        found = in_bits(sums, same.penalty, tail(nats, same.null) if test else np.nan, test)
+        found = in_bits(sums, same.penalty, np.nan, tail(nats, same.null) if test else np.nan, test)
         _record(found, _pointed_to(cells, 1, sizes, n), out[token])
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from surebits._kernels.compiler import kernel
-from surebits._kernels.stats.information import FIELDS, assess_table
+from surebits._kernels.stats.information import assess_table
 
 
 @kernel
@@ -25,7 +25,7 @@ def assess_pairs(
             information = assess_table(rows[:, x, y], None, correction, test)
         else:
             information = assess_table(rows[:, x, y], weighted[:, :, x, y], correction, test)
-        for field in range(FIELDS):
+        for field in range(found.shape[1]):
             found[pair, field] = information[field]
 
 

@@ -3,16 +3,17 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-import surebits as sb
+from surebits.clustering import agreement
 from surebits.counting.cells import count_cells
 from surebits.ranking.result import Breakdown, breakdown
 from surebits.report.figures import Split, split
 from surebits.results import Result
-from surebits.schema.readings import Reading
-from surebits.support.messages import find_name, plural, quoted
+from surebits.stats.information import assess
+from surebits.stats.significance import p_value
+from surebits.support.messages import plural, quoted
 from surebits.table.dataset import open_dataset
-from surebits.table.gather import coded_table, plain_coders
 from surebits.table.scan import scan
+from surebits.table.table import read_table
 
 _MEANINGS = {
     "ami": "adjusted for chance: 1 if alike, 0 if unrelated",
@@ -50,32 +51,28 @@ class Comparison(Result):
 
 def compare_columns(data: Any, first: str, second: str, **options: Any) -> Comparison:
     """Each value is a label, and so is missing."""
-    options["categorical"] = True
-    dataset = open_dataset(data, **options)
-    names = [find_name(name, dataset.columns) for name in (first, second)]
-    dataset = replace(dataset, columns=list(dict.fromkeys(names)))
-    survey = scan(dataset, keep_codes=True)
-    table = coded_table(dataset, survey, plain_coders(survey, "auto"))
-    a, b = ({column.name: column for column in table.columns}[name] for name in names)
-    counts = mass = weights = None
-    if (layers := table.row_weights.layers) is not None:
-        counts = mass = layers[0]
-        if len(layers) > 1:
-            mass, weights = layers[1], layers[1] / counts
-
-    test = sb.independence_test(a.codes, b.codes, counts=counts, weights=weights)
-    entropies = [sb.entropy(column.codes, counts=mass) for column in (a, b)]
-    nmi = sb.clustering.normalized_mutual_info_score(a.codes, b.codes, sample_weight=mass)
-    if weights is None or nmi in (0, 1):
-        ami = sb.clustering.adjusted_mutual_info_score(a.codes, b.codes, sample_weight=counts)
-    else:  # the clustering scores take counts only
-        ami = test.score / (sum(entropies) / 2 - test.chance)
-    cells = count_cells(a.as_codes(), b.as_codes(), table.row_weights)
+    options.update(categorical=True, numeric=())
+    dataset = open_dataset(data, **options).only([first, second])
+    names = dataset.columns
+    survey = scan(replace(dataset, columns=list(dict.fromkeys(names))), keep_codes=True)
+    readings = {name: field.plain.in_order() for name, field in survey.fields.items()}
+    table, (a, b) = read_table(survey, list(readings.values())), map(readings.__getitem__, names)
+    cells = count_cells(table[a], table[b], table.row_weights)
+    found = assess(cells, "chance")
+    shares = (agreement(cells, correction, "arithmetic") for correction in ("chance", "none"))
+    figures = (
+        *shares,
+        found.raw,
+        found.chance,
+        found.x_entropy,
+        found.y_entropy,
+        p_value(cells, found),
+    )
     return Comparison(
         a.name,
         b.name,
-        table.rows,
-        (*table.notes, *test.notes),
-        (ami, nmi, test.bits, test.chance, *entropies, test.p_value),
-        breakdown(Reading(a.coder, cells), Reading(b.coder, cells)),
+        survey.rows,
+        tuple(survey.notes),
+        figures,
+        breakdown(cells, a.coder, b.coder),
     )

@@ -1,0 +1,127 @@
+"""The one place that says how a column may be read."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from surebits._kernels.coding.quantiles import FEW_VALUES, fine_starts
+from surebits.counting.cells import regroup
+from surebits.schema.binning import BinCount, bin_count, equal_count_bins
+from surebits.schema.calendar import UNITS, Calendar
+from surebits.schema.coders import Bins, Categories
+from surebits.schema.fields import Field, Reading
+from surebits.schema.identifiers import UNIQUE_SHARE, is_identifier
+from surebits.schema.summary import Profile
+from surebits.schema.tally import Tally, add_up
+from surebits.schema.values import from_floats, pick
+
+ALWAYS_STATES = 10  # so few values are never merged unasked, however few the rows
+ROWS_A_STATE = 5  # nor are FEW_VALUES that have so many rows each on average, or all repeat
+PLACEHOLDER_SHARE = 0.001  # in an identifier, a value this common is a placeholder such as "none"
+ONE_OFF_SHARE = 0.05  # of the rows must have one-off values for pooling them to matter
+
+
+def classify(
+    name: str, profile: Profile, rows: float, bins: BinCount, *, numeric: bool, identify: bool
+) -> Field:
+    """``numeric`` says that it is a quantity; ``identify``, that it may be an identifier."""
+    kind, distinct = profile.kind, profile.distinct
+    codes = profile.categorical or kind == "text"
+    identifier = identify and not numeric and is_identifier(name, profile, rows)
+    order = None if codes else _order(name, profile, rows, bins, numeric)
+    found = Field(name, kind, distinct, order, identifier=identifier)
+    if profile.calendar and bins == "auto" and not numeric:
+        return replace(found, calendar=_calendar(name, profile.calendar))
+    if not (codes or identifier or (bins == "auto" and not numeric and _may_be_codes(profile))):
+        return found
+    values = _values(name, profile)
+    if distinct == 2 and not profile.sampled:  # two values have an order, which gives a sign
+        values = replace(values.in_order(), ordered=True)
+    pooled = sample = None
+    if profile.sampled:
+        drawn = profile.sampled.sample
+        pooled = values if identifier else None
+        sample = Reading(
+            name, Categories(drawn.values, values.coder.has_missing, True), drawn.cells
+        )
+    elif profile.exact and (identifier or (codes and identify)):
+        sizes = values.sizes[0, :distinct]
+        rare = sizes < max(PLACEHOLDER_SHARE * rows, ROWS_A_STATE) if identifier else sizes <= 1
+        if identifier or np.count_nonzero(rare) > max(ONE_OFF_SHARE * rows, 1):
+            pooled = _pooled(name, profile.exact, rare)
+    return Field(name, kind, distinct, order, values, pooled, sample, (), identifier)
+
+
+def equal_bins(name: str, profile: Profile, bins: BinCount) -> Reading:
+    """Numbers or dates in bins of equal count."""
+    return _cut(name, profile, equal_count_bins(profile.line.value_rows(), bins))
+
+
+def _order(name: str, profile: Profile, rows: float, bins: BinCount, numeric: bool) -> Reading:
+    """A few values stay apart. Others are cut finely, for the ladder, unless bins are asked for."""
+    distinct, auto = profile.distinct, bins == "auto"
+    few = distinct <= ALWAYS_STATES or (
+        distinct <= FEW_VALUES
+        and (rows >= ROWS_A_STATE * distinct or profile.line.value_rows().min() > 1)
+    )
+    if profile.kind == "truth" or (few and not numeric and (auto or profile.kind == "whole")):
+        values, _, cells = profile.line
+        groups = np.arange(cells.shape[0], dtype=np.int32) if auto else None
+        return Reading(name, Categories(values, profile.line.has_missing), cells, True, groups)
+    if not auto:
+        return equal_bins(name, profile, bins)
+    counts = profile.line.value_rows()
+    starts = fine_starts(counts, distinct if few else bin_count(counts, bins))
+    marked = starts > 0
+    plain = np.cumsum(np.append(starts[marked], 2) == 2, dtype=np.int32) - 1
+    return _cut(name, profile, np.cumsum(marked, dtype=np.int32) - 1, plain)
+
+
+def _cut(name: str, profile: Profile, bins: np.ndarray, plain: np.ndarray | None = None) -> Reading:
+    """The reading that puts each of the ordered values, or buckets, in the given bin."""
+    line = profile.line
+    edges = line.values[bins.searchsorted(np.arange(1, bins[-1] + 1, dtype=bins.dtype))]
+    if not profile.exact and profile.kind != "number" and profile.dtype is not None:
+        edges = from_floats(edges, profile.dtype)
+    coder = Bins(edges, line.has_missing)
+    cells = regroup(line.cells, np.append(bins, bins[-1] + 1), coder.states)
+    return Reading(name, coder, cells, True, None if plain is None else plain[: coder.states])
+
+
+def _may_be_codes(profile: Profile) -> bool:
+    """Whether there are more whole numbers than their order keeps apart, and they repeat."""
+    if profile.kind != "whole" or profile.distinct <= FEW_VALUES:
+        return False
+    return bool(profile.distinct < UNIQUE_SHARE * profile.line.value_rows().sum())
+
+
+def _values(name: str, profile: Profile) -> Reading:
+    """A state for each value; where values were sampled, for each common one."""
+    if exact := profile.exact:
+        return Reading(name, Categories(exact.values, exact.has_missing), exact.cells)
+    assert profile.sampled is not None
+    common, others, _, _ = profile.sampled
+    states = np.arange(len(common.values) + 1, dtype=np.int32)
+    total = add_up([common, others._replace(values=states[:1])], states, [states[:-1], states[-1:]])
+    return Reading(name, Categories(common.values, common.has_missing, pooled=True), total.cells)
+
+
+def _pooled(name: str, exact: Tally, rare: np.ndarray) -> Reading:
+    """The rare values in one state, and the others as they are."""
+    kept = np.flatnonzero(~rare)
+    coder = Categories(pick(exact.values, kept), exact.has_missing, pooled=True)
+    groups = np.full(len(rare) + 1, len(kept), np.int32)
+    groups[kept], groups[-1] = np.arange(len(kept)), len(kept) + 1
+    return Reading(name, coder, regroup(exact.cells, groups, coder.states))
+
+
+def _calendar(name: str, keys: Tally) -> tuple[Reading, ...]:
+    """The units of the calendar in which the dates differ."""
+    found = []
+    for unit in UNITS:
+        coder = Calendar(unit, keys.has_missing)
+        states = coder.states_of(keys.values)
+        if len(states) and states.min() < states.max():
+            cells = regroup(keys.cells, np.append(states, coder.levels), coder.states)
+            found.append(Reading(name, coder, cells, True, np.arange(coder.states, dtype=np.int32)))
+    return tuple(found)
