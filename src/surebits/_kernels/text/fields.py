@@ -113,13 +113,18 @@ def _is_blank(at: int, delimiter: int, quote: int) -> bool:
 
 @inplace_kernel
 def find_rows(
-    data: np.ndarray, delimiter: int, quoting: bool, backslashes: bool, spans: np.ndarray
+    data: np.ndarray,
+    delimiter: int,
+    quoting: bool,
+    backslashes: bool,
+    keep_bare: bool,
+    spans: np.ndarray,
 ) -> tuple[int, int, int, int]:
-    """Fill ``spans[row] = (start, line end)`` for the rows that are not blank.
+    """Fill ``spans[row] = (start, line end)`` for the rows that are not blank, or not empty.
 
     ``data`` ends with a line end, and is mended for Arrow: an opening quote moves before any
     spaces, and with ``backslashes`` an escaped quote is doubled. Returns a ``Stop``, the rows, the
-    rows of bare delimiters, and where whole rows end.
+    rows of bare delimiters that were skipped, and where whole rows end.
     """
     at = base = int(np.int64(data.ctypes.data))
     end, rows, bare = base + len(data), 0, 0
@@ -146,7 +151,7 @@ def find_rows(
                 if not _ends_field(at + 1, delimiter):
                     return Stop.AFTER_QUOTE.value, rows, bare, start - base
             at = _next_of(at + 1, end, QUOTE, LF, CR)
-        if blank:
+        if blank and not (keep_bare and at > start):
             bare += _next_of(start, at, delimiter, delimiter, delimiter) < at
         else:
             spans[np.uint64(rows), 0], spans[np.uint64(rows), 1] = start - base, at - base

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from itertools import chain, repeat
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -53,7 +54,8 @@ class DelimitedFile(Grid):
                 f"Cannot tell what separates the fields of {file.label}; "
                 "set the delimiter (--delimiter)."
             )
-        self.dialect = Dialect(delimiter, quoting, bool(_SPARK_PART.search(file.path)))
+        spark, partition = bool(_SPARK_PART.search(file.path)), "=" in Path(file.path).parent.name
+        self.dialect = Dialect(delimiter, quoting, spark, spark or partition)
         first = next(self._blocks(HEAD_BYTES))
         rows, self._least_block = self._rows(first), 2 * max(len(first.data), HEAD_BYTES)
         if len(rows) < HEAD_ROWS:

@@ -186,7 +186,7 @@ def _joined_names(upper: Row, lower: Row, body: list[Row]) -> Row | None:
 def _describing_rows(names: Row, body: list[Row]) -> int:
     """How many rows under the header hold the wording of questions, or their ids."""
     for at, row in enumerate(body[:MAX_DESCRIBING]):
-        if all('"ImportId"' in cell for cell in filter(None, row)):  # the last of Qualtrics' rows
+        if '"ImportId"' in row[0]:  # the last of Qualtrics' rows
             return at + 1
     count, answers = 0, body[MAX_DESCRIBING:] if len(body) > 2 * MAX_DESCRIBING else body[1:]
     while count < min(MAX_DESCRIBING, len(body) - 3) and _describes(names, body[count], answers):

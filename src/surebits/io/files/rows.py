@@ -26,6 +26,7 @@ class Dialect(NamedTuple):
     delimiter: str
     quoting: bool = True
     backslashes: bool = False  # whether one escapes a quote, as Spark writes them
+    keep_bare: bool = False  # whether a row of empty fields is data, as in a table's parts
 
 
 class Rows:
@@ -103,7 +104,7 @@ class Rows:
 
         if text[:3].tobytes() == codecs.BOM_UTF8:  # which Arrow would drop
             text = np.insert(text, 0, LF)
-        names, (delimiter, quoting, _) = list(map(str, range(width))), self._dialect
+        names, (delimiter, quoting, *_) = list(map(str, range(width))), self._dialect
         wanted = {names[place]: kind for place, kind in types.items()}
         table = csv.read_csv(
             arrow_reader(text),
