@@ -10,6 +10,7 @@ from surebits.counting.cells import Cells, regroup
 from surebits.counting.codes import Codes
 from surebits.counting.weights import RowWeights
 from surebits.io.columns import Column, as_column
+from surebits.io.memory import check_aligned
 from surebits.ranking.scoring import IDENTIFIER, score_columns
 from surebits.schema.binning import BinCount
 from surebits.schema.classifier import equal_bins
@@ -62,6 +63,7 @@ def fit_bins(
     >>> fit_bins(range(30), labels=["a", "b"] * 15).edges.tolist()
     []
     """
+    check_aligned({"values": values, "labels": labels, "counts": counts, "weights": weights})
     dataset = open_dataset(
         {"values": as_column(values, "values")},
         target=labels,

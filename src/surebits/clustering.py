@@ -15,6 +15,7 @@ from surebits.counting.cells import Cells, count_cells
 from surebits.counting.codes import Codes
 from surebits.counting.weights import RowWeights
 from surebits.io.columns import as_column
+from surebits.io.memory import check_aligned
 from surebits.schema.encoding import encode
 from surebits.schema.values import kind_of
 from surebits.stats.information import assess
@@ -104,6 +105,7 @@ def _count(labels_true: Any, labels_pred: Any, contingency: Any, sample_weight: 
         if sample_weight is not None:
             raise ValueError("Pass sample_weight with labels; a contingency table holds its own.")
         return _table_cells(contingency)
+    check_aligned({"labels_true": labels_true, "labels_pred": labels_pred})
     true, pred = _codes(labels_true, "labels_true"), _codes(labels_pred, "labels_pred")
     lengths = [len(true.array), len(pred.array)]
     if lengths[0] != lengths[1]:  # in scikit-learn's words, which callers may match

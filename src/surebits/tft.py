@@ -14,6 +14,7 @@ import numpy as np
 from surebits.counting.cells import Cells, count_cells
 from surebits.counting.codes import Codes
 from surebits.counting.weights import RowWeights
+from surebits.io.memory import check_aligned
 from surebits.results import PICTURES, Result
 from surebits.schema.encoding import factorize
 from surebits.schema.lists import (
@@ -121,6 +122,7 @@ def vocabulary(
     if key_fn is not None and not callable(key_fn):
         raise ValueError(f"key_fn must be a function from a token to its key, not {key_fn!r}.")
     reserved = _reserved(reserved_tokens)
+    check_aligned({"tokens": tokens, "labels": labels, "weights": weights})
     tokens, labels, weights = _by_element(tokens, labels, weights)
     lists = _token_lists(tokens)
     cells, x, y, n = _count(lists, labels, weights)

@@ -197,6 +197,11 @@ def test_one_value_typed_in_several_ways_is_merged(column, small_blocks, rare_fi
     assert column(cells, as_text="x") == (cells, "")
 
 
+def test_one_spelling_among_many_values_is_merged(column):
+    towns = [f"Town no. {i}" for i in range(500)]
+    assert column([*towns, *towns, "town  no. 7."])[0] == [*towns, *towns, "Town no. 7"]
+
+
 def test_short_codes_and_ids_are_not_merged(column):
     for cells in (
         ["AA", "Aa", "aa"],

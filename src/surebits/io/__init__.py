@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from typing import Any, Unpack
 
-from surebits.io.base import Source
+from surebits.io.base import Source, without_saved_index
 from surebits.io.memory import MemorySource
 from surebits.io.options import ReadOptions, check_options
 from surebits.io.streamed import arrow_dataset, lazy_frame
@@ -28,6 +28,7 @@ def open_source(data: Any, **options: Unpack[ReadOptions]) -> Source:
         return open_files(data, options)
     check_options(options, "a table that is not in a file")
     source = _open_frame(data)
+    source.names = without_saved_index(source.names)
     if not isinstance(data, Mapping) and source.names[1:] and source.names[0] == "Unnamed: 0":
         source.remarks = [f"Left out {source.names.pop(0)!r}, which is a saved index."]
     return source

@@ -1,12 +1,13 @@
 """What every source of rows offers: batches in, mergeable counts out."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 from itertools import chain, islice
 from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
 from surebits.io.columns import Column
+from surebits.support.messages import find_name
 from surebits.support.progress import progress
 from surebits.support.threads import share_out, thread_count
 
@@ -52,6 +53,13 @@ class Source(ABC):
     def parts(self, columns: Sequence[str]) -> Iterator[Part]:
         """The rows in order. Parts load independently, on any thread."""
 
+    def find(self, name: object) -> str:
+        """The column that is meant."""
+        try:
+            return find_name(name, self.names)
+        except ValueError as error:
+            raise ValueError(f"{error} {self.hint}".rstrip()) from None
+
     def notes(self) -> list[str]:
         """What reading has skipped or reinterpreted so far, in plain sentences."""
         return list(self.remarks)
@@ -73,6 +81,13 @@ class Source(ABC):
 
             queue = chain((first.pop(0) for _ in range(workers)), parts)
             return reduce(merged, share_out(queue, count, workers))
+
+
+def without_saved_index(names: Iterable[str]) -> list[str]:
+    """All but what pandas and Dask call an index without a name when they save it."""
+    return [
+        name for name in names if not name.startswith(("__index_level_", "__null_dask_index__"))
+    ]
 
 
 def merged(first: C, second: C) -> C:

@@ -1,6 +1,5 @@
 """Tables that are already in memory."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
@@ -18,8 +17,6 @@ from surebits.support.threads import thread_count
 
 MAX_PART_ROWS = 2**22
 MAX_INDEXES = 8  # different ones that are compared with each other
-# What pandas and Dask call an index without a name when they save it.
-SAVED_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
 
 
 class MemorySource(Source):
@@ -28,12 +25,7 @@ class MemorySource(Source):
     in_memory = True
 
     def __init__(self, data: Any) -> None:
-        named = [pair for pair in _named_columns(data) if not SAVED_INDEX.fullmatch(str(pair[0]))]
-        check_aligned(
-            {quoted(str(name)): values for name, values in named}
-            if isinstance(data, Mapping)
-            else {}
-        )
+        named = list(_named_columns(data))
         self.names = [str(name) for name, _ in named]
         if len(set(self.names)) < len(named):
             repeated = [name for name, count in Counter(self.names).items() if count > 1]

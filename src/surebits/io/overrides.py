@@ -24,6 +24,8 @@ class Overrides(NamedTuple):
     @classmethod
     def of(cls, options: ReadOptions, names: Collection[str]) -> "Overrides":
         """From the options. Among listed values, ``age=99`` is for a column ``age`` alone."""
+        if not options:
+            return cls()
         missing, known = options.get("missing"), dict.fromkeys(names)
         pairs: list[tuple[str | None, Any]] = []
         if isinstance(missing, Mapping):

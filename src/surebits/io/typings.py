@@ -6,12 +6,16 @@ from unicodedata import normalize
 import numpy as np
 import pyarrow as pa
 
-from surebits.io.arrow import text_buffers
+from surebits.io.arrow import text_array, text_buffers
 from surebits.io.hashed import index_text
 from surebits.support.messages import listed, plural, quoted
 
 MAX_VALUES, MAX_BYTES = 2**15, 2**22  # with more, a column holds ids or prose, not typed names
 CODE_LETTERS = 2  # in so few, as in the genotypes AA and Aa, letter case tends to matter
+QUICK_VALUES = 100  # fewer are compared sooner one by one
+
+_UNFOLDED, _SPACES = b"abcdefghijklmnopqrstuvwxyz0123456789_-", bytes(range(33)) + b"."
+_DROPPED = bytes.maketrans(_SPACES, bytes(len(_SPACES)))
 
 
 def _tidied(text: str) -> str:
@@ -35,12 +39,17 @@ def _alike(texts: Iterable[str], codes_apart: bool) -> list[list[str]]:
 
 
 def _may_be_alike(values: pa.Array) -> bool:
-    """Whether values are few enough to compare, and have any byte that folding would change."""
+    """Whether distinct values are few enough, and a quick look cannot tell them apart."""
     offsets, data = text_buffers(values)
-    data = data[offsets[0] : offsets[-1]]
-    if len(values) > MAX_VALUES or len(data) > MAX_BYTES:
+    text = data[offsets[0] : offsets[-1]].tobytes() if len(values) <= MAX_VALUES else b""
+    if len(text) > MAX_BYTES or not text.translate(None, _UNFOLDED):
         return False
-    return bool(data.tobytes().translate(None, b"abcdefghijklmnopqrstuvwxyz0123456789_-"))
+    if len(values) < QUICK_VALUES or not text.isascii():
+        return True
+    dropped = np.flatnonzero(np.frombuffer(text.translate(_DROPPED), np.uint8) == 0)
+    ends = offsets - offsets[0]
+    keys = text_array(ends - dropped.searchsorted(ends), text.lower().translate(None, _SPACES))
+    return len(index_text([keys])[1]) < len(values)
 
 
 class Typings:

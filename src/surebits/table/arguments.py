@@ -9,6 +9,7 @@ import numpy as np
 from surebits.counting.codes import Codes, joint_codes
 from surebits.counting.weights import RowWeights
 from surebits.io.columns import Column, as_column, is_declared_categorical
+from surebits.io.memory import check_aligned
 from surebits.schema.binning import BinCount, check_bins
 from surebits.schema.encoding import encode
 from surebits.schema.summary import only_binned
@@ -58,6 +59,7 @@ class Arguments:
             for (label, column), name in zip(own.items(), names, strict=True):
                 held[name], columns[name] = column, as_column(column, name)
                 labels.setdefault(label, [name])
+        check_aligned(held | {"counts": counts, "weights": weights})
         if empty := [role for role in named if not parts[role]]:
             raise ValueError(f"There is nothing to measure: {empty[0]} has no columns.")
         rows = len(columns[parts["x"][0]])

@@ -12,8 +12,9 @@ from surebits.counting.weights import rescaled
 from surebits.io import open_source
 from surebits.io.base import Part, Source
 from surebits.io.columns import Column, as_column, is_declared_categorical
-from surebits.io.memory import MemorySource
+from surebits.io.memory import MemorySource, check_aligned
 from surebits.io.options import ReadOptions
+from surebits.io.overrides import Overrides
 from surebits.schema.binning import BinCount, check_bins
 from surebits.support.messages import as_list, find_name, listed, quoted
 from surebits.table.rows import CountedRows, Roles
@@ -135,12 +136,11 @@ def open_dataset(
     A target that is an array is called ``target``, unless a column already is.
     """
     check_bins(bins)
-    ignore, missing = as_list(options.get("ignore")), [*map(str, as_list(options.get("missing")))]
-    if "missing" in options:
-        options["missing"] = missing
+    own = {f"column {n}": data[n] for n in data} if isinstance(data, Mapping) else {"data": data}
+    check_aligned(own | {"the target": target, "counts": counts, "weights": weights})
     source = open_source(data, **options)
-    known = dict.fromkeys(source.names)
-    left_out = {find_name(name, known) for name in ignore}
+    known, overrides = dict.fromkeys(source.names), Overrides.of(options, source.names)
+    left_out = {find_name(name, known) for name in as_list(options.get("ignore"))}
     taken: list[str] = []
     arrays: dict[str, Column] = {}
     typed = set(source.categorical)
@@ -155,7 +155,7 @@ def open_dataset(
             return label
         if isinstance(given, int) and -len(known) <= given < 0 and str(given) not in known:
             given = source.names[given]
-        if (name := find_name(given, known)) in taken:
+        if (name := source.find(given)) in taken:
             raise ValueError(f"Column {quoted(name)} is repeated: it cannot also be the {role}.")
         taken.append(name)
         return name
@@ -163,7 +163,7 @@ def open_dataset(
     targets = [find("target", given, label) for label, given in _targets(target, source).items()]
     counts = None if counts is None else find("counts", counts, "counts")
     weights = None if weights is None else find("weights", weights, "weights")
-    if weights in taken and isinstance(source, MemorySource) and not missing:
+    if weights in taken and isinstance(source, MemorySource) and not overrides.missing(weights):
         arrays[weights] = amounts(
             source.columns([weights])[weights], f"weights in {quoted(weights)}"
         )
@@ -180,7 +180,7 @@ def open_dataset(
     source.categorical |= codes  # so that a file keeps the rare words among their numbers
     return Dataset(
         _WithArrays(source, arrays) if arrays else source,
-        Roles(", ".join(targets) if targets else None, counts, weights, tuple(missing)),
+        Roles(", ".join(targets) if targets else None, counts, weights, overrides),
         columns,
         targets,
         bins,

@@ -2,19 +2,18 @@
 
 import json
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
 from surebits.counting.codes import Codes, joint_codes
 from surebits.counting.weights import RowWeights
-from surebits.io.arrow import from_numpy, strings
+from surebits.io.arrow import strings
 from surebits.io.base import Batch
 from surebits.io.columns import Column, dictionary, take_rows
+from surebits.io.overrides import Overrides
 from surebits.schema.coders import Coder
-from surebits.schema.encoding import encode, places_in, present_rows
-from surebits.schema.values import kind_of, widest
+from surebits.schema.encoding import present_rows
 from surebits.support.messages import quoted
 from surebits.table.weights import amounts
 
@@ -37,12 +36,12 @@ def checked_codes(coder: Coder, codes: np.ndarray) -> Codes:
 
 
 class Roles(NamedTuple):
-    """The columns that every batch is read by, and the further values that are missing."""
+    """The columns that every batch is read by, and what the options ask of any column."""
 
     target: str | None
     counts: str | None
     weights: str | None
-    missing: tuple[str, ...]
+    overrides: Overrides
     parts: tuple[tuple[str, Coder], ...] = ()  # of a target that is several columns together
 
     @property
@@ -56,7 +55,7 @@ class CountedRows:
     """The rows of a batch that count: those with a target, and a count and a weight above 0."""
 
     def __init__(self, batch: Batch, roles: Roles) -> None:
-        self._batch, self._missing = batch, roles.missing
+        self._batch, self._overrides = batch, roles.overrides
         self._kept: np.ndarray | None = None
         self._target: dict[str, Column] = {}
         if roles.parts:
@@ -89,29 +88,8 @@ class CountedRows:
         """One column's rows."""
         if name in self._target:
             return self._target[name]
-        column = self._batch[name]
-        if self._missing:
-            column = _blanked(column, self._missing)
+        column = self._overrides.apply(name, self._batch[name])
         return column if self._kept is None else take_rows(column, self._kept)
-
-
-def _blanked(column: Column, missing: Sequence[str]) -> Column:
-    """The column with the given values, as text or as numbers, made missing."""
-    codes, values = encode(column)
-    if kind_of(values) == "text":
-        markers = strings(sorted(set(missing)))
-    else:
-        numbers = []
-        for marker in missing:
-            with suppress(ValueError):
-                numbers.append(float(marker))
-        markers = widest(np.unique(numbers))
-    gaps = np.append(places_in(markers, values) >= 0, True)
-    if not gaps[:-1].any():
-        return column
-    states = np.subtract(codes.array, codes.base, dtype=np.int64)
-    entries = from_numpy(values) if isinstance(values, np.ndarray) else values
-    return dictionary(states, entries, ~gaps[states])
 
 
 def _joint(parts: Sequence[tuple[Coder, Column]]) -> Column:

@@ -19,6 +19,7 @@ from surebits.schema.coders import Categories, Coder
 from surebits.schema.encoding import Encoded, factorize
 from surebits.schema.fields import MAX_CLASSES, Field
 from surebits.schema.identifiers import runs_without_gaps
+from surebits.schema.oddities import oddity_notes
 from surebits.schema.summary import EXACT_STATES, Profile, Summary
 from surebits.schema.values import Values, order_of, pick
 from surebits.support.messages import plural, quoted
@@ -191,6 +192,9 @@ def scan(
     if dropped:
         notes.append(f"Dropped {plural(dropped, 'row')} with no value for {quoted(roles.target)}.")
     notes += sampling_notes(profiles)
+    every = profiles | ({target.name: profile} if target else {})
+    for name in (name for name in every if name not in roles.overrides.as_text):
+        notes += oddity_notes(name, every[name])
     if identify:
         notes += order_notes(
             dataset,

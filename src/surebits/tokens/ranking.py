@@ -9,7 +9,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from surebits.io import is_path, open_source
-from surebits.io.memory import MemorySource
+from surebits.io.memory import MemorySource, check_aligned
 from surebits.io.options import ReadOptions
 from surebits.schema.binning import BinCount
 from surebits.schema.coders import Categories
@@ -17,7 +17,7 @@ from surebits.schema.fields import Reading
 from surebits.schema.lists import tokens_of
 from surebits.schema.values import kind_of, pick, widest
 from surebits.stats.information import check_correction, margin_entropy
-from surebits.support.messages import check_whole, find_name, quoted
+from surebits.support.messages import as_list, check_whole, quoted
 from surebits.support.threads import thread_count, threads
 from surebits.table.dataset import open_dataset
 from surebits.table.notes import target_notes
@@ -82,6 +82,7 @@ def rank_tokens(
     _check_choices(top_k, min_count, groups, quota, analyzer)
     analyzer = None if analyzer is tokenize else analyzer
     known = None if feature_names is None else column_names(feature_names, documents)
+    check_aligned({"documents": documents, "labels": labels, "counts": counts, "weights": weights})
     data, column, blocks = _open(documents, labels, text, analyzer, options)
     dataset = open_dataset(
         data,
@@ -183,12 +184,11 @@ def _open(
             )
         table, column = {"documents": documents}, "documents"
     else:
-        as_text = options.get("as_text", ())
-        options["as_text"] = [str(text), *([as_text] if isinstance(as_text, str) else as_text)]
-        source = open_source(documents, **options)
-        column = find_name(text, source.names)
+        as_text = as_list(options.get("as_text"))
+        source = open_source(documents, **options | {"as_text": [str(text), *as_text]})
+        column = source.find(text)
         source.lists = frozenset([column])
-        if not isinstance(source, MemorySource) or options.get("missing"):
+        if not isinstance(source, MemorySource) or options.get("missing") or as_text:
             return source, column, partial(blocks_of, analyzer=analyzer)
         table = source.given
     # Documents in memory may be of any form, so the table holds only their positions.

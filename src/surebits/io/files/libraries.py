@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from surebits.io.arrow import strings
-from surebits.io.base import Source
+from surebits.io.base import Source, without_saved_index
 from surebits.io.columns import dictionary
 from surebits.io.files.streams import File
 from surebits.io.memory import MemorySource
@@ -36,7 +36,8 @@ def open_feather(file: File) -> Source:
 
     with file.reading("Feather"), pa.OSFile(file.path) as stored:
         schema = open_reader(stored).schema
-        return StreamedSource(pa.Table.from_batches([], schema), batches)
+        empty = pa.Table.from_batches([], schema)
+        return StreamedSource(empty.select(without_saved_index(schema.names)), batches)
 
 
 def open_arff(file: File) -> Source:
