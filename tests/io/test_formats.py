@@ -126,6 +126,12 @@ def test_token_lists_in_files_and_streams(tmp_path):
     assert contents(tmp_path / "t.jsonl")[0]["tokens"][:2] == ['["New York", "b"]', None]
 
 
+def test_token_lists_of_mixed_types_are_refused(tmp_path):
+    (path := tmp_path / "t.json").write_text('{"t": ["a", 1], "y": 0}\n{"t": ["b"], "y": 1}')
+    with pytest.raises(ValueError, match="all of strings"):
+        sb.rank_tokens(path, "y", text="t")
+
+
 def test_feather_lazy_frames_and_datasets_are_streamed(tmp_path, monkeypatch):
     monkeypatch.setattr(streamed, "PART_CELLS", 1)
     table = pa.Table.from_batches(pa.table(TABLE).to_batches(1))

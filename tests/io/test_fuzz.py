@@ -39,12 +39,13 @@ def damaged(text, rng, pieces=PIECES):
     ("name", "text"),
     [
         ("t.csv", TEXT),
+        ("part-00000-a.csv", 'a,b\n"x \\"y\\"",1\n,\n"\\\\",2\n'),
         ("t.csv", "a b c\n1 2 3\n 4 5 6\n7 8 9\n"),
         ("t.csv", "Id,Q,,R\n,x,y,Response\nWho?,How so?,Why?,What?\n" + "1,2,3,4\n" * 5),
         ("t.jsonl", JSON),
         ("t.json", "[" + JSON.replace("\n", ",", 1) + "]"),
     ],
-    ids=["commas", "spaces", "survey", "lines", "array"],
+    ids=["commas", "spark", "spaces", "survey", "lines", "array"],
 )
 def test_damaged_files(read, name, text):
     rng, outcomes = random.Random(0), set()

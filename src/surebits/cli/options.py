@@ -64,7 +64,7 @@ class Reading:
     missing: Annotated[
         list[str], Parameter(metavar="VALUE", show_default=False, allow_leading_hyphen=True)
     ] = field(default_factory=list)
-    """A further value that means a gap, such as -999. Repeatable."""
+    """A further value that means a gap, such as -999, or age=99 for one column. Repeatable."""
     counts: _Column = None
     """The column that says how many times each row occurs."""
     weights: _Column = None

@@ -38,6 +38,7 @@ from surebits.io.files.streams import (
     check_names,
     check_width,
 )
+from surebits.support.messages import quoted
 from surebits.support.progress import progress
 from surebits.support.threads import thread_count, thread_map
 
@@ -91,6 +92,9 @@ class JsonColumns:
         leaves = [keys for keys, kinds in self._kinds.items() if kinds != {dict}]
         check_names([".".join(keys) for keys in leaves])
         self.types = {".".join(keys): self._type(keys) for keys in leaves}
+        self.mixed_lists = {
+            ".".join(k) for k in leaves if list in self._kinds[k] and self._type(k) is None
+        }
         for source in self.sources:
             source.names = list(self.types)
 
@@ -238,6 +242,11 @@ class JsonFile(Source):
 
     def _column(self, name: str, chunks: list[pa.Array]) -> pa.ChunkedArray:
         kind = self._columns.types[name]
+        if name in self.lists and name in self._columns.mixed_lists:
+            raise ValueError(
+                f"Column {quoted(name)} must hold strings, or else lists that are all of strings "
+                "or all of whole numbers."
+            )
         listed = kind is not None and pa.types.is_list(kind)
         if listed and name not in self.lists:
             chunks, kind = (

@@ -1,6 +1,7 @@
 """Formats whose types are stored, and that one call reads: Feather, ARFF, SPSS, Stata and SAS."""
 
 import io
+import re
 from collections import Counter
 from collections.abc import Iterator
 from html import unescape
@@ -44,7 +45,7 @@ def open_arff(file: File) -> Source:
     """Weka's format, with numeric, nominal and date attributes."""
     from scipy.io.arff import loadarff
 
-    faults = (NotImplementedError, StopIteration, ValueError, LookupError, TypeError)
+    faults = (NotImplementedError, StopIteration, ValueError, LookupError, TypeError, re.error)
     with file.open() as (stream, _):
         text = stream.read().decode("utf-8-sig")
     with file.reading("ARFF", *faults):
