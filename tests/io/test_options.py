@@ -135,3 +135,8 @@ def test_a_header_that_looks_like_data_is_named_when_the_target_is_not_found(tmp
     (path := tmp_path / "t.csv").write_text(text)
     with pytest.raises(ValueError, match=r"No column 'y'.*--no-header"):
         sb.rank_columns(path, "y")
+
+
+def test_dates_that_are_all_missing_are_constant(stored):
+    data = stored(day=DAYS[GAP], y=VARIED[GAP] > 3)
+    assert sb.rank_columns(data, "y", missing=["2200-12-31"])["day"].verdict == "constant"

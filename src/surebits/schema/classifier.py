@@ -30,7 +30,7 @@ def classify(
     identifier = identify and not numeric and is_identifier(name, profile, rows)
     order = None if codes else _order(name, profile, rows, bins, numeric)
     found = Field(name, kind, distinct, order, identifier=identifier)
-    if profile.calendar and bins == "auto" and not numeric:
+    if profile.calendar and bins == "auto" and not (numeric or codes):
         return replace(found, calendar=_calendar(name, profile.calendar))
     if not (codes or identifier or (bins == "auto" and not numeric and _may_be_codes(profile))):
         return found
