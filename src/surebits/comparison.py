@@ -5,7 +5,7 @@ from typing import Any
 
 from surebits.clustering import agreement
 from surebits.counting.cells import count_cells
-from surebits.ranking.result import Breakdown, breakdown
+from surebits.ranking.tables import Breakdown, States, breakdown
 from surebits.report.figures import Split, split
 from surebits.results import Result
 from surebits.stats.information import assess
@@ -74,5 +74,5 @@ def compare_columns(data: Any, first: str, second: str, **options: Any) -> Compa
         survey.rows,
         tuple(survey.notes),
         figures,
-        breakdown(cells, a.coder, b.coder),
+        breakdown(cells, States(a.coder), States(b.coder)),
     )

@@ -200,7 +200,7 @@ def test_a_quantity_as_target_is_binned_and_classes_are_not():
 )
 def test_classes_of_a_numeric_target(target, classes):
     ranking = sb.rank_columns({"copy": target.astype(str)}, target)
-    assert ranking._leading["copy"][2].states == classes
+    assert ranking.target_entropy == pytest.approx(np.log2(classes), abs=0.05)
     assert ranking[0].verdict == "gives the target away" or "bins" in ranking.notes[0]
 
 

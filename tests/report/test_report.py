@@ -150,12 +150,13 @@ def test_plot_draws_in_the_callers_axes():
         results("odd")["matrix"].plot(of=MARKUP)
 
 
-def test_splits_are_shares_of_each_group():
+def test_the_picture_of_two_classes_is_the_rate_of_the_rarer():
     data = {"smokes": ["yes", "yes", "no", "no"], "ill": [1, 0, 1, 0]}
-    split = sb.rank_columns(data, "ill", counts=[60, 40, 30, 270])._figure_of("smokes")
-    assert (split.states, split.classes) == (["all", "no", "yes"], ["0", "1"])
-    assert split.sizes.tolist() == [1, 0.75, 0.25]
-    assert split.shares[:, 1].tolist() == [0.225, 0.1, 0.6]
+    figure = sb.rank_columns(data, "ill", counts=[60, 40, 30, 270])._figure_of("smokes")
+    assert (figure.states, figure.measure) == (["no", "yes"], "Rate of ill = 1")
+    assert figure.counts.tolist() == [300, 100] and figure.ticks[-1] == (1, "80%")
+    (series,) = figure.series
+    assert [*series.places[0] * 0.8, series.overall * 0.8] == pytest.approx([0.1, 0.6, 0.225])
 
 
 def test_token_split_pools_the_classes_that_hold_it_least():

@@ -4,16 +4,18 @@ from collections.abc import Mapping
 from typing import Any, Unpack
 
 from surebits.io.options import ReadOptions
+from surebits.ranking.effect import Effect
 from surebits.ranking.notes import notes_on
-from surebits.ranking.result import Ranking, leading_tables
-from surebits.ranking.scoring import IDENTIFIER, INFORMATIVE, LEAK, ColumnScore, score_columns
+from surebits.ranking.result import Ranking
+from surebits.ranking.scoring import IDENTIFIER, ColumnScore, score_columns
+from surebits.ranking.tables import kept_tables
 from surebits.schema.binning import BinCount
 from surebits.stats.information import best_first, check_correction
 from surebits.stats.significance import FALSE_ALARMS, check_level
 from surebits.table.dataset import open_dataset, required_target
 from surebits.table.scan import scan
 
-__all__ = ["ColumnScore", "Ranking", "rank_columns"]
+__all__ = ["ColumnScore", "Effect", "Ranking", "rank_columns"]
 
 
 def rank_columns(
@@ -65,7 +67,6 @@ def rank_columns(
     )
     scores = score_columns(survey := scan(dataset), correction, alpha, fdr)
     names = _order(scores.rows, correction)
-    useful = [name for name in names if scores.rows[name].verdict in (INFORMATIVE, LEAK)]
     return Ranking(
         tuple(scores.rows[name] for name in names),
         scores.target.name,
@@ -74,7 +75,7 @@ def rank_columns(
         survey.rows,
         survey.dropped,
         notes_on(scores, names),
-        leading_tables(scores, useful),
+        kept_tables(scores, names),
     )
 
 

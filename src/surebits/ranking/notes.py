@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from surebits.ranking.leaks import leak_notes
 from surebits.ranking.scoring import IDENTIFIER, LEAK, Scores
 from surebits.support.messages import listed
 from surebits.table.notes import target_notes
@@ -16,6 +17,7 @@ def notes_on(scores: Scores, names: Iterable[str]) -> tuple[str, ...]:
             f"The target is all but given away by {listed(leaks)}: "
             "check what is known only after the outcome."
         )
+    notes += leak_notes(scores, verdicts)
     identifiers = (name for name, verdict in verdicts.items() if verdict == IDENTIFIER)
     if ordered := list(filter(scores.follows_target, identifiers)):
         notes.append(

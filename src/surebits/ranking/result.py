@@ -1,32 +1,17 @@
 """The ranking that users get."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, overload
+from typing import Any, overload
 
-import numpy as np
-
-from surebits.counting.cells import Cells, count_cells
-from surebits.counting.codes import Codes
-from surebits.counting.weights import RowWeights
-from surebits.ranking.scoring import INFORMATIVE, LEAK, ColumnScore, Scores
-from surebits.report.figures import SHOWN_CLASSES, Bars, Row, Split, bars, split
+from surebits.ranking.effect import Effect, effect_of, figure_of
+from surebits.ranking.scoring import INFORMATIVE, LEAK, ColumnScore
+from surebits.ranking.tables import Breakdown, Tables, breakdown
+from surebits.report.figures import Bars, Estimates, Row, bars
 from surebits.results import Result
-from surebits.schema.coders import Bins, Categories, Coder
-from surebits.stats.information import best_first
-from surebits.support.messages import find_name, plural, quoted
+from surebits.support.messages import check_whole, find_name, plural, quoted
 
-SHOWN_STATES = 12
-BROKEN_DOWN = 6  # leading columns whose cells the result keeps
-
-
-class Breakdown(NamedTuple):
-    """How the target varies with a column. The rarest states and classes are shown as one."""
-
-    states: list[str]
-    classes: list[str]
-    amounts: np.ndarray  # float64, [state, class]: rows, or their weight
-    binned: bool = False  # whether the classes are ranges of a quantity, in order
+LEADERS = 6  # the columns that get a picture of their own on the page
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,7 +25,7 @@ class Ranking(Result):
     row_count: float
     dropped_rows: float  # for want of a target
     notes: tuple[str, ...]
-    _leading: Mapping[str, tuple[Cells, Coder, Coder]] = field(compare=False)
+    _tables: Tables = field(compare=False)
 
     @property
     def title(self) -> str:
@@ -57,16 +42,27 @@ class Ranking(Result):
     def to_dict(self) -> dict[str, list[Any]]:
         return dict(zip(ColumnScore._fields, map(list, zip(*self.rows, strict=True)), strict=True))
 
+    def effect(self, name: Any, *, top: int | None = None) -> Effect:
+        """How the target varies across the states of any one column, with 95% intervals.
+
+        ``top`` is the most bins or categories to keep apart: by default 32, and at most 256.
+        """
+        top = None if top is None else check_whole("top", top, 1)
+        return effect_of(find_name(name, self._tables.columns), self.target, self._tables, top)
+
     def breakdowns(self) -> dict[str, Breakdown]:
-        """How the target varies across the values of each leading informative column."""
-        return {name: breakdown(*table) for name, table in self._leading.items()}
+        """The rows, or their weight, by state and class, for each leading informative column."""
+        columns, target, _ = self._tables
+        return {name: breakdown(*columns[name], target) for name in self._leaders()}
+
+    def _leaders(self) -> list[str]:
+        return [row.name for row in self.rows if row.verdict in (INFORMATIVE, LEAK)][:LEADERS]
 
     def _figure(self, top: int | None = None) -> Bars:
         return bars(self.title, self._table(), top, self.correction, _is_useful)
 
-    def _figure_of(self, name: Any) -> Split:
-        name = find_name(name, self._leading, "leading informative column")
-        return split(name, self.target, *breakdown(*self._leading[name]))
+    def _figure_of(self, name: Any, top: int | None = None) -> Estimates:
+        return figure_of(find_name(name, self._tables.columns), self.target, self._tables, top)
 
     def _facts(self) -> dict[str, Any]:
         rows = [row._asdict() for row in self.rows]
@@ -74,7 +70,8 @@ class Ranking(Result):
             "rows": rows,
             "useful": list(filter(_is_useful, rows)),
             "leaks": [row.name for row in self.rows if row.verdict == LEAK],
-            "splits": list(map(self._figure_of, self._leading)),
+            "effects": list(map(self._figure_of, self._leaders())),
+            "quantity": self._tables.quantiles is not None,
         }
 
     def __len__(self) -> int:
@@ -98,42 +95,3 @@ class Ranking(Result):
 
 def _is_useful(row: Row) -> bool:
     return row["verdict"] in (INFORMATIVE, LEAK)
-
-
-def leading_tables(scores: Scores, names: Sequence[str]) -> dict[str, tuple[Cells, Coder, Coder]]:
-    """What `breakdown` needs for the first few of these columns."""
-    return {
-        name: (scores.cells(name), scores.readings[name].coder, scores.target.coder)
-        for name in names[:BROKEN_DOWN]
-    }
-
-
-def breakdown(cells: Cells, column: Coder, target: Coder) -> Breakdown:
-    """A column's cells as a small table with labels."""
-    states, x = _shown(column, cells.margin(0, cells.mass), SHOWN_STATES)
-    classes, y = _shown(target, cells.margin(1, cells.mass), SHOWN_CLASSES)
-    shown = count_cells(
-        Codes(x[cells.x], len(states)), Codes(y[cells.y], len(classes)), RowWeights.of(cells.mass)
-    )
-    amounts = np.zeros(shown.shape)
-    amounts[shown.x, shown.y] = shown.rows
-    return Breakdown(states, classes, amounts, isinstance(target, Bins))
-
-
-def _shown(coder: Coder, amounts: np.ndarray, most: int) -> tuple[list[str], np.ndarray]:
-    """At most ``most`` labels, or one more for missing, and the place of each state among them."""
-    labels = coder.labels
-    if isinstance(coder, Bins):  # neighbours are joined, which keeps the order
-        step = -(-(len(coder.edges) + 1) // most)
-        wider = Bins(coder.edges[step - 1 :: step], coder.has_missing)
-        places = np.arange(coder.states, dtype=np.int32) // step
-        places[len(coder.edges) + 1 :] = wider.states - 1
-        return wider.labels, places
-    count = len(labels) if len(labels) <= most else most - 1
-    kept = best_first(amounts / amounts.sum(), labels)[:count]
-    if not isinstance(coder, Categories) or isinstance(coder.values, np.ndarray):
-        kept.sort()
-    places = np.full(len(labels), count, np.int32)
-    places[kept] = np.arange(count)
-    others = [f"({len(labels) - count:,} others)"] if count < len(labels) else []
-    return [*(labels[state] for state in kept), *others], places

@@ -9,12 +9,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from surebits.report.colors import class_colors
-from surebits.report.text import Table, first_rows, label, row_count
+from surebits.report.colors import REAL, class_colors
+from surebits.report.text import Table, first_rows, label, percent, row_count, spelled
+from surebits.schema.values import as_floats
 
 BARS, LINKS, NAMED_COLUMNS, SHOWN_CLASSES = 25, 100, 40, 8  # the most that are drawn by default
 MOST_LINKS = 600  # beyond these, Graphviz takes too long and a drawing shows nothing
 GAMMA = 0.7  # below 1, so that weak pairs stay visible beside a pair of duplicates
+TICKS = 6  # about the most along an axis
+FEW_ROWS = 10  # the interval of a state with fewer may run off the picture
 LONGEST_CHANCE = 4  # times the best score; a longer bar is cut, so that the real ones can be seen
 
 Figure = tuple[Any, ...]  # one of the kinds below
@@ -58,6 +61,29 @@ class Split(NamedTuple):
     shares: np.ndarray  # [state, class], adding up to 1 for each state
 
 
+class Series(NamedTuple):
+    """One class's rates, or a quantity's medians. Places run from 0 to 1 along the axis."""
+
+    name: str
+    color: str
+    places: np.ndarray  # [estimate or low or high, state]
+    texts: list[tuple[str, str, str]]  # the same, by state, as people read them
+    overall: float  # the place of all the rows together
+
+
+class Estimates(NamedTuple):
+    """What the target does in each state of a column, with 95% intervals."""
+
+    name: str
+    measure: str  # what is along the axis
+    states: list[str]
+    counts: np.ndarray
+    series: list[Series]
+    ticks: list[tuple[float, str]]  # places on the axis
+    joined: int  # how many of the first states a curve joins; with none, each state is a line
+    marks: list[tuple[float, str]]  # along the states, which stand at 0, 1, 2 and so on
+
+
 class HeatMap(NamedTuple):
     """Related columns lie together. The diagonal is NaN."""
 
@@ -95,6 +121,60 @@ def bars(
     taken_off = {"none": None, "chance": "owed to chance"}.get(correction, charge)
     limit = min(longest, LONGEST_CHANCE * best or longest)
     return Bars(title, found, limit if limit > 1e-9 else 1.0, row_count(table), taken_off)
+
+
+def estimates(
+    name: str,
+    target: str,
+    states: Sequence[str],
+    in_order: int,
+    edges: np.ndarray | None,
+    counts: np.ndarray,
+    classes: Sequence[str],
+    figures: np.ndarray,
+    overall: np.ndarray,
+) -> Estimates:
+    """From ``[estimate or low or high, state, class]``. With no classes they are medians."""
+    values, middle = as_floats(figures), as_floats(overall)
+    seen = np.concatenate([values[0].ravel(), values[:, counts >= FEW_ROWS].ravel(), middle])
+    seen = np.append(seen, 0) if classes else seen
+    seen = (seen if counts.max() >= FEW_ROWS else np.append(seen, values)).clip(-1e300, 1e300)
+    ticks = _round_steps(seen.min(), seen.max())
+    if classes:
+        measure = f"Rate of {label(target)}" + f" = {label(classes[0])}" * (len(classes) == 1)
+        words = [f"{100 * tick:g}%" for tick in ticks]
+        texts = np.reshape(list(map(percent, values.ravel())), values.shape)
+    else:
+        measure, kind = f"Median of {label(target)}", figures.dtype.kind
+        words = spelled((ticks * 1e6).astype(f"{kind}8[us]") if kind in "Mm" else ticks, 2)
+        texts = np.reshape(spelled(figures.ravel()), values.shape)
+
+    def placed(amounts: np.ndarray) -> np.ndarray:
+        return ((amounts - ticks[0]) / (ticks[-1] - ticks[0])).clip(0, 1)
+
+    names = list(map(label, classes)) or [measure]
+    colors = class_colors(len(names), False) if len(names) > 1 else [REAL]
+    series = [
+        Series(of, color, placed(values[..., at]), texts[..., at].T.tolist(), placed(middle)[at])
+        for at, (of, color) in enumerate(zip(names, colors, strict=True))
+    ]
+    states, joined = list(map(label, states)), in_order if in_order > 2 else 0
+    marks = list(enumerate(states[:joined]))
+    if edges is not None and joined:
+        marks = [(at + 0.5, edge) for at, edge in enumerate(spelled(edges))]  # type: ignore[misc]
+    room = 9 * TICKS // max([len(text) + 2 for _, text in marks], default=1)
+    marks = marks[:: -(-len(marks) // max(room, 2)) or 1]
+    axis = list(zip(placed(ticks).tolist(), words, strict=True))
+    return Estimates(label(name), measure, states, counts, series, axis, joined, [*marks])
+
+
+def _round_steps(low: float, high: float) -> np.ndarray:
+    """Round numbers at even steps, from at most ``low`` to at least ``high``."""
+    span = max(high - low, 1e-9 * abs(high)) if high > low else abs(high) or 1
+    power = 10 ** np.floor(np.log10(span / (TICKS - 1)))
+    step = next(power * k for k in (1, 2, 5, 10, 20) if power * k * (TICKS - 1) >= span * 0.999)
+    first = np.floor(low / step + 1e-9)
+    return step * np.arange(first, max(np.ceil(high / step - 1e-9), first + 1) + 1)
 
 
 def split(

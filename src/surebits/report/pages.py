@@ -13,7 +13,7 @@ from surebits.report import colors
 from surebits.report.figures import MOST_LINKS, Figure, HeatMap
 from surebits.report.layout import FONT_SIZE, LINE_HEIGHT, lay_out
 from surebits.report.table import html_table
-from surebits.report.text import Table, first_rows, label, printable, row_count, shortened
+from surebits.report.text import Table, first_rows, label, percent, printable, row_count, shortened
 from surebits.support.messages import plural
 
 TABLE_ROWS = 1000
@@ -36,15 +36,6 @@ def render_page(
 def render_picture(figure: Figure) -> str:
     """A figure, with styles that reach nothing around it."""
     return _TEMPLATES.get_template("notebook.html").render(figure=figure)
-
-
-def _percent(share: float) -> str:
-    """Whole percents, or as many digits as keep a small share from reading as none."""
-    if 0 < share < 0.001:
-        return "<0.1%"
-    return (
-        f"{share:.1%}" if 0 < share < 0.095 or 0.995 <= share < 0.9995 else f"{max(share, 0):.0%}"
-    )
 
 
 def _png(figure: HeatMap) -> str:
@@ -79,5 +70,5 @@ _TEMPLATES.globals.update(
     LINE_HEIGHT=LINE_HEIGHT,
 )
 _TEMPLATES.filters.update(
-    label=label, percent=_percent, plural=plural, png=_png, shortened=shortened
+    label=label, percent=percent, plural=plural, png=_png, shortened=shortened
 )

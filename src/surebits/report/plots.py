@@ -15,9 +15,10 @@ from matplotlib.text import Text
 from matplotlib.ticker import PercentFormatter
 
 from surebits.report import colors
-from surebits.report.figures import GAMMA, Bars, Diagram, Figure, HeatMap, Split
+from surebits.report.figures import GAMMA, Bars, Diagram, Estimates, Figure, HeatMap, Split
 from surebits.report.layout import FONT_SIZE, lay_out
 from surebits.report.text import printable, shortened
+from surebits.support.messages import plural
 
 NAME_CELLS = 32
 MOST_NAMES = 120  # on a heat map's axis
@@ -77,10 +78,10 @@ def _name_rows(ax: Any, names: Sequence[str]) -> None:
     ax.spines[["top", "right", "left"]].set_visible(False)
 
 
-def _legend(ax: Any, keys: Sequence[tuple[str, str]]) -> None:
+def _legend(ax: Any, keys: Sequence[tuple[str, str]], pad: float = 2.4) -> None:
     """Under the axes, at a distance that does not depend on their height."""
     handles = [Patch(color=color) for _, color in keys]
-    place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "borderaxespad": 2.4}
+    place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "borderaxespad": pad}
     ax.legend(handles, [name for name, _ in keys], ncols=3, frameon=False, fontsize=9, **place)
 
 
@@ -120,6 +121,49 @@ def _draw_split(figure: Split, ax: Any, own_figure: bool) -> Size:
     _title(ax, f"How {figure.target} varies with {figure.name}")
     _legend(ax, list(zip(_short(figure.classes), figure.colors, strict=True)))
     return 8, 1.8 + 0.3 * len(figure.states)
+
+
+@_draw.register
+def _draw_estimates(figure: Estimates, ax: Any, own_figure: bool) -> Size:
+    count, joined, several = len(figure.states), figure.joined, len(figure.series)
+    for at, series in enumerate(figure.series):
+        (middle, low, high), color = series.places, series.color
+        places = np.arange(count) + 0.5 * ((at + 0.5) / several - 0.5) * (not joined)
+        style = {"color": color, "fmt": "o", "markersize": 4, "linewidth": 1.3}
+        errors = np.array([middle - low, high - middle])
+        if joined:
+            places[joined:] += 1  # gaps stand apart
+            ax.fill_between(
+                places[:joined], low[:joined], high[:joined], color=color, alpha=0.2, lw=0
+            )
+            ax.plot(places[:joined], middle[:joined], "o-", color=color, markersize=4)
+            ax.errorbar(places[joined:], middle[joined:], errors[:, joined:], **style)
+        else:
+            ax.errorbar(middle, places, xerr=errors, **style)
+        (ax.axhline if joined else ax.axvline)(series.overall, color=color, lw=0.8, ls=":")
+    (ax.set_yticks if joined else ax.set_xticks)(*zip(*figure.ticks, strict=True))
+    ax.grid(axis="y" if joined else "x", color=colors.CHANCE, linewidth=0.5)
+    ax.set_axisbelow(True)
+    if joined:
+        most = figure.counts.max()
+        ax.bar(places, 0.12 * figure.counts / most, 0.85, bottom=-0.16, color=colors.CHANCE)
+        apart = zip(places[joined:], figure.states[joined:], strict=True)
+        marks = [mark for mark in figure.marks if count == joined or mark[0] < 0.9 * joined - 0.5]
+        ax.set_xticks(*zip(*marks, *apart, strict=True))
+        ax.set_ylim(-0.16, 1.03)
+        ax.set_xlabel(f"{shortened(figure.name, NAME_CELLS)} (bars are rows, up to {most:,.0f})")
+        ax.spines[["top", "right"]].set_visible(False)
+    else:
+        _name_rows(ax, figure.states)
+        ax.set_xlim(-0.02, 1.02)
+        beside = {"transform": ax.get_yaxis_transform(), "va": "center", "color": colors.FAINT}
+        for place, rows in enumerate(figure.counts):
+            ax.text(1.01, place, plural(rows, "row"), size=9, **beside)
+    _title(ax, f"{figure.measure} by {figure.name}, with 95% intervals")
+    if several > 1:
+        keys = [(shortened(series.name, NAME_CELLS), series.color) for series in figure.series]
+        _legend(ax, keys, 4 if joined else 2.4)
+    return 8, 4.5 if joined else 1.4 + (0.28 + 0.04 * several) * count
 
 
 @_draw.register

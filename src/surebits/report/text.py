@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from surebits.schema.values import as_floats, labels_of
+
 Table = Mapping[str, Any]  # columns by name, each with a length and slices
 
 BATCH_ROWS = 4096
@@ -13,6 +15,7 @@ BATCH_ROWS = 4096
 MEASURES = ("score", "gain", "strength", "bits")
 _NAMES = ("name", "points_to")  # shown as they are, even if they are numbers
 _COUNTS = ("states", "count")
+_UNITS = (("D", 86400), ("m", 60), ("s", 1))  # of time, in seconds
 _SHARES = ("share", "frequency")  # how the names of columns of proportions end
 
 
@@ -131,6 +134,40 @@ def _formatted(name: str, values: Sequence[Any], decimals: int) -> list[str]:
         return [f"{value:z.1%}" for value in values]
     whole = name in _COUNTS and all(value % 1 == 0 for value in values)
     return [f"{value:z,.{0 if whole else decimals}f}" for value in values]
+
+
+def percent(share: float) -> str:
+    """Whole percents, or as many digits as keep a share from reading as none or all.
+
+    >>> [percent(share) for share in (0.384, 0.042, 0.00013, 0.997)]
+    ['38%', '4.2%', '0.01%', '99.7%']
+    """
+    if 0 < share < 0.00095:
+        return f"{share:.2%}" if share >= 0.00005 else "<0.01%"
+    near_an_end = 0 < share < 0.095 or 0.995 <= share < 0.9995
+    return f"{share:.1%}" if near_an_end else f"{max(share, 0):.0%}"
+
+
+def spelled(values: np.ndarray, digits: int = 3) -> list[str]:
+    """Numbers, dates or durations, rounded to so many digits of their spread.
+
+    >>> spelled(np.array([1250.44, 98765.4])), spelled(np.array([0.12345, 0.5]))
+    (['1,250', '98,765'], ['0.123', '0.500'])
+    """
+    if values.dtype.kind in "iub":
+        return [f"{value:,}" for value in values.tolist()]
+    floats = as_floats(values)
+    finite = np.unique(floats[np.isfinite(floats)])
+    gaps = np.diff(finite) if len(finite) > 1 else np.abs(finite[finite != 0])
+    spread = float(np.median(gaps)) * len(gaps) if len(gaps) else 1.0  # whatever a far tail does
+    if values.dtype.kind in "Mm":
+        unit = next((u for u, seconds in _UNITS if spread >= seconds * 10 ** (digits - 2)), "us")
+        return labels_of(values.astype(f"{values.dtype.kind}8[{unit}]"))
+    decimals = digits - 1 - int(np.floor(np.log10(spread)))
+    if not -12 < decimals < 9:
+        return [f"{value:.{digits + 1}g}" for value in floats.tolist()]
+    decimals = max(decimals, 0) if (finite % 1).any() else 0
+    return [f"{value:z,.{decimals}f}" for value in floats.tolist()]
 
 
 def _cell(value: Any) -> str:

@@ -49,7 +49,7 @@ class Result(ABC):
 
     def to_text(self, rows: int | None = PRINTED_ROWS) -> str:
         """What ``print`` shows, with at most this many rows; ``None`` is all."""
-        return "".join(text_pieces(self.title, self._table(), self.notes, rows, sys.stdout))[:-1]
+        return "".join(text_pieces(self.title, self._readable(), self.notes, rows, sys.stdout))[:-1]
 
     def __repr__(self) -> str:
         return self.to_text()
@@ -69,7 +69,7 @@ class Result(ABC):
 
         templates = [kind.__name__ for kind in type(self).__mro__]
         facts = {"title": self.title, "notes": self.notes, **self._settings(), **self._facts()}
-        return render_page(templates, self._figure(), self._table(), facts)
+        return render_page(templates, self._figure(), self._readable(), facts)
 
     def _repr_html_(self) -> str:
         try:
@@ -80,20 +80,20 @@ class Result(ABC):
             from surebits.report.pages import render_picture
 
             picture = render_picture(self._figure())
-        table = html_table(self._table(), PRINTED_ROWS)
+        table = html_table(self._readable(), PRINTED_ROWS)
         return notebook_view(self.title, picture, table, self.notes)
 
     def plot(self, ax: Any = None, *, top: int | None = None, of: Any = None) -> Any:
         """Draw the result with matplotlib, in ``ax`` or in a new figure, and return the axes.
 
-        ``top`` is the most bars, columns or links to draw. ``of`` names a leading column or token,
-        to draw instead how the target varies across its values.
+        ``top`` is the most bars, columns or links to draw. ``of`` names any column or token, to
+        draw instead how the target varies across its values.
         """
         require_extra()
         from surebits.report.plots import draw
 
         top = None if top is None else check_whole("top", top, 1)
-        figure = self._figure(top) if of is None else self._figure_of(of)
+        figure = self._figure(top) if of is None else self._figure_of(of, top)
         if ax is not None:
             return draw(figure, ax, own_figure=False)
         from matplotlib import pyplot
@@ -123,17 +123,21 @@ class Result(ABC):
             return csv_pieces(self._table())
         if kind == "json":
             return json_pieces(self.title, self._settings(), self.notes, self._table())
-        return text_pieces(self.title, self._table(), self.notes, None, stream)
+        return text_pieces(self.title, self._readable(), self.notes, None, stream)
 
     def _table(self) -> Table:
         """`to_dict` for readers that take slices, so a column may make its values on demand."""
         return self.to_dict()
 
+    def _readable(self) -> Table:
+        """The table as it is printed."""
+        return self._table()
+
     def _figure(self, top: int | None = None) -> Figure:
         """The one picture that sums up the result, with at most ``top`` things in it."""
         return bars(self.title, self._table(), top, "none", lambda row: True)
 
-    def _figure_of(self, name: Any) -> Figure:
+    def _figure_of(self, name: Any, top: int | None = None) -> Figure:
         """The picture of one column or token."""
         raise ValueError("This result has no target to break down; plot it without 'of'.")
 

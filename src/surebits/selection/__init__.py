@@ -8,7 +8,6 @@ import numpy as np
 
 from surebits.io.options import ReadOptions
 from surebits.ranking.notes import notes_on
-from surebits.ranking.result import leading_tables
 from surebits.ranking.scoring import (
     CONSTANT,
     IDENTIFIER,
@@ -18,6 +17,7 @@ from surebits.ranking.scoring import (
     Scores,
     score_columns,
 )
+from surebits.ranking.tables import kept_tables
 from surebits.schema.binning import BinCount
 from surebits.selection.evidence import Candidates
 from surebits.selection.result import ADDS_NOTHING, Pick, Selection
@@ -90,7 +90,7 @@ def select_columns(
         survey.rows,
         survey.dropped,
         (*notes_on(scores, picked), *_notes(rows, scores.rows, k)),
-        leading_tables(scores, picked),
+        kept_tables(scores, picked),
         method,
     )
 

@@ -46,6 +46,7 @@ class Survey:
     dropped: float  # rows without a target
     notes: list[str]
     encoded: dict[str, Encoded]  # codes of the whole table, for the next pass to use up
+    target_profile: Profile | None = None
 
 
 class Plan(NamedTuple):
@@ -170,12 +171,13 @@ def scan(
             raise DataChangedError
         return later
 
-    field = classes = bins = None
+    field = classes = bins = target_profile = None
     retries = _retries(summaries)
     if target:
         while finer := target.retry():
             target = again({}, finer, None).target or target
         field = _target_field(dataset, target.name, profile := target.profile(), rows)
+        target_profile = profile
         if first.by_class and profile.exact:
             classes = pick(profile.exact.values, order_of(profile.exact.values))
         elif retries and not field.calendar:  # one pass then serves the sketches and the target
@@ -207,7 +209,9 @@ def scan(
             ],
         )
     encoded = first.encoded if first.batches == 1 else {}
-    return Survey(dataset, fields, profiles, field, classes, rows, dropped, notes, encoded)
+    return Survey(
+        dataset, fields, profiles, field, classes, rows, dropped, notes, encoded, target_profile
+    )
 
 
 def _with_joint_target(dataset: Dataset) -> Dataset:

@@ -111,7 +111,7 @@ class TokenRanking(Result):
         table, level = self._table(), FALSE_ALARMS / max(self.tested, 1)
         return bars(self.title, table, top, self.correction, lambda row: row["p_value"] <= level)
 
-    def _figure_of(self, name: Any) -> Split:
+    def _figure_of(self, name: Any, top: int | None = None) -> Split:
         if name not in self:
             raise ValueError(f"The ranking has no token {quoted(name)}.")
         amounts, classes = self.class_counts(name, weighted=True), list(map(as_text, self.classes))
