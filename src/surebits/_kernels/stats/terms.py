@@ -91,6 +91,14 @@ def _fill_terms(
             terms[state, GAP] = -odds if state < levels else 1 / odds
 
 
+@kernel
+def polynomials_at(points: np.ndarray, shares: np.ndarray, degree: int) -> np.ndarray:
+    """float64[degree, point]: `orthonormal_polynomials` from degree 0 to this one."""
+    basis = np.zeros((degree + 1, len(points)))
+    orthonormal_polynomials(points, shares, basis)
+    return basis
+
+
 @step
 def orthonormal_polynomials(points: np.ndarray, shares: np.ndarray, basis: np.ndarray) -> None:
     """Write ``basis[degree, point]`` by Stieltjes' procedure. Degrees out of reach are 0."""

@@ -1,0 +1,117 @@
+"""A column row by row, as a few functions of its values: its *terms*.
+
+Terms are float64[term, row], with mean 0 under the rows' masses. One that a column has too few
+values for is left out.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from surebits._kernels.stats.terms import polynomials_at
+from surebits.counting.codes import Codes
+from surebits.io.columns import Column
+from surebits.schema.encoding import factorize
+from surebits.schema.values import floats_of
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    """Each row's state. All states occur, and any gaps are in the last.
+
+    >>> dose = Variable.of_numbers(np.array([0.5, 9.0, np.nan, 0.5]), np.ones(4))
+    >>> dose.ranks.round(2).tolist(), dose.smooth(4).round(2).tolist()
+    ([0.33, 0.83, nan, 0.33], [[-0.82, 1.63, 0.0, -0.82]])
+    """
+
+    states: np.ndarray  # int[row]
+    sizes: np.ndarray  # float64[state], the mass in each
+    levels: int  # how many states are in order, which is 0 for categories
+
+    @classmethod
+    def of_numbers(cls, column: Column, masses: np.ndarray) -> Self:
+        """From numbers, dates or ranks, with a state for each value. Masses are above 0."""
+        codes, values = factorize(floats_of(column))
+        return cls(codes.array, np.bincount(codes.array, masses), len(values))
+
+    @classmethod
+    def of_codes(cls, codes: Codes, masses: np.ndarray, levels: int = 0) -> Self:
+        """From codes, of which the first ``levels`` are in order."""
+        states = codes.array - codes.base
+        sizes = np.bincount(states, masses, codes.size)
+        used = sizes > 0
+        states = states if used.all() else (used.cumsum() - 1).take(states)
+        return cls(states, sizes[used], int(used[:levels].sum()))
+
+    @property
+    def codes(self) -> Codes:
+        """The states, for counting."""
+        return Codes(self.states, len(self.sizes))
+
+    @property
+    def has_gaps(self) -> bool:
+        """Whether it has an order, and some rows have no place in that."""
+        return 0 < self.levels < len(self.sizes)
+
+    @property
+    def ranks(self) -> np.ndarray:
+        """Each row's mid-rank, from 0 to 1, among those present; or NaN."""
+        return self._by_row(self._ranks, np.nan)
+
+    @property
+    def normal_scores(self) -> np.ndarray:
+        """Each row's Φ⁻¹(mid-rank), or 0 in a gap. They are neither centred nor scaled."""
+        return self._by_row(self._scores)
+
+    def smooth(self, degree: int, *, normal: bool = False) -> np.ndarray:
+        """Orthonormal polynomials of the rank, of degree 1 and up, which are 0 in gaps.
+
+        With ``normal``, the first is the normal score instead, and the others are orthogonal to it.
+        """
+        shares = self.sizes[: self.levels] / self.sizes.sum()
+        basis = polynomials_at(self._ranks - 0.5, shares, max(min(degree, self.levels - 1), 0))[1:]
+        if normal and len(basis):
+            basis[0] = self._scores - self._scores @ shares / shares.sum()
+            basis = np.linalg.inv(np.linalg.cholesky((basis * shares) @ basis.T)) @ basis
+        return self._by_row(basis[basis.any(axis=1)])
+
+    def gaps(self) -> np.ndarray:
+        """The indicator of any gaps, with variance 1. It is orthogonal to `smooth`."""
+        return self._indicators(np.arange(self.levels, self.levels + self.has_gaps))
+
+    def indicators(self, most: int, least_mass: float = 0.0) -> np.ndarray:
+        """Orthonormal indicators of the commonest states, each against all that are rarer.
+
+        Of states that are equally common, the lower comes first.
+        """
+        commonest = np.argsort(-self.sizes.astype(np.float32), kind="stable")[:-1][:most]
+        return self._indicators(commonest[self.sizes[commonest] >= least_mass])
+
+    def _indicators(self, states: np.ndarray) -> np.ndarray:
+        """Helmert's contrasts, under this margin."""
+        shares = self.sizes / self.sizes.sum()
+        basis, rest = np.zeros((len(states), len(shares))), np.ones(len(shares))
+        for term, state in zip(basis, states.tolist(), strict=True):
+            rest[state] = 0
+            term[:] = -rest / (rest @ shares)
+            term[state] = 1 / shares[state]
+            term /= np.sqrt(term**2 @ shares)
+        return basis.take(self.states, axis=1)
+
+    @cached_property
+    def _ranks(self) -> np.ndarray:
+        sizes = self.sizes[: self.levels]
+        return (sizes.cumsum() - sizes / 2) / sizes.sum()
+
+    @cached_property
+    def _scores(self) -> np.ndarray:
+        from scipy.special import ndtri
+
+        return ndtri(self._ranks.clip(1e-15, 1 - 1e-15))
+
+    def _by_row(self, by_level: np.ndarray, gap: float = 0.0) -> np.ndarray:
+        if others := len(self.sizes) - self.levels:
+            by_level = np.append(by_level, np.full((*by_level.shape[:-1], others), gap), axis=-1)
+        return by_level.take(self.states, axis=-1)
