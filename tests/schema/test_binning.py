@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import surebits as sb
-from surebits.schema.binning import equal_count_bins
+from surebits._kernels.coding.quantiles import equal_count_starts
 
 INF, NAN = float("inf"), float("nan")
 
@@ -36,7 +36,7 @@ def test_auto_is_the_cube_root(rows, bins):
     st.lists(st.integers(1, 5) | st.integers(1, 500), min_size=1, max_size=60), st.integers(1, 12)
 )
 def test_bins_are_ordered_and_give_heavy_values_their_own(counts, bins):
-    groups = equal_count_bins(np.array(counts, float), bins)
+    groups = equal_count_starts(np.array(counts, float), bins).astype(int).cumsum() - 1
     assert groups[0] == 0 and set(np.diff(groups)) <= {0, 1} and groups[-1] < bins
     heavy = np.array(counts) > sum(counts) / bins
     if len(counts) <= bins or 2 * heavy.sum() < bins:

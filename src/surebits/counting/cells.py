@@ -142,6 +142,17 @@ def regroup(cells: Cells, lookup: np.ndarray, size: int, axis: int = 0) -> Cells
     return count_cells(sides[0], sides[1], RowWeights(cells.totals))
 
 
+def merge_runs(cells: Cells, starts: np.ndarray, size: int) -> Cells:
+    """Merge each state of ``x`` into the one before, unless it is marked or beyond the marks."""
+    if size * cells.shape[1] > most_dense_cells(len(cells.x)):
+        return regroup(cells, np.append(starts > 0, True).cumsum() - 1, size)
+    table = np.zeros((len(cells.totals), size * cells.shape[1]))
+    counting.add_runs(
+        cells.x, cells.y, np.ascontiguousarray(cells.totals), starts, cells.shape[1], table
+    )
+    return occupied(table, cells.shape[1])
+
+
 def add_cells(parts: Sequence[Cells]) -> Cells:
     """The sum of tables of one shape."""
     if len(parts) == 1:

@@ -37,19 +37,6 @@ def bin_count(counts: np.ndarray, bins: BinCount) -> int:
     )
 
 
-def equal_count_bins(counts: np.ndarray, bins: BinCount) -> np.ndarray:
-    """The bin of each distinct value, given their counts in order.
-
-    A value heavier than a bin gets its own.
-
-    >>> equal_count_bins(np.array([90.0, 3, 2, 1, 4]), 3).tolist()
-    [0, 1, 1, 2, 2]
-    """
-    return (
-        np.cumsum(quantiles.equal_count_starts(counts, bin_count(counts, bins)), dtype=np.int32) - 1
-    )
-
-
 class Grid:
     """At most 65,536 buckets over the floats seen so far, which no order of rows can change.
 

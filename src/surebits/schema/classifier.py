@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from surebits._kernels.coding.quantiles import FEW_VALUES, fine_starts
-from surebits.counting.cells import regroup
-from surebits.schema.binning import BinCount, bin_count, equal_count_bins
+from surebits._kernels.coding.quantiles import FEW_VALUES, equal_count_starts, fine_starts
+from surebits.counting.cells import merge_runs, regroup
+from surebits.schema.binning import BinCount, bin_count
 from surebits.schema.calendar import UNITS, Calendar
 from surebits.schema.coders import Bins, Categories
 from surebits.schema.fields import Field, Reading
@@ -54,7 +54,8 @@ def classify(
 
 def equal_bins(name: str, profile: Profile, bins: BinCount) -> Reading:
     """Numbers or dates in bins of equal count."""
-    return _cut(name, profile, equal_count_bins(profile.line.value_rows(), bins))
+    counts = profile.line.value_rows()
+    return _cut(name, profile, equal_count_starts(counts, bin_count(counts, bins)), False)
 
 
 def _order(name: str, profile: Profile, rows: float, bins: BinCount, numeric: bool) -> Reading:
@@ -71,21 +72,23 @@ def _order(name: str, profile: Profile, rows: float, bins: BinCount, numeric: bo
     if not auto:
         return equal_bins(name, profile, bins)
     counts = profile.line.value_rows()
-    starts = fine_starts(counts, distinct if few else bin_count(counts, bins))
-    marked = starts > 0
-    plain = np.cumsum(np.append(starts[marked], 2) == 2, dtype=np.int32) - 1
-    return _cut(name, profile, np.cumsum(marked, dtype=np.int32) - 1, plain)
+    return _cut(
+        name, profile, fine_starts(counts, distinct if few else bin_count(counts, bins)), True
+    )
 
 
-def _cut(name: str, profile: Profile, bins: np.ndarray, plain: np.ndarray | None = None) -> Reading:
-    """The reading that puts each of the ordered values, or buckets, in the given bin."""
-    line = profile.line
-    edges = line.values[bins.searchsorted(np.arange(1, bins[-1] + 1, dtype=bins.dtype))]
+def _cut(name: str, profile: Profile, starts: np.ndarray, ladder: bool) -> Reading:
+    """Bins that start at the ordered values, or buckets, marked; plain ones at those marked 2."""
+    line, firsts = profile.line, starts.nonzero()[0]
+    edges = line.values[firsts[1:]]
     if not profile.exact and profile.kind != "number" and profile.dtype is not None:
         edges = from_floats(edges, profile.dtype)
-    coder = Bins(edges, line.has_missing)
-    cells = regroup(line.cells, np.append(bins, bins[-1] + 1), coder.states)
-    return Reading(name, coder, cells, True, None if plain is None else plain[: coder.states])
+    coder, plain = Bins(edges, line.has_missing), None
+    if ladder:
+        plain = np.zeros(coder.states, np.int32)
+        plain[1:], plain[1 : len(firsts)] = 1, starts[firsts[1:]] == 2
+        plain.cumsum(out=plain)
+    return Reading(name, coder, merge_runs(line.cells, starts, coder.states), True, plain)
 
 
 def _may_be_codes(profile: Profile) -> bool:

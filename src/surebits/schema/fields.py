@@ -19,10 +19,17 @@ class Reading:
 
     name: str
     coder: Coder
-    cells: Cells  # its states, by whatever classes the column was counted by
+    counted: Cells  # of these states or of the finer ones
     ordered: bool = False  # whether the states, missing aside, are in order
     groups: np.ndarray | None = None  # each state's plain bin, if it is read by its ladder
     finer: "Reading | None" = None  # the reading whose groups these states are
+
+    @cached_property
+    def cells(self) -> Cells:
+        """Its states, by whatever classes the column was counted by."""
+        if self.finer is None or self.finer.groups is None:
+            return self.counted
+        return regroup(self.counted, self.finer.groups, self.coder.states)
 
     @cached_property
     def sizes(self) -> np.ndarray:
@@ -40,10 +47,10 @@ class Reading:
         coder, groups = self.coder, self.groups
         if groups is None or not isinstance(coder, Bins):
             return self
-        wider = Bins(coder.edges[np.diff(groups[: coder.levels]) > 0], coder.has_missing)
-        return Reading(
-            self.name, wider, regroup(self.cells, groups, wider.states), True, None, self
+        wider = Bins(
+            coder.edges[groups[1 : coder.levels] > groups[: coder.levels - 1]], coder.has_missing
         )
+        return Reading(self.name, wider, self.counted, True, None, self)
 
     def in_order(self) -> "Reading":
         """The same states in order of value, which no order of rows can change."""

@@ -12,7 +12,7 @@ _SIGN = np.uint64(1 << 63)
 
 FINE_BINS, FEW_VALUES = 24, 32
 # The share of the rows beyond each cut of a tail, and the fewest rows that are worth one.
-TAIL_CUTS = ((2.0**-14, 50), (2.0**-12, 50), *((2.0**-power, 3) for power in range(10, 5, -1)))
+TAIL_CUTS = ((2.0**-14, 50), (2.0**-12, 50), *((2.0**-power, 3) for power in (10, 9, 8, 7, 6, 4)))
 
 
 @kernel
@@ -152,12 +152,25 @@ def count_at_most(edges: np.ndarray, value: float) -> int:
     return low + (edges[np.uint64(low)] <= value)
 
 
-@inplace_kernel
+@kernel
 def assign_bins(values: np.ndarray, edges: np.ndarray, codes: np.ndarray) -> None:
-    """Each value's bin, from at least one edge; NaN gets the code after the last bin."""
-    for i in range(values.size):
-        value = values[i]
-        codes[i] = count_at_most(edges, value) if value == value else edges.size + 1
+    """Each value's bin, from at least one edge; NaN gets the code after the last bin.
+
+    A block of values takes each step of the bisection together, in vector registers.
+    """
+    lows = np.empty(512, np.uint64)
+    for start in range(0, values.size, lows.size):
+        block, out, size = values[start : start + lows.size], codes[start:], edges.size
+        lows[:] = 0
+        while size > 1:
+            half = np.uint64(size >> 1)
+            middles = edges[(size >> 1) - 1 :]
+            for i in range(block.size):
+                lows[i] += half * np.uint64(middles[lows[i]] <= block[i])
+            size -= size >> 1
+        for i in range(block.size):
+            found = lows[i] + np.uint64(edges[lows[i]] <= block[i])
+            out[i] = found if block[i] == block[i] else np.uint64(edges.size + 1)
 
 
 @inplace_kernel

@@ -238,3 +238,22 @@ def transpose(matrix: np.ndarray, first: int, last: int, out: np.ndarray) -> Non
             line = out[column, start:]
             for i in range(tile.shape[0]):
                 line[i] = tile[i, column]
+
+
+@inplace_kernel
+def add_runs(
+    x: np.ndarray,
+    y: np.ndarray,
+    totals: np.ndarray,
+    starts: np.ndarray,
+    width: int,
+    table: np.ndarray,
+) -> None:
+    """Add sorted cells, whose states all occur, to ``table[layer, run of x * width + y]``."""
+    for layer in range(len(totals)):
+        run, last = -1, -1
+        for cell in range(len(x)):
+            state = x[cell]
+            run += (state != last) & (state >= len(starts) or starts[np.uint32(state)] > 0)
+            table[layer, np.uint32(run * width + y[cell])] += totals[layer, cell]
+            last = state

@@ -24,6 +24,18 @@ class Contingency(NamedTuple):
     width: int
 
 
+@step
+def margins(table: Contingency, sums: np.ndarray, x_sizes: np.ndarray, y_sizes: np.ndarray) -> None:
+    """Write the total of one of the table's sums for each state of either side."""
+    x_sizes[:], y_sizes[:] = 0.0, 0.0
+    line, total = 0, 0.0
+    for cell in range(len(sums)):
+        total = sums[cell] + (total if table.x[cell] == line else 0.0)
+        line = table.x[cell]
+        x_sizes[np.uint32(line)] = total
+        y_sizes[np.uint32(table.y[cell])] += sums[cell]
+
+
 @routine
 def coarsened(
     table: Contingency, x_bins: np.ndarray, y_bins: np.ndarray, sampled: bool | None
@@ -96,9 +108,7 @@ def pointwise_variance(table: Contingency) -> float:
     """The variance over the rows of ln(p(x, y) / p(x) p(y)), in nats²."""
     logs = np.zeros(table.height + table.width)
     x_logs, y_logs = logs[: table.height], logs[table.height :]
-    for cell in range(len(table.x)):
-        x_logs[np.uint32(table.x[cell])] += table.mass[cell]
-        y_logs[np.uint32(table.y[cell])] += table.mass[cell]
+    margins(table, table.mass, x_logs, y_logs)
     total, first, second = y_logs.sum(), 0.0, 0.0
     for state in range(len(logs)):
         logs[state] = _log(logs[state])

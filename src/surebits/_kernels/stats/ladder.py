@@ -10,14 +10,15 @@ from typing import Any
 
 import numpy as np
 
+from surebits._kernels.borrowing import borrowed
 from surebits._kernels.compiler import inline_step, kernel, macro, routine, step
-from surebits._kernels.counting.cells import sum_by_state
 from surebits._kernels.counting.tiles import Tables
 from surebits._kernels.special.hypergeometric import LN2
 from surebits._kernels.stats.contingency import (
     Contingency,
     assess_whole,
     coarsened,
+    margins,
     mean_square_contingency,
     pointwise_variance,
 )
@@ -34,11 +35,14 @@ from surebits._kernels.stats.information import (
 from surebits._kernels.stats.smooth import (
     RUNG_TERMS,
     Side,
-    effective_rows,
+    correlations,
+    design_of,
+    fitted_means,
     live_terms,
     normal_trend,
     normal_variance,
-    project,
+    pillai_chi_square,
+    squared_norm,
     term_sums,
     tilted_nats,
 )
@@ -50,14 +54,12 @@ from surebits._kernels.stats.terms import (
     HALVES,
     HAS_GAPS,
     LEVELS,
-    NORMAL,
     OUTER,
     PLAIN,
     QUARTERS,
     START,
     STATES,
     TAILS,
-    WAVES,
     Ladders,
 )
 
@@ -79,11 +81,13 @@ WEIGHTS = np.array(
         [0.30, 0.25, 0.10, 0.05, 0.025, 0.05, 0.025, 0.0, 0.10, 0.05, 0.05],
     ]
 )
-HARMONIC = 1.2  # the harmonic mean is too small by at most this factor, in simulations at 5%
+# The harmonic mean is too small by this factor at the 5% level. In small samples the rungs are
+# cautious, and it falls by CAUTION / rows, to the least. All three were fitted to simulated noise.
+HARMONIC, CAUTION, LEAST_HARMONIC = 1.2, 25.0, 0.95
 LUCK = 3.0  # standard deviations under chance
 SIGNIFICANT = 0.01  # below this p-value, χ² is checked by Chernoff's bound and all rungs are scored
 SETTLED = 1e-12  # further rungs would change a smaller p-value by no factor that matters
-MOST_SMOOTH_STATES = 2**14  # beside more, smooth rungs take much memory and find little
+MOST_SMOOTH_STATES = 2**12  # beside more, smooth rungs take much memory and find little
 FEWEST_SMOOTH_ROWS = 4.5  # effective ones; χ² says nothing of fewer
 ROWS_A_DEGREE = 5  # with fewer, Chernoff's exponent is biased upward as a score
 SIGNED_SHARE = 0.4  # of the information must be a trend's for the pair to have a sign
@@ -103,21 +107,33 @@ def judge_tables(
 
     A table whose φ² is not clearly above its floor is passed over, with a merit of −∞.
     """
+    ladders = Ladders(borrowed(ladders.layout), borrowed(ladders.terms), borrowed(ladders.grids))
+    places = borrowed(tables.x), borrowed(tables.y)
+    tables = Tables(
+        *places,
+        borrowed(tables.rows),
+        borrowed(tables.mass),
+        borrowed(tables.squares),
+        tables.starts,
+    )
+    most = 0
+    for column in columns.ravel():
+        most = max(most, ladders.layout[column, STATES])
+    found, sizes = borrowed(found), np.empty((2, most))
     for at in range(len(columns)):
         span, a, b = slice(tables.starts[at], tables.starts[at + 1]), columns[at, 0], columns[at, 1]
         height, width = ladders.layout[a, STATES], ladders.layout[b, STATES]
         sums = tables.rows[span], tables.mass[span], tables.squares[span]
         table, out = Contingency(tables.x[span], tables.y[span], *sums, height, width), found[at]
-        x_sizes = sum_by_state(table.x, table.rows, height)
-        y_sizes = sum_by_state(table.y, table.rows, width)
+        x_sizes, y_sizes = borrowed(sizes[0][:height]), borrowed(sizes[1][:width])
+        margins(table, table.rows, x_sizes, y_sizes)
         out[:] = 0.0
         out[PHI], spread = mean_square_contingency(table, x_sizes, y_sizes)
         out[MERIT], out[P_VALUE] = -np.inf, 1.0
         if out[PHI] - 2 * spread <= floors[at]:
             continue
         if sampled is not None:
-            x_sizes = sum_by_state(table.x, table.mass, height)
-            y_sizes = sum_by_state(table.y, table.mass, width)
+            margins(table, table.mass, x_sizes, y_sizes)
         mass = x_sizes.sum()
         x, y = _side(ladders, a, x_sizes, mass), _side(ladders, b, y_sizes, mass)
         _judge(table, x, y, mass, correction, sampled, out)
@@ -183,7 +199,8 @@ def _judge(
     if a.levels:
         trend = normal_trend(facing, a, b)
     if a.climbs and b.used > 1:
-        _offer_copula(out, trend, normal_variance(a) * normal_variance(b), mass, rows)
+        size = rows if sampled is None else design_of(facing, a, b, RUNG_TERMS[0])[0]
+        _offer_copula(out, trend, normal_variance(a) * normal_variance(b), mass, size)
         weights = WEIGHTS[int(b.climbs)].copy()
         if turned:
             weights[TABLE + 1], weights[TABLE + 2] = weights[TABLE + 2], weights[TABLE + 1]
@@ -197,16 +214,18 @@ def _judge(
             sure = evidence > 1 / SIGNIFICANT / 10 or figures[P_VALUE] < SIGNIFICANT
             if not (weights[rung] if tested else sure):
                 continue
-            grid = _on_grids(table, x, y, rung, sampled)
-            if len(grid.x) == len(plain.x) and len(plain.x) == len(table.x):  # nothing was merged
+            tailless = tested and not _has_tails(x if rung == TABLE + 1 else y)
+            grid = table if tailless else _on_grids(table, x, y, rung, sampled)
+            if tailless or len(grid.x) == len(plain.x) == len(table.x):  # it adds nothing
                 weights[TABLE] += weights[rung] if tested else 0.0
                 continue
             other = assess_whole(grid, expected, sampled)
             evidence += weights[rung] / other[P_VALUE] if tested else 0.0
             if other[CHANCE] > 0 and (other[P_VALUE] < SIGNIFICANT or not tested):
                 _offer(out, rung, other)
-        out[P_VALUE] = min(HARMONIC / (evidence + weights[TABLE] / figures[P_VALUE]), 1.0)
-        out[TABLE_WEIGHT] = weights[TABLE] / HARMONIC
+        factor = max(HARMONIC - CAUTION / rows, LEAST_HARMONIC)
+        out[P_VALUE] = min(factor / (evidence + weights[TABLE] / figures[P_VALUE]), 1.0)
+        out[TABLE_WEIGHT] = weights[TABLE] / factor
     out[TABLE_WEIGHT] *= figures[ROUGH]
 
     rung, nats = np.int64(out[RUNG]), max(out[RAW] * LN2, 0.0)
@@ -237,6 +256,11 @@ def _bins(side: Side, grid: int) -> np.ndarray:
         if bins[state] == bins[state - 1]:
             return bins
     return bins[:0]
+
+
+@inline_step
+def _has_tails(side: Side) -> bool:
+    return side.grids[TAILS, side.levels - 1] > side.grids[TAILS, 0]
 
 
 @inline_step
@@ -277,19 +301,21 @@ def _climb_smoothly(
     out: np.ndarray,
 ) -> float:
     """Σ weight / p-value of the smooth rungs. One that is the whole table hands on its weight."""
-    sums, means = term_sums(table, x, mass), np.empty((NORMAL - WAVES, table.width))
+    sums = term_sums(table, x, mass)
+    r = correlations(sums, y)
     p_values, sizes, excess = np.ones(COPULA), np.full(COPULA, mass), np.full(COPULA, -np.inf)
-    evidence = 0.0
+    uneven, evidence = np.ones(COPULA), 0.0
     for rung in range(COPULA):
         terms = RUNG_TERMS[rung]
-        dof = live_terms(x, terms[0], terms[1]) * live_terms(y, terms[2], terms[3])
+        k, m = live_terms(x, terms[0], terms[1]), live_terms(y, terms[2], terms[3])
+        dof = k * m
         if dof >= (x.used - 1) * (y.used - 1):
             weights[TABLE] += weights[rung]
         elif weights[rung]:
             if sampled is not None:
-                sizes[rung] = effective_rows(table, x, y, terms)
-            chi_square = max(sizes[rung] - 1, 0.0) * project(sums, y, terms, means)
-            p_values[rung] = gamma_tail(dof / 2, chi_square / 2)
+                sizes[rung], uneven[rung] = design_of(table, x, y, terms)
+            chi_square = pillai_chi_square(squared_norm(r, terms), sizes[rung], k, m)
+            p_values[rung] = gamma_tail(dof / 2 / uneven[rung], chi_square / 2 / uneven[rung])
             if p_values[rung] < SIGNIFICANT:
                 excess[rung] = chi_square - dof - LUCK * math.sqrt(2 * dof)
             else:
@@ -298,11 +324,14 @@ def _climb_smoothly(
         rung = excess.argmax()
         terms, rows, excess[rung] = RUNG_TERMS[rung], sizes[rung], -np.inf
         dof = live_terms(x, terms[0], terms[1]) * live_terms(y, terms[2], terms[3])
-        squares = project(sums, y, terms, means)
-        nats = tilted_nats(x, y, terms, means, squares)
-        evidence += weights[rung] / max(p_values[rung], gamma_tail(dof / 2, rows * nats))
+        squares = squared_norm(r, terms)
+        nats = tilted_nats(x, y, terms, fitted_means(sums, r, y, terms), squares)
+        bound = gamma_tail(dof / 2 / uneven[rung], rows * nats / uneven[rung])
+        evidence += weights[rung] / max(p_values[rung], bound)
         if rows < ROWS_A_DEGREE * dof:
             nats = min(nats, squares / 2)
         unit = rows * LN2
-        _keep_if_best(out, rung, nats / LN2, dof / 2 / unit, math.sqrt(dof / 2) / unit)
+        _keep_if_best(
+            out, rung, nats / LN2, dof / 2 / unit, math.sqrt(dof / 2 * uneven[rung]) / unit
+        )
     return evidence

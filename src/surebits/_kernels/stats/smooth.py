@@ -10,10 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from surebits._kernels.compiler import inline_step, routine, step
+from surebits._kernels.special.hypergeometric import LN2
 from surebits._kernels.stats.contingency import Contingency
 from surebits._kernels.stats.terms import GAP, NORMAL, TERMS, WAVES
 
 TILT_STEPS = 6
+_TAYLOR = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
 
 
 class Side(NamedTuple):
@@ -48,37 +50,102 @@ def live_terms(side: Side, first: int, stop: int) -> int:
     return min(stop - first - gaps, side.used_levels - 1) + gaps * (side.used > side.used_levels)
 
 
-@step
-def project(sums: np.ndarray, y: Side, terms: np.ndarray, means: np.ndarray) -> float:
-    """‖R‖² for ``terms``, which is x's first and stop and then y's. Also write ``means[term, state
-    of y]``: the mean of each of x's terms given y, as far as y's terms can follow it.
+@routine
+def correlations(sums: np.ndarray, y: Side) -> np.ndarray:
+    """R as float64[term of y, term of x], where any rung needs it. If y has no ladder, the first
+    row holds the root of the sum of squares over its indicators.
     """
+    found = np.zeros((NORMAL, TERMS))
+    for j in range(len(sums)):
+        if not y.climbs and y.shares[j]:
+            for term in range(TERMS):
+                found[0, term] += sums[j, term] ** 2 / y.shares[j]
+        for other in range(WAVES if y.climbs else 0):
+            for term in range(TERMS):
+                found[other, term] += sums[j, term] * y.terms[j, other]
+        for other in range(WAVES, NORMAL if y.climbs else 0):
+            found[other, 0] += sums[j, 0] * y.terms[j, other]
+    for term in range(0 if y.climbs else TERMS):
+        found[0, term] = math.sqrt(found[0, term])
+    return found
+
+
+@inline_step
+def squared_norm(r: np.ndarray, terms: np.ndarray) -> float:
+    """‖R‖² for ``terms``, which is x's first and stop and then y's."""
     squares = 0.0
-    for term in range(terms[0], terms[1]):
-        line = means[term - terms[0]]
-        for j in range(len(sums)):
-            line[j] = 0.0 if y.climbs or not y.shares[j] else sums[j, term] / y.shares[j]
-            squares += line[j] * sums[j, term]
-        for other in range(terms[2], terms[3] if y.climbs else 0):
-            correlation = 0.0
-            for j in range(len(sums)):
-                correlation += sums[j, term] * y.terms[j, other]
-            for j in range(len(sums)):
-                line[j] += correlation * y.terms[j, other]
-            squares += correlation**2
+    for other in range(terms[2], terms[3]):
+        for term in range(terms[0], terms[1]):
+            squares += r[other, term] ** 2
     return squares
 
 
+@step
+def pillai_chi_square(squares: float, rows: float, k: int, m: int) -> float:
+    """(n − 1)‖R‖² for k by m terms, stretched as Bartlett did for its bound of min(k, m)."""
+    bound, spare = min(k, m), rows - 1 - (k + m + 1) / 2
+    if spare < rows * 0.75:  # too few rows for the correction to hold
+        return max(rows - 1, 0.0) * squares
+    return -spare * bound * math.log1p(-min(squares / bound, 0.999))
+
+
 @routine
-def effective_rows(table: Contingency, x: Side, y: Side, terms: np.ndarray) -> float:
-    """The mass, over the typical weight Σw²/Σw of the rows that move these terms the most."""
+def fitted_means(sums: np.ndarray, r: np.ndarray, y: Side, terms: np.ndarray) -> np.ndarray:
+    """float64[term, state of y]: each of x's terms' mean given y, as far as y's terms follow it."""
+    means = np.zeros((terms[1] - terms[0], len(sums)))
+    for term in range(terms[0], terms[1]):
+        for j in range(len(sums)):
+            if not y.climbs and y.shares[j]:
+                means[term - terms[0], j] = sums[j, term] / y.shares[j]
+            for other in range(terms[2], terms[3] if y.climbs else 0):
+                means[term - terms[0], j] += r[other, term] * y.terms[j, other]
+    return means
+
+
+@routine
+def design_of(table: Contingency, x: Side, y: Side, terms: np.ndarray) -> tuple[float, float]:
+    """What sampling weights do to a rung's χ², by Rao and Scott's two corrections.
+
+    The effective rows are the mass over the typical weight Σw²/Σw of the rows that move these
+    terms the most. The second figure divides both χ² and its degrees of freedom.
+    """
     x_norms, y_norms = _norms(x, terms[0], terms[1]), _norms(y, terms[2], terms[3])
+    x_sums, y_sums = np.zeros((2, table.height)), np.zeros((2, table.width))
     mass = first = second = 0.0
     for cell in range(len(table.x)):
-        leverage = x_norms[table.x[cell]] * y_norms[table.y[cell]]
-        mass += table.mass[cell]
-        first, second = first + table.mass[cell] * leverage, second + table.squares[cell] * leverage
-    return mass * first / second if second > 0 else 0.0
+        i, j, own, squares = table.x[cell], table.y[cell], table.mass[cell], table.squares[cell]
+        x_sums[0, i] += own * y_norms[j]
+        x_sums[1, i] += squares * y_norms[j]
+        y_sums[0, j] += own * x_norms[i]
+        y_sums[1, j] += squares * x_norms[i]
+        leverage = x_norms[i] * y_norms[j]
+        mass, first, second = mass + own, first + own * leverage, second + squares * leverage
+    if not second > 0:
+        return 0.0, 1.0
+    uneven = _unevenness(x, terms[0], terms[1], x_sums) * _unevenness(y, terms[2], terms[3], y_sums)
+    return mass * first / second, uneven
+
+
+@step
+def _unevenness(side: Side, first: int, stop: int, sums: np.ndarray) -> float:
+    """k · tr(V²) / tr(V)², where V is the covariance that weights give a side's k terms."""
+    typical, trace, squares, mean = sums[1], 0.0, 0.0, 0.0
+    for state, share in enumerate(side.shares):
+        typical[state] = typical[state] / sums[0, state] if sums[0, state] > 0 else 0.0
+        if not side.climbs:
+            trace, mean = trace + typical[state] * (1 - share), mean + typical[state] * share
+            squares += typical[state] ** 2 * (1 - 2 * share)
+    for one in range(first, stop if side.climbs else 0):
+        for other in range(first, one + 1):
+            entry = 0.0
+            for state, share in enumerate(side.shares):
+                entry += share * typical[state] * side.terms[state, one] * side.terms[state, other]
+            trace, squares = (
+                trace + entry * (one == other),
+                squares + entry**2 * (1 + (one > other)),
+            )
+    count = live_terms(side, first, stop)
+    return min(max(count * (squares + mean**2) / trace**2, 1.0), count) if trace**2 > 0 else 1.0
 
 
 @routine
@@ -99,7 +166,7 @@ def tilted_nats(x: Side, y: Side, terms: np.ndarray, means: np.ndarray, squares:
     It is a lower bound on the information (Donsker and Varadhan), and Chernoff's exponent for the
     chance of so large an R. Unlike ‖R‖²/2, it allows for terms that a few rows dominate.
     """
-    c, top = np.zeros((len(x.shares), len(y.shares))), 0.0
+    c, sums, top = np.zeros((len(x.shares), len(y.shares))), np.empty((3, len(y.shares))), 0.0
     for i in range(len(c)):
         for term in range(terms[0], terms[1] if x.shares[i] else 0):
             for j in range(c.shape[1]):
@@ -108,18 +175,35 @@ def tilted_nats(x: Side, y: Side, terms: np.ndarray, means: np.ndarray, squares:
             top = max(top, c[i, j] if y.shares[j] else 0.0)
     tilt, best = math.log1p(top) / top, 0.0  # Bennett's, which is right if one rare cell is all
     for _ in range(TILT_STEPS):  # Newton's method
-        total = first = second = 0.0
+        sums[:] = 0.0
         for i in range(len(c)):
-            for j in range(c.shape[1]):
-                mass = x.shares[i] * y.shares[j] * math.exp(tilt * min(c[i, j] - top, 0.0))
-                total, first = total + mass, first + mass * c[i, j]
-                second += mass * c[i, j] ** 2
+            share, line = x.shares[i], c[i]
+            for j in range(len(line)):
+                mass = share * _exp(tilt * min(line[j] - top, 0.0))
+                sums[0, j] += mass
+                sums[1, j] += mass * line[j]
+                sums[2, j] += mass * line[j] ** 2
+        total = first = second = 0.0
+        for j, share in enumerate(y.shares):
+            total, first = total + share * sums[0, j], first + share * sums[1, j]
+            second += share * sums[2, j]
         best = max(best, tilt * (squares - top) - math.log(total))
         slope, curvature = squares - first / total, second / total - (first / total) ** 2
         if slope**2 <= 1e-3 * best * curvature or curvature <= 0:
             break
         tilt = min(max(tilt + slope / curvature, tilt / 2), tilt * 2)
     return best
+
+
+@inline_step
+def _exp(power: float) -> float:
+    """e to a power of at most 0, to about 13 digits, in a form that vectorises."""
+    power = max(power, -700.0)
+    twos = np.floor(power * (1 / LN2) + 0.5)
+    rest, series = power - twos * LN2, 0.0
+    for coefficient in _TAYLOR:
+        series = series * rest + coefficient
+    return series * np.int64((np.int64(np.int32(twos)) + 1023) << 52).view(np.float64)
 
 
 @routine

@@ -50,14 +50,14 @@ def fill_ladders(ladders: Ladders, masses: np.ndarray, rows: float) -> None:
             rise = _density(below) - _density(below + share)
             terms[start + state, NORMAL] = rise / share if share > 1e-12 else 0.0
             below += share
-        _fill_grids(ranks, rows * present, grids[:, span])
+        _fill_grids(ranks, shares / present, rows * present, grids[:, span])
         if layout[column, CLIMBS]:
             basis = np.zeros((NORMAL - WAVES + 1, levels))
             _fill_terms(shares, ranks, basis, terms[span])
 
 
 @step
-def _fill_grids(ranks: np.ndarray, rows: float, grids: np.ndarray) -> None:
+def _fill_grids(ranks: np.ndarray, shares: np.ndarray, rows: float, grids: np.ndarray) -> None:
     for state in range(grids.shape[1]):
         rank = ranks[state] if state < len(ranks) else 2.0
         for grid in range(PLAIN):
@@ -66,8 +66,9 @@ def _fill_grids(ranks: np.ndarray, rows: float, grids: np.ndarray) -> None:
         grids[OUTER, state] = (rank > 0.25) + (rank > 0.75) + (rank > 1)
         grids[TAILS, state] = rank > 1
         for share in TAIL_SHARES:
-            if share * rows >= TAIL_ROWS:
-                grids[TAILS, state] += (rank > share) + (rank > 1 - share)
+            if share * rows >= TAIL_ROWS:  # a state is in a tail if three quarters of it are
+                reach = shares[state] / 4
+                grids[TAILS, state] += (rank + reach > share) + (rank - reach >= 1 - share)
 
 
 @step
