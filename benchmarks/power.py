@@ -1,7 +1,7 @@
 """How often a weak dependence is found at the 5% level, and how often one that is not there.
 
-``python -m benchmarks.power [power] [alarms] [alone] [SEED]``. The peer is the distance correlation, by
-its χ² test (Shen, Panda and Vogelstein 2022) on the same samples.
+``python -m benchmarks.power [power] [alarms] [alone] [SEED]``. The peer is the distance
+correlation, by the χ² test of its unbiased estimate, on the same samples.
 """
 
 import sys

@@ -1,21 +1,19 @@
 """A date or time read by its hour, weekday, day of the month or month."""
 
 from dataclasses import dataclass
-from math import prod
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
 
 from surebits._kernels.coding import calendar
-from surebits._kernels.coding.calendar import CYCLES, NO_DATE
+from surebits._kernels.coding.calendar import CYCLE_DAYS
 from surebits._kernels.compiler import readonly
 from surebits.io.columns import Column
 from surebits.schema.coders import Coder
 from surebits.schema.values import Values, floats_of
 
-CALENDAR_KEYS = np.arange(NO_DATE)
-
-# In the order of a key's digits. The names do not follow the locale, so that results do not.
+# In the kernel's order. The names do not follow the locale, so that results do not.
 UNITS = {
     "month": ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"],
     "day of the month": [str(day) for day in range(1, 32)],
@@ -32,15 +30,25 @@ def holds_dates(column: Column) -> bool:
     return bool(pa.types.is_timestamp(kind) or pa.types.is_date(kind))
 
 
-def calendar_keys(column: Column) -> np.ndarray:
-    """Each row's place in the calendar, by the clock of its time zone if it has one."""
+def calendar_states(column: Column) -> np.ndarray:
+    """uint8[unit, row], by the clock of the column's time zone if it has one."""
     if not isinstance(column, np.ndarray):
         kind = getattr(column.type, "value_type", column.type)
         if getattr(kind, "tz", None) not in (None, "UTC"):
             from pyarrow.compute import local_timestamp
 
             column = local_timestamp(column.cast(kind))
-    return calendar.calendar_keys(readonly(floats_of(column)))
+    states = np.empty((len(UNITS), len(column)), np.uint8)
+    calendar.calendar_states(readonly(floats_of(column)), _cycle(), states)
+    return states
+
+
+@cache
+def _cycle() -> np.ndarray:
+    """uint8[day, (month, day of the month, weekday)], from Thursday 1 January 1970 on."""
+    firsts = np.arange(400 * 12 + 1).astype("M8[M]").astype("M8[D]").view(np.int64)
+    days, months = np.arange(CYCLE_DAYS), np.arange(400 * 12).repeat(np.diff(firsts))
+    return np.column_stack([months % 12, days - firsts[months], (days + 3) % 7]).astype(np.uint8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,11 +70,7 @@ class Calendar(Coder):
         return UNITS[self.unit]
 
     def states_of(self, values: Values) -> np.ndarray:
-        """The state of each of some `calendar_keys`."""
-        step = prod(CYCLES[list(UNITS).index(self.unit) + 1 :])
-        return np.where(values < NO_DATE, values // step % self.levels, self.levels).astype(
-            np.uint8
-        )
+        return self.encode(values)
 
     def encode(self, column: Column) -> np.ndarray:
-        return self.states_of(calendar_keys(column))
+        return calendar_states(column)[list(UNITS).index(self.unit)]

@@ -1,5 +1,6 @@
 """The one place that says how a column may be read."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -118,13 +119,12 @@ def _pooled(name: str, exact: Tally, rare: np.ndarray) -> Reading:
     return Reading(name, coder, regroup(exact.cells, groups, coder.states))
 
 
-def _calendar(name: str, keys: Tally) -> tuple[Reading, ...]:
+def _calendar(name: str, units: Mapping[str, Tally]) -> tuple[Reading, ...]:
     """The units of the calendar in which the dates differ."""
     found = []
-    for unit in UNITS:
-        coder = Calendar(unit, keys.has_missing)
-        states = coder.states_of(keys.values)
-        if len(states) and states.min() < states.max():
-            cells = regroup(keys.cells, np.append(states, coder.levels), coder.states)
+    for unit, (states, _, cells) in units.items():
+        coder = Calendar(unit, bool(len(UNITS[unit]) in states))
+        if len(states) - coder.has_missing > 1:
+            cells = regroup(cells, states, coder.states)
             found.append(Reading(name, coder, cells, True, np.arange(coder.states, dtype=np.int32)))
     return tuple(found)

@@ -4,13 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surebits._kernels.coding.calendar import NO_DATE
 from surebits._kernels.coding.quantiles import all_whole
 from surebits._kernels.compiler import readonly
-from surebits.counting.codes import Codes
 from surebits.counting.weights import RowWeights
 from surebits.io.columns import Column, holds_text, plain_values, with_gaps_inline
-from surebits.schema.calendar import CALENDAR_KEYS, calendar_keys, holds_dates
+from surebits.schema.calendar import UNITS, calendar_states, holds_dates
 from surebits.schema.encoding import Encoded, TooManyValuesError, encode
 from surebits.schema.sketches import HashSample, Histogram, Sampled
 from surebits.schema.tally import Tally, combine, is_due, tally, tally_whole_numbers
@@ -32,7 +30,7 @@ class Profile(NamedTuple):
     buckets: Tally | None
     sampled: Sampled | None
     dtype: np.dtype | None  # of the values, unless they are text
-    calendar: Tally | None  # of the `calendar_keys`, if they are dates
+    calendar: dict[str, Tally]  # of the states of each unit, if they are dates
 
     @property
     def line(self) -> Tally:
@@ -59,7 +57,7 @@ class Summary:
         self.name, self.categorical = name, categorical
         self.unlimited = unlimited  # whether categories stay exact however many there are
         self.dtype: np.dtype | None = None
-        self.calendar: list[Tally] = []
+        self.calendar: dict[str, Summary] = {}
         self.rows = 0.0
         self.kinds: set[str] = set()
         self.kind = "text"  # what the values so far are
@@ -79,8 +77,8 @@ class Summary:
     ) -> Encoded | None:
         """Count a batch by classes that are numbered from 0, and return its codes if it can."""
         if holds_dates(column) and not self.categorical:
-            keys = Encoded(Codes(calendar_keys(column), NO_DATE + 1), CALENDAR_KEYS)
-            self._add_calendar([tally(keys, classes, row_weights)])
+            for unit, states in zip(UNITS, calendar_states(column), strict=True):
+                self._unit(unit).add(states, classes, row_weights, keep_codes=False)
         column = with_gaps_inline(column)
         if isinstance(column, np.ndarray) and column.dtype.kind in "Mm":
             self._meet(set(), column.dtype)
@@ -114,7 +112,8 @@ class Summary:
         """Count another summary's rows."""
         self.rows += other.rows
         self._meet(other.kinds, other.dtype)
-        self._add_calendar(other.calendar)
+        for unit, summary in other.calendar.items():
+            self._unit(unit).merge(summary)
         if other.exact is not None:
             for part in other.exact:
                 self._add_tally(part)
@@ -156,7 +155,7 @@ class Summary:
             self.histogram.total() if self.histogram else None,
             self.sample.total() if self.sample else None,
             self.dtype,
-            combine(self.calendar) if self.calendar else None,
+            {unit: summary.profile().line for unit, summary in self.calendar.items()},
         )
 
     def _meet(self, kinds: set[str], dtype: np.dtype | None = None) -> None:
@@ -165,10 +164,8 @@ class Summary:
         if dtype is not None and dtype != self.dtype:
             self.dtype = dtype if self.dtype is None else finest(self.dtype, dtype)
 
-    def _add_calendar(self, parts: list[Tally]) -> None:
-        self.calendar += parts
-        if parts and is_due(self.calendar):
-            self.calendar = [combine(self.calendar)]
+    def _unit(self, unit: str) -> "Summary":
+        return self.calendar.setdefault(unit, Summary(unit, categorical=True))
 
     def _may_be_categories(self) -> bool:
         return self.categorical or self.kind in ("text", "whole")

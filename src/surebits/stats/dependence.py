@@ -24,7 +24,7 @@ Count = Callable[[np.ndarray, Use], None]
 
 SURE = 2e-4  # the p-value that an alternative needs, so that among many columns none wins by luck
 CLEARLY_MORE = 0.1  # of the main score. Bins blur an order a little, which is no sign of codes
-ALTERNATIVES_WEIGHT = 0.1  # in the p-value, shared among those tried
+ALTERNATIVES_WEIGHT = 0.1  # in the p-value, shared among a column's alternatives
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,7 +152,7 @@ def _try_alternatives(
     finer = (main[:, RUNG] > COPULA) & (main[:, P_VALUE] <= SURE)
     finer[of[found[:, P_VALUE] <= SURE]] = True
     both = np.flatnonzero(finer & (codes[pairs] >= 0).all(axis=1))
-    weights = ALTERNATIVES_WEIGHT / np.bincount(of)
+    rivals = np.append((others >= 0).sum(axis=1)[pairs[of, side]], np.ones(len(both)))
     found = np.vstack([found, judge_rivals(both, codes[pairs[both]])])
     of, tried = np.append(of, both), np.vstack([tried, codes[pairs[both]]])
 
@@ -160,7 +160,9 @@ def _try_alternatives(
     winners = np.flatnonzero((found[:, P_VALUE] <= SURE) & (found[:, MERIT] > needed))
     winners = winners[np.argsort(-found[winners, MERIT], kind="stable")]
     won, best = np.unique(of[winners], return_index=True)
-    found, tried = found[winners[best]], tried[winners[best]]
+    found, tried, rivals = found[winners[best]], tried[winners[best]], rivals[winners[best]]
     with np.errstate(divide="ignore", over="ignore"):
-        found[:, P_VALUE] = 1 / (1 / main[won, P_VALUE] + weights[won] / found[:, P_VALUE])
+        found[:, P_VALUE] = 1 / (
+            1 / main[won, P_VALUE] + ALTERNATIVES_WEIGHT / rivals / found[:, P_VALUE]
+        )
     findings[rivalled[won]], used[rivalled[won]] = found, tried

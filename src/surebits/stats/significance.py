@@ -17,7 +17,6 @@ from surebits.support.threads import thread_map
 
 FALSE_ALARMS = 0.05  # the chance that any of a result's rows is called informative in error
 LEAST_REFINED = 1e-5  # so few draws say nothing of smaller p-values
-MOST_REFINED = 0.15  # the approximation is never so far off that a larger one is under 0.05
 ROUNDS = (256, 768, 3072)  # of draws, until enough of them reach the information observed
 ENOUGH_HITS = 100
 MAX_ROWS_DRAWN = 1000  # in each table, which holds a refinement to some 10 ms
@@ -43,8 +42,11 @@ def p_value(cells: Cells, information: Information, strata: Strata | None = None
 
 
 def in_doubt(approximate: Any, weight: Any) -> Any:
-    """Whether draws could change a verdict. ``weight`` is the table's in it, or 0 if not rough."""
-    return (approximate > LEAST_REFINED) & (approximate < MOST_REFINED * weight)
+    """Whether to refine a table's p-value, given its weight in the pair's, or 0 if it is not rough.
+
+    One of little weight matters only where it is small.
+    """
+    return (approximate > LEAST_REFINED) & (approximate <= weight**2)
 
 
 def refined(approximate: float, cells: Cells, strata: Strata | None = None) -> float:

@@ -2,25 +2,25 @@
 
 import numpy as np
 
-from surebits._kernels.compiler import kernel
+from surebits._kernels.compiler import inplace_kernel
 
-CYCLES = (12, 31, 7, 24)  # the digits of a key: month, day of the month, weekday and hour
-NO_DATE = 12 * 31 * 7 * 24
+CYCLE_DAYS = 146_097  # in 400 years, after which dates and weekdays repeat
+UNIT_STATES = (12, 31, 7, 24)
 
 
-@kernel
-def calendar_keys(seconds: np.ndarray) -> np.ndarray:
-    """A key for each count of seconds since 1970, in the Gregorian calendar; NaN gets NO_DATE."""
-    keys = np.empty(len(seconds), np.uint16)
+@inplace_kernel
+def calendar_states(seconds: np.ndarray, dates: np.ndarray, states: np.ndarray) -> None:
+    """Write ``states[(month, day, weekday, hour), row]``, from 0, with NaN after the last.
+
+    ``dates[day of the cycle]`` holds the first three, from 1 January 1970 on.
+    """
     for row, second in enumerate(seconds):
-        hours = np.int64(np.floor(second / 3600)) if second == second else 0
-        days = hours // 24
-        # Years start on 1 March here, so that a leap day is the last. They repeat every 400.
-        day = np.uint32((days + 719_468) % 146_097)
-        year = (day - day // 1460 + day // 36_524 - day // 146_096) // 365
-        day -= 365 * year + year // 4 - year // 100
-        month = (5 * day + 2) // 153
-        day -= (153 * month + 2) // 5
-        key = (((month + 2) % 12 * 31 + day) * 7 + (days + 3) % 7) * 24 + hours % 24
-        keys[row] = key if second == second else NO_DATE
-    return keys
+        if second == second:
+            hours = np.int64(np.floor(second / 3600))
+            day = np.uint64(hours // 24 % CYCLE_DAYS)
+            for unit in range(3):
+                states[unit, row] = dates[day, unit]
+            states[3, row] = hours % 24
+        else:
+            for unit in range(4):
+                states[unit, row] = UNIT_STATES[unit]

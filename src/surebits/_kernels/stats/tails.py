@@ -59,11 +59,8 @@ def smooth_tail(nats: float, null: Null) -> float:
     scale = skew / (2 * variance)
     shape = variance / scale**2
     # A few large jumps put weight on the value observed itself, which a smooth law would halve.
-    # That is allowed for in full from one standard deviation above the mean, where it matters.
-    excess = (nats - mean) / scale
-    allowance = min(max(excess / math.sqrt(shape), 0.0), 1.0) / (1 + shape / 4)
-    allowance = min(allowance, max(excess, 0.0)) if null.emptiest < SPARSE_BELOW else 0.0
-    return gamma_tail(shape, shape + excess - allowance)
+    allowance = 1 / (1 + shape / 4) if null.emptiest < SPARSE_BELOW else 0.0
+    return gamma_tail(shape, shape + (nats - mean) / scale - allowance)
 
 
 @kernel
