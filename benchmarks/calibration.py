@@ -75,6 +75,8 @@ if __name__ == "__main__":
     for seed, (name, design) in enumerate(DESIGNS.items()):
         rng = np.random.default_rng(seed)
         samples = (draw(rng, *design) for _ in range(tables))
-        found = np.array([(sb.independence_test(**s).p_value, g_test(**s)) for s in samples])
+        found = np.array(
+            [(sb.independence_test(**s, categorical=True).p_value, g_test(**s)) for s in samples]
+        )
         rates = [f"{rate:.2%}" for level in LEVELS for rate in (found <= level).mean(axis=0)]
         print(f"| {name} | {design[0]:,} |", " | ".join(rates), "|", flush=True)
