@@ -2,9 +2,9 @@
 
 from surebits.network.fit import fit
 from surebits.network.graph import Graph
-from surebits.network.miic import miic
+from surebits.network.learn.miic import miic
+from surebits.network.learn.scores import score
+from surebits.network.learn.search import search
 from surebits.network.model import Network, read
-from surebits.network.scores import score
-from surebits.network.search import search
 
 __all__ = ["Graph", "Network", "fit", "miic", "read", "score", "search"]

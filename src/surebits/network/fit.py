@@ -11,8 +11,8 @@ from surebits.counting.codes import Codes
 from surebits.counting.weights import RowWeights
 from surebits.io.columns import as_column
 from surebits.io.options import ReadOptions
-from surebits.network.data import node_readings
 from surebits.network.graph import Graph, reading
+from surebits.network.learn.data import node_readings
 from surebits.network.model import Network
 from surebits.network.states import label, listed_states
 from surebits.network.structure import parents_of

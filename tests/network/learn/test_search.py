@@ -16,9 +16,10 @@ import surebits as sb
 from benchmarks.networks import sample
 from surebits import example
 from surebits._kernels.network import parents as parents_kernel
-from surebits.network import Graph, annealing, score, search
-from surebits.network.data import read_data
-from surebits.network.scores import SCORES
+from surebits.network import Graph, score, search
+from surebits.network.learn import annealing
+from surebits.network.learn.data import read_data
+from surebits.network.learn.scores import SCORES
 
 
 def subsets(items):

@@ -13,8 +13,8 @@ import surebits as sb
 from surebits._kernels.network.miic import FINALISTS
 from surebits._kernels.network.scores import Kind
 from surebits.network import Graph, miic
-from surebits.network.data import read_data
-from surebits.network.miic import _junctions, _peel, _weigh_pairs
+from surebits.network.learn.data import read_data
+from surebits.network.learn.miic import _junctions, _peel, _weigh_pairs
 
 
 def simulate(parents, rows=5000, seed=0):

@@ -11,7 +11,7 @@ from surebits._kernels.network.scores import Kind
 from surebits._kernels.special.regret import log2_regret
 from surebits.counting.families import fold_rows
 from surebits.counting.weights import UNWEIGHTED, RowWeights
-from surebits.network.data import Data
+from surebits.network.learn.data import Data
 
 
 def naive_score(columns, counts, child, parents, kind, prior):

@@ -5,8 +5,8 @@ from typing import Any, Unpack
 
 from surebits._kernels.network.scores import Kind
 from surebits.io.options import ReadOptions
-from surebits.network.data import read_data
 from surebits.network.graph import Graph, reading
+from surebits.network.learn.data import read_data
 from surebits.network.structure import parents_of
 from surebits.schema.binning import BinCount
 from surebits.support.messages import check_amount, check_choice

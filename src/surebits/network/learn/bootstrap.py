@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from surebits.network.constraints import Constraints
-from surebits.network.data import Data
 from surebits.network.graph import Graph
-from surebits.network.strength import strengths
+from surebits.network.learn.data import Data
+from surebits.network.learn.strength import strengths
 from surebits.network.structure import Pair, both_ways
 from surebits.support.messages import check_whole
 from surebits.support.progress import progress

@@ -19,12 +19,12 @@ from surebits._kernels.network.miic import (
 )
 from surebits._kernels.network.scores import Kind
 from surebits.io.options import ReadOptions
-from surebits.network.bootstrap import learned_graph
 from surebits.network.constraints import Constraints, read_constraints
-from surebits.network.data import Data, read_data
 from surebits.network.graph import Graph
-from surebits.network.orientation import Junction, orient
-from surebits.network.strength import link_doubt
+from surebits.network.learn.bootstrap import learned_graph
+from surebits.network.learn.data import Data, read_data
+from surebits.network.learn.orientation import Junction, orient
+from surebits.network.learn.strength import link_doubt
 from surebits.schema.binning import BinCount
 from surebits.stats.guard import is_sparse
 from surebits.stats.information import TIE

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from surebits.counting.families import Folded
-from surebits.network.data import Data
+from surebits.network.learn.data import Data
 from surebits.network.structure import Pair, both_ways, parents_of
 from surebits.stats.guard import doubt
 from surebits.stats.information import assess

@@ -16,13 +16,13 @@ from surebits._kernels.network.scores import Kind
 from surebits.counting.families import fold_rows
 from surebits.counting.weights import UNWEIGHTED
 from surebits.io.options import ReadOptions
-from surebits.network.annealing import Dag, anneal
-from surebits.network.bootstrap import learned_graph
 from surebits.network.constraints import Constraints, read_constraints
-from surebits.network.data import Data, read_data
 from surebits.network.graph import Graph
-from surebits.network.scores import read_score
-from surebits.network.strength import link_doubt
+from surebits.network.learn.annealing import Dag, anneal
+from surebits.network.learn.bootstrap import learned_graph
+from surebits.network.learn.data import Data, read_data
+from surebits.network.learn.scores import read_score
+from surebits.network.learn.strength import link_doubt
 from surebits.schema.binning import BinCount
 from surebits.stats.guard import is_sparse
 from surebits.stats.information import TIE, margin_entropy

@@ -1,0 +1,1 @@
+"""The learners, which find a graph from data."""
