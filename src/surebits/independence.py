@@ -45,6 +45,8 @@ def independence_test(
     y: Any,
     *,
     given: Any = None,
+    grouped_by: Any = None,
+    ordered_by: Any = None,
     bins: BinCount | None = "auto",
     categorical: Any = (),
     numeric: Any = (),
@@ -60,7 +62,8 @@ def independence_test(
     least as many bits if `y` were shuffled: exact for a 2 × 2 table, and otherwise from the
     cumulants of that law, with seeded draws where these are too rough.
     `permutations` asks for `(1 + hits) / (1 + permutations)` from shuffles, seeded by `seed`, of
-    the table of plain bins; it needs whole counts and no sampling weights. The rest is as in
+    the table of plain bins; it needs whole counts and no sampling weights. `grouped_by` and
+    `ordered_by` hold each row's group and time, as in `rank_columns`. The rest is as in
     `mutual_information`.
 
     >>> test = independence_test([0, 0, 0, 1, 1, 1], list("aaabbb"))
@@ -69,6 +72,7 @@ def independence_test(
     """
     seed = check_whole("seed", seed, 0)
     arguments = Arguments.of({"x": x, "y": y}, given, bins, categorical, numeric, counts, weights)
+    arguments = arguments.related_by(grouped_by=grouped_by, ordered_by=ordered_by)
     raw, chance, score, p_value, rows, notes = measure(arguments, "chance", permutations, seed)
     if raw > 0 and score == 0 and p_value == 1:
         notes += ("Every shuffle gives this much information, so the test can find nothing.",)

@@ -11,8 +11,10 @@ from surebits.counting.strata import count_within
 from surebits.schema.binning import BinCount
 from surebits.schema.fields import Reading
 from surebits.stats.dependence import judge_pairs, one_by_one, readings_of
+from surebits.stats.doubts import notice
 from surebits.stats.information import assess, check_correction
-from surebits.stats.significance import p_value, permutation_p_value
+from surebits.stats.related import RelatedRows
+from surebits.stats.significance import FALSE_ALARMS, p_value, permutation_p_value
 from surebits.table.arguments import Arguments
 from surebits.table.table import read_table
 
@@ -111,8 +113,16 @@ def measure(
     def crosstab(*pair: Reading) -> Cells:
         return count_cells(table[pair[0]], table[pair[1]], table.row_weights)
 
+    related = RelatedRows.of(survey, readings, table)
+    if related and permutations is not None:
+        raise ValueError("Permutations cannot allow for groups or time; leave permutations out.")
     found = judge_pairs(
-        fields, np.array([[0, 1]]), one_by_one(readings, crosstab), correction, True
+        fields,
+        np.array([[0, 1]]),
+        one_by_one(readings, crosstab),
+        correction,
+        True,
+        related.revise if related else None,
     )
     figures, read = (
         found.findings[0, : P_VALUE + 1].tolist(),
@@ -136,4 +146,6 @@ def measure(
         if words != "categories" or (field.identifier and field.order)
     ]
     raw, chance, score, p = figures
+    claims = {"x": found.readings(0)} if p <= FALSE_ALARMS and not given else {}
+    notes += notice(survey, fields[1], claims, crosstab, FALSE_ALARMS).notes(claims)
     return Measured(raw, chance, score, p, survey.rows, tuple(notes))

@@ -79,11 +79,13 @@ class InformationSelector(SelectorMixin, _OnAnyColumns):
         self.k, self.method, self.bins, self.categorical = k, method, bins, categorical
         self.numeric = numeric
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Pick the columns."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Pick the columns. ``groups`` says which rows belong together, as ``grouped_by`` does."""
         source, y = MemorySource(self._checked(X, reset=True)), self._labels(y)
         counts = _counts(sample_weight)
-        self.selection_ = select_columns(source, y, counts=counts, **self.get_params())
+        self.selection_ = select_columns(
+            source, y, counts=counts, grouped_by=groups, **self.get_params()
+        )
         picked = set(self.selection_.names)
         self.support_ = np.array([name in picked for name in source.names])
         return self

@@ -96,9 +96,10 @@ def test_a_matrix_has_numbered_columns(dtype):
 
 def test_counts_are_repeated_rows_and_weights_have_no_scale(customers):
     counts = np.random.default_rng(0).integers(0, 4, len(customers))
-    repeated = customers.loc[customers.index.repeat(counts)]
+    repeated = customers.loc[customers.index.repeat(counts)].sample(frac=1, random_state=0)
     assert_same(
-        sb.rank_columns(customers, "churned", counts=counts), sb.rank_columns(repeated, "churned")
+        sb.rank_columns(customers, "churned", counts=counts),
+        sb.rank_columns(repeated, "churned", counts=np.ones(len(repeated))),  # so, not copies
     )
     weighed = sb.rank_columns(customers, "churned", weights=counts)
     assert_same(

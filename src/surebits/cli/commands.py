@@ -17,6 +17,8 @@ from surebits.cli.options import (
     Count,
     Fdr,
     Files,
+    GroupedBy,
+    OrderedBy,
     Output,
     Reading,
     Target,
@@ -48,12 +50,21 @@ def rank(
     correction: Correction = "chance",
     alpha: Alpha = None,
     fdr: Fdr = False,
+    grouped_by: GroupedBy = None,
+    ordered_by: OrderedBy = None,
     bins: Bins = None,
     reading: Reading = PLAIN_READING,
     output: Output = PLAIN_OUTPUT,
 ) -> None:
     """Rank columns by what they tell about a target, beyond chance."""
-    options = reading.keywords(correction=correction, alpha=alpha, fdr=fdr, bins=bins)
+    options = reading.keywords(
+        correction=correction,
+        alpha=alpha,
+        fdr=fdr,
+        bins=bins,
+        grouped_by=grouped_by,
+        ordered_by=ordered_by,
+    )
     run(lambda: sb.rank_columns(files, _one_or_more(target), **options), files, output)
 
 
@@ -65,6 +76,8 @@ def select(
     target: Target,
     k: Annotated[Count, Parameter(alias="-k")] = None,
     method: Literal["cmim", "jmi", "mrmr"] = "cmim",
+    grouped_by: GroupedBy = None,
+    ordered_by: OrderedBy = None,
     bins: Bins = None,
     reading: Reading = PLAIN_READING,
     output: Output = PLAIN_OUTPUT,
@@ -75,7 +88,9 @@ def select(
         k: How many to pick; by default, all that add more than chance.
         method: How a column is weighed against the earlier picks.
     """
-    options = reading.keywords(k=k, method=method, bins=bins)
+    options = reading.keywords(
+        k=k, method=method, bins=bins, grouped_by=grouped_by, ordered_by=ordered_by
+    )
     run(lambda: sb.select_columns(files, _one_or_more(target), **options), files, output)
 
 

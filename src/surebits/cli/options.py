@@ -46,6 +46,10 @@ Alpha = Annotated[
 ]
 Fdr = Annotated[_Flag, Parameter(help="Let alpha be the share of findings that are false instead.")]
 _Column = Annotated[str | None, Parameter(metavar="COLUMN")]
+GroupedBy = Annotated[
+    _Column, Parameter(help="Says which rows belong together, such as a customer's.")
+]
+OrderedBy = Annotated[_Column, Parameter(help="Says when each row happened.")]
 
 
 @Parameter(name="*", group=Group("Reading the table", sort_key=2))

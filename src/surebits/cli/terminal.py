@@ -13,6 +13,7 @@ from surebits.support.progress import quiet
 
 _STYLES = {
     r"\A(.+\n)+": "bold",  # the title
+    r"(?m)(?<=  )doubtful$": "yellow",
     r"(?m)^.*  (noise|identifier|constant)$": "dim",
     r"(?m)(?<=  )gives the target away$": "yellow",
     r"[█-▏]+": "blue",

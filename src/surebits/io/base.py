@@ -72,15 +72,15 @@ class Source(ABC):
         workers = len(first)
         with progress("Counting", 1.0) as advance:
 
-            def count(mine: Iterator[Part]) -> C:
+            def count(mine: Iterator[tuple[int, Part]]) -> C:
                 counter = start()
-                for part in mine:
-                    counter.add(part.load())
+                for number, part in mine:
+                    add_part(counter, part.load(), number)
                     advance(part.share)
                 return counter
 
             queue = chain((first.pop(0) for _ in range(workers)), parts)
-            return reduce(merged, share_out(queue, count, workers))
+            return reduce(merged, share_out(enumerate(queue), count, workers))
 
 
 def without_saved_index(names: Iterable[str]) -> list[str]:
@@ -88,6 +88,14 @@ def without_saved_index(names: Iterable[str]) -> list[str]:
     return [
         name for name in names if not name.startswith(("__index_level_", "__null_dask_index__"))
     ]
+
+
+def add_part(counter: Counter, batch: Batch, number: int) -> None:
+    """Add a batch of the part with this number. A counter that wants it has `add_numbered`."""
+    if hasattr(counter, "add_numbered"):
+        counter.add_numbered(batch, number)
+    else:
+        counter.add(batch)
 
 
 def merged(first: C, second: C) -> C:

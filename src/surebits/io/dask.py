@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial, reduce
 from typing import Any
 
-from surebits.io.base import Batch, C, Part, Source, merged
+from surebits.io.base import Batch, C, Part, Source, add_part, merged
 from surebits.io.memory import MemorySource
 from surebits.support.threads import threads
 
@@ -31,7 +31,7 @@ class DaskSource(Source):
         from dask import compute, delayed
 
         begin = delayed(start, traverse=False)  # sent to each worker once
-        counts = [delayed(_count)(begin, part) for part in self._partitions(columns)]
+        counts = [delayed(_count)(begin, *part) for part in enumerate(self._partitions(columns))]
         while len(counts) > FAN_IN:
             groups = (counts[at : at + FAN_IN] for at in range(0, len(counts), FAN_IN))
             counts = [delayed(_merge)(begin, *group) for group in groups]
@@ -51,10 +51,10 @@ def _fetch(partition: Any) -> Batch:
 
 
 @threads(1)  # Dask gives each core a task
-def _count(start: Callable[[], C], frame: Any) -> C:
+def _count(start: Callable[[], C], number: int, frame: Any) -> C:
     counter = start()
     if len(frame):
-        counter.add(_batch(frame))
+        add_part(counter, _batch(frame), number)
     return counter
 
 

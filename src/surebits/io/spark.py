@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from surebits.io.base import Batch, C, Part, Source, merged
+from surebits.io.base import Batch, C, Part, Source, add_part, merged
 from surebits.io.files.streams import check_names
 from surebits.io.lazy import LazyBatch
 from surebits.io.streamed import large_tables
@@ -64,10 +64,12 @@ def _count(
     lists: frozenset[str],
     batches: Iterator[pa.RecordBatch],
 ) -> Iterator[pa.RecordBatch]:
-    counter = start()
+    from pyspark import TaskContext
+
+    counter, task = start(), TaskContext.get()
     with threads(1):  # Spark gives each core a task
         for table in large_tables(batches):
-            counter.add(_batch(columns, lists, table))
+            add_part(counter, _batch(columns, lists, table), task.partitionId() if task else 0)
     yield _row(pickle.dumps(counter))
 
 

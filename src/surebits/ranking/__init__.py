@@ -22,6 +22,8 @@ def rank_columns(
     data: Any,
     target: Any,
     *,
+    grouped_by: Any = None,
+    ordered_by: Any = None,
     correction: str = "chance",
     alpha: float = FALSE_ALARMS,
     fdr: bool = False,
@@ -37,6 +39,9 @@ def rank_columns(
     - ``data``: a path or paths, a data frame, a dict of columns or a 2-D array.
     - ``target``, ``counts`` (frequencies) and ``weights`` (sampling weights): a column's name,
       or an array. Several names, or a table, make a target of those columns taken together.
+    - ``grouped_by``, ``ordered_by``: a column's name, or an array, that says which rows belong
+      together, such as a customer's, and when each happened. Without them, a column whose
+      evidence may come only from rows that run or repeat is ``doubtful``.
     - ``correction``: ``"chance"`` subtracts the information that shuffling the target would give
       on average. The others are ``"nml"``, ``"bic"`` and ``"none"``.
     - ``alpha``: the chance that any column is called informative in error; or with ``fdr``, the
@@ -63,6 +68,8 @@ def rank_columns(
         numeric=numeric,
         counts=counts,
         weights=weights,
+        grouped_by=grouped_by,
+        ordered_by=ordered_by,
         **options,
     )
     scores = score_columns(survey := scan(dataset), correction, alpha, fdr)

@@ -24,4 +24,4 @@ def notes_on(scores: Scores, names: Iterable[str]) -> tuple[str, ...]:
             f"The row numbers in {listed(ordered)} follow the target. "
             "That shows only that the rows were sorted."
         )
-    return tuple(notes)
+    return (*notes, *scores.doubts.notes(verdicts))

@@ -11,7 +11,9 @@ from surebits.counting.cells import Cells
 from surebits.schema.coders import Bins
 from surebits.schema.fields import Field, Reading
 from surebits.stats.dependence import SURE, Dependences, judge_pairs, one_by_one, readings_of
+from surebits.stats.doubts import Doubts, notice
 from surebits.stats.information import as_correlation, assess, margin_entropy
+from surebits.stats.related import RelatedRows
 from surebits.stats.significance import FALSE_ALARMS, allowing_for_all
 from surebits.table.crosstab import Crosstab, against_target
 from surebits.table.scan import Survey
@@ -20,7 +22,7 @@ GIVES_AWAY = 0.8  # of what a copy of the target would score beyond chance
 NEAR_COPY = 0.98  # the correlation from which a column gives a quantity away
 
 INFORMATIVE, NOISE, IDENTIFIER, CONSTANT = "informative", "noise", "identifier", "constant"
-LEAK = "gives the target away"
+LEAK, DOUBTFUL = "gives the target away", "doubtful"
 
 
 class ColumnScore(NamedTuple):
@@ -49,6 +51,8 @@ class Scores:
     target: Reading  # likewise
     entropy: float  # of the target in those states
     crosstab: Crosstab
+    doubts: Doubts
+    related: RelatedRows | None
 
     def cells(self, name: str) -> Cells:
         """A column's table with the target."""
@@ -69,7 +73,8 @@ def score_columns(
     """Each column of a scan that had a target."""
     assert survey.target is not None
     fields, crosstab = list(survey.fields.values()), against_target(survey)
-    found = _judge(fields, survey, crosstab, correction)
+    related = RelatedRows.of(survey, readings_of([*fields, survey.target], raw_identifiers=False))
+    found = _judge(fields, survey, crosstab, correction, related)
     figures, ladders = found.findings, found.ladders
 
     # Whole numbers are classes if any column tells clearly more of them as such.
@@ -81,7 +86,7 @@ def score_columns(
     samples = {
         at: _add_sample(figures[at], crosstab(field.sample, target), field, correction)
         for at, field in enumerate(fields)
-        if field.sample and len(field.sample.cells.x)
+        if field.sample and len(field.sample.cells.x) and (field.identifier or not related)
     }
 
     entropy, most = margin_entropy(target.masses), ladders.copy_scores([number])[0]
@@ -99,6 +104,13 @@ def score_columns(
         [IDENTIFIER, CONSTANT, NOISE, LEAK],
         INFORMATIVE,
     ).tolist()
+    claims = {
+        field.name: found.readings(at)
+        for at, field in enumerate(fields)
+        if verdicts[at] == INFORMATIVE and not samples.get(at)
+    }
+    level = alpha * (len(claims) if fdr else 1) / len(fields)
+    doubts = notice(survey, survey.target, claims, crosstab, level)
     shares = (figures[:, SCORE] / (entropy or np.inf)).clip(max=1)
     signed = np.where(figures[:, SIGN] < 0, -correlations, correlations) + 0.0
     measures = np.column_stack([figures[:, [SCORE, RAW, CHANCE]], shares]).tolist()
@@ -116,20 +128,26 @@ def score_columns(
             states,
             words,
             p_value,
-            verdicts[at],
+            DOUBTFUL if field.name in doubts else verdicts[at],
             correlation,
             error,
         )
     readings = {field.name: found.reading(at, 0) for at, field in enumerate(fields)}
-    return Scores(survey, rows, readings, target, entropy, crosstab)
+    return Scores(survey, rows, readings, target, entropy, crosstab, doubts, related)
 
 
-def _judge(fields: list[Field], survey: Survey, crosstab: Crosstab, correction: str) -> Dependences:
+def _judge(
+    fields: list[Field],
+    survey: Survey,
+    crosstab: Crosstab,
+    correction: str,
+    related: RelatedRows | None = None,
+) -> Dependences:
     assert survey.target is not None
     pairs = np.column_stack([np.arange(len(fields)), np.full(len(fields), len(fields))])
     fields = [*fields, survey.target]
     count = one_by_one(readings_of(fields, raw_identifiers=True), crosstab)
-    return judge_pairs(fields, pairs, count, correction, raw_identifiers=True)
+    return judge_pairs(fields, pairs, count, correction, True, related.revise if related else None)
 
 
 def _add_sample(figures: np.ndarray, cells: Cells, field: Field, correction: str) -> bool:

@@ -10,6 +10,7 @@ from surebits.io.options import ReadOptions
 from surebits.ranking.notes import notes_on
 from surebits.ranking.scoring import (
     CONSTANT,
+    DOUBTFUL,
     IDENTIFIER,
     INFORMATIVE,
     LEAK,
@@ -39,6 +40,8 @@ def select_columns(
     *,
     k: int | None = None,
     method: str = "cmim",
+    grouped_by: Any = None,
+    ordered_by: Any = None,
     bins: BinCount = "auto",
     categorical: Any = (),
     numeric: Any = (),
@@ -73,6 +76,8 @@ def select_columns(
         numeric=numeric,
         counts=counts,
         weights=weights,
+        grouped_by=grouped_by,
+        ordered_by=ordered_by,
         **options,
     )
     survey = scan(dataset, keep_codes=True)
@@ -125,6 +130,7 @@ def _row(step: Step, names: Sequence[str], scores: Scores) -> Pick:
     coder = scores.readings[column.name].coder
     raw, chance, score, p_value = step.found.tolist()
     verdict = LEAK if column.verdict == LEAK and not step.given else INFORMATIVE
+    verdict = DOUBTFUL if column.verdict == DOUBTFUL else verdict
     return Pick(
         column.name,
         score,

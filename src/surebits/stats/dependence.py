@@ -21,6 +21,8 @@ from surebits.support.threads import thread_count, thread_map
 
 # Counts int[pair, 2] of `readings_of` the fields, and hands their tables to a function.
 Count = Callable[[np.ndarray, Use], None]
+# From two readings, their findings and the correction: the findings when rows are related.
+Revise = Callable[[Reading, Reading, np.ndarray, str], np.ndarray]
 
 SURE = 2e-4  # the p-value that an alternative needs, so that among many columns none wins by luck
 CLEARLY_MORE = 0.1  # of the main score. Bins blur an order a little, which is no sign of codes
@@ -39,6 +41,11 @@ class Dependences:
     def reading(self, pair: int, side: int) -> Reading:
         """The states in which one column of a pair is best seen."""
         return self.ladders.readings[self.used[pair, side]].plain
+
+    def readings(self, pair: int) -> tuple[Reading, Reading]:
+        """The readings whose table was judged."""
+        a, b = self.used[pair].tolist()
+        return self.ladders.readings[a], self.ladders.readings[b]
 
     def describe(self, pair: int, side: int) -> tuple[str, int]:
         """How one column of a pair was read, and into how many states."""
@@ -72,7 +79,12 @@ def one_by_one(readings: Sequence[Reading], crosstab: Callable[[Reading, Reading
 
 
 def judge_pairs(
-    fields: Sequence[Field], pairs: np.ndarray, count: Count, correction: str, raw_identifiers: bool
+    fields: Sequence[Field],
+    pairs: np.ndarray,
+    count: Count,
+    correction: str,
+    raw_identifiers: bool,
+    revise: Revise | None = None,
 ) -> Dependences:
     """Judge int[pair, 2] of the fields.
 
@@ -85,11 +97,14 @@ def judge_pairs(
         found = np.empty((len(tried), FINDINGS))
 
         def use(positions: np.ndarray, counted: np.ndarray, tables: Tables) -> None:
-            least = None if floors is None else floors[positions]
+            least = None if floors is None or revise else floors[positions]
             found[positions] = ladders.judge(tables, counted, correction, least)
 
         if len(tried):
             count(tried, use)
+        if revise and len(tried):
+            tasks = [(readings[a], readings[b], found[at]) for at, (a, b) in enumerate(tried)]
+            found[:] = thread_map(lambda task: revise(*task, correction), tasks)
         return found
 
     findings, used = judge(pairs), pairs.astype(np.int32)

@@ -31,6 +31,8 @@ class Arguments:
     as_they_are: bool  # whether no column is read in any way but by its values
     counts: Any
     weights: Any
+    grouped_by: Any = None
+    ordered_by: Any = None
 
     @classmethod
     def of(
@@ -84,6 +86,13 @@ class Arguments:
         } - quantities
         return cls(parts, columns, bins or "auto", codes, quantities, bins is None, counts, weights)
 
+    def related_by(self, **design: Any) -> "Arguments":
+        """With ``grouped_by`` and ``ordered_by``."""
+        for role, values in design.items():
+            if values is not None and np.isscalar(values):
+                raise ValueError(f"{role} must hold a value for each row, as x and y do.")
+        return replace(self, **design)
+
     @property
     def row_weights(self) -> RowWeights:
         """The weights of all rows."""
@@ -130,6 +139,8 @@ class Arguments:
             categorical=[*self.categorical.intersection(columns), *codes],
             counts=self.counts,
             weights=self.weights,
+            grouped_by=self.grouped_by,
+            ordered_by=self.ordered_by,
         )
         dataset = replace(dataset, categorical=dataset.named, numeric=self.numeric)
         return scan(dataset, keep_codes=True, unlimited=True, identify=not self.as_they_are)

@@ -17,10 +17,9 @@ from surebits.io.options import ReadOptions
 from surebits.io.overrides import Overrides
 from surebits.schema.binning import BinCount, check_bins
 from surebits.support.messages import as_list, find_name, listed, quoted
+from surebits.table.head import FirstRows, head_rows
 from surebits.table.rows import CountedRows, Roles
 from surebits.table.weights import amounts
-
-HEAD_ROWS = 2**16  # the only rows whose order is ever looked at unasked
 
 
 @dataclass(frozen=True)
@@ -35,6 +34,7 @@ class Dataset:
     categorical: frozenset[str]
     numeric: frozenset[str]
     named: frozenset[str]  # those of either kind that the user said, and not their type
+    kept_head: Source | None = None  # the first rows, if a pass has kept them
 
     def needed(self, columns: Iterable[str]) -> list[str]:
         """What to read from the source in order to count these columns."""
@@ -46,15 +46,15 @@ class Dataset:
         known = dict.fromkeys(self.columns)
         return replace(self, columns=[find_name(name, known) for name in names])
 
+    def first_rows(self) -> "Dataset":
+        """The dataset cut short after its head, which is all whose order is looked at unasked."""
+        rows = head_rows(len(self.columns))
+        return replace(self, source=FirstRows(self.kept_head or self.source, rows))
+
     def head(self, columns: Sequence[str]) -> Iterator[CountedRows]:
-        """The batches of the first `HEAD_ROWS` rows, in order."""
-        needed, left = self.needed(columns), HEAD_ROWS
-        for part in self.source.parts(needed):
-            loaded = part.load()
-            batch = {name: loaded[name][:left] for name in needed}
-            yield CountedRows(batch, self.roles)
-            if not (left := left - len(batch[needed[0]])):
-                return
+        """The batches of the first rows, in order."""
+        parts = self.first_rows().source.parts(self.needed(columns))
+        return (CountedRows(part.load(), self.roles) for part in parts)
 
 
 def declared(
@@ -129,6 +129,8 @@ def open_dataset(
     numeric: Any = (),
     counts: Any = None,
     weights: Any = None,
+    grouped_by: Any = None,
+    ordered_by: Any = None,
     **options: Unpack[ReadOptions],
 ) -> Dataset:
     """Open ``data`` and find the columns that the arguments name, or attach their arrays.
@@ -137,7 +139,8 @@ def open_dataset(
     """
     check_bins(bins)
     own = {f"column {n}": data[n] for n in data} if isinstance(data, Mapping) else {"data": data}
-    check_aligned(own | {"the target": target, "counts": counts, "weights": weights})
+    design = {"grouped_by": grouped_by, "ordered_by": ordered_by}
+    check_aligned(own | design | {"the target": target, "counts": counts, "weights": weights})
     source = open_source(data, **options)
     known, overrides = dict.fromkeys(source.names), Overrides.of(options, source.names)
     left_out = {find_name(name, known) for name in as_list(options.get("ignore"))}
@@ -150,7 +153,7 @@ def open_dataset(
         if not isinstance(given, str | Integral):
             while label in known or label in arrays:
                 label += "_"
-            arrays[label] = as_column(given, role) if role == "target" else amounts(given, role)
+            arrays[label] = (amounts if role in ("counts", "weights") else as_column)(given, role)
             typed.update([label] * is_declared_categorical(given))
             return label
         if isinstance(given, int) and -len(known) <= given < 0 and str(given) not in known:
@@ -163,6 +166,7 @@ def open_dataset(
     targets = [find("target", given, label) for label, given in _targets(target, source).items()]
     counts = None if counts is None else find("counts", counts, "counts")
     weights = None if weights is None else find("weights", weights, "weights")
+    groups, times = (None if by is None else find(role, by, role) for role, by in design.items())
     if weights in taken and isinstance(source, MemorySource) and not overrides.missing(weights):
         arrays[weights] = amounts(
             source.columns([weights])[weights], f"weights in {quoted(weights)}"
@@ -180,7 +184,9 @@ def open_dataset(
     source.categorical |= codes  # so that a file keeps the rare words among their numbers
     return Dataset(
         _WithArrays(source, arrays) if arrays else source,
-        Roles(", ".join(targets) if targets else None, counts, weights, overrides),
+        Roles(
+            ", ".join(targets) if targets else None, counts, weights, overrides, (), groups, times
+        ),
         columns,
         targets,
         bins,

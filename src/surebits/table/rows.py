@@ -43,12 +43,20 @@ class Roles(NamedTuple):
     weights: str | None
     overrides: Overrides
     parts: tuple[tuple[str, Coder], ...] = ()  # of a target that is several columns together
+    groups: str | None = None
+    times: str | None = None
+
+    @property
+    def related(self) -> list[str]:
+        """The columns that say which rows belong together."""
+        return [name for name in (self.groups, self.times) if name is not None]
 
     @property
     def columns(self) -> list[str]:
         """What to read from the source for these."""
         target: Sequence[str | None] = [name for name, _ in self.parts] or (self.target,)
-        return [name for name in (*target, self.counts, self.weights) if name is not None]
+        named = (*target, self.counts, self.weights, self.groups, self.times)
+        return [name for name in named if name is not None]
 
 
 class CountedRows:

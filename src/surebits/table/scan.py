@@ -25,6 +25,7 @@ from surebits.schema.values import Values, order_of, pick
 from surebits.support.messages import plural, quoted
 from surebits.support.threads import columns_work, thread_map
 from surebits.table.dataset import Dataset
+from surebits.table.head import Head, head_rows
 from surebits.table.notes import order_notes, sampling_notes
 from surebits.table.rows import CountedRows, DataChangedError, Roles, checked_codes
 
@@ -59,6 +60,7 @@ class Plan(NamedTuple):
     in_memory: bool = True
     keep_codes: bool = False
     bins: Coder | None = None  # of a target with many values, once they are known
+    head: int = 0  # how many of the first rows to keep
 
     def start(self) -> "Summaries":
         return Summaries(self)
@@ -74,9 +76,13 @@ class Summaries:
         self.batches, self.dropped = 0, 0.0
         self.held: Batch = {}  # the first batch and its codes, in case it is the only one
         self.encoded: dict[str, Encoded] = {}
+        self.head = Head(plan.head)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"held": {}, "encoded": {}}  # workers send counts, and no rows
+
+    def add_numbered(self, batch: Batch, part: int) -> None:
+        self.add(self.head.watch(batch, part) if self.plan.head else batch)
 
     def add(self, batch: Batch) -> None:
         plan, first = self.plan, not self.batches
@@ -124,6 +130,7 @@ class Summaries:
             summary.merge(other.columns[name])
         if self.target and other.target:
             self.target.merge(other.target)
+        self.head.merge(other.head)
         self.by_class &= other.by_class
         self.batches += other.batches
         self.dropped += other.dropped
@@ -154,13 +161,16 @@ def scan(
 
     columns = {name: summary(name) for name in dataset.columns}
     target = None if roles.target is None else summary(roles.target)
-    first = run(Plan(roles, columns, target, True, source.in_memory, keep_codes))
+    head = 0 if source.in_memory or roles.related or not columns else head_rows(len(columns))
+    first = run(Plan(roles, columns, target, True, source.in_memory, keep_codes, head=head))
     summaries, target, dropped = first.columns, first.target, first.dropped
     if not (rows := (target or summaries[dataset.columns[0]]).rows):
         why = f"with a value for {quoted(roles.target)}" if dropped else "to count"
         raise ValueError(f"There are no rows {why}.")
     if first.batches == 1 and first.held:
         dataset = replace(dataset, source=MemorySource(first.held))
+    elif head and first.head.close():
+        dataset = replace(dataset, kept_head=first.head)
 
     def again(
         columns: Mapping[str, Summary], target: Summary | None, bins: Coder | None

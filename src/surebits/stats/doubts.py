@@ -1,0 +1,58 @@
+"""What the first rows say against taking all rows to be independent."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from surebits.schema.fields import Field
+from surebits.stats.copies import Copies, find_copies, lost_to_copies
+from surebits.stats.runs import Claims, likely_design, lost_to_runs
+from surebits.support.messages import listed, quoted
+from surebits.table.crosstab import Crosstab
+from surebits.table.scan import Survey
+
+
+@dataclass(frozen=True)
+class Doubts:
+    """The columns whose evidence may come only from rows that repeat, or that come in runs."""
+
+    copies: Copies | None = None
+    copied: frozenset[str] = frozenset()
+    running: frozenset[str] = frozenset()
+    likely: tuple[str | None, str | None] = (None, None)  # columns to group and to order by
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.copied or name in self.running
+
+    def notes(self, names: Collection[str]) -> list[str]:
+        """What was noticed, and what that means for these columns."""
+        notes = []
+        if self.copies:
+            copied = [name for name in names if name in self.copied]
+            fails = f"With each counted once, {listed(copied)} could be luck. " if copied else ""
+            notes.append(
+                "Rows repeat far more often than their values explain, as after oversampling: "
+                f"{self.copies.share:.0%} of the first {len(self.copies.sizes):,} are copies. "
+                f"{fails}Leave copies out, or pass counts if each was really observed."
+            )
+        if running := [name for name in names if name in self.running]:
+            group, time = (f" (perhaps {quoted(name)})" if name else "" for name in self.likely)
+            notes.append(
+                f"Neighbouring rows are alike, which alone could explain the evidence for "
+                f"{listed(running)}. If rows belong together, pass grouped_by{group}; if they "
+                f"follow time, pass ordered_by{time}."
+            )
+        return notes
+
+
+def notice(
+    survey: Survey, target: Field, claims: Claims, crosstab: Crosstab, level: float
+) -> Doubts:
+    """Check the columns that were found informative at ``level``, unless a design was given."""
+    if survey.dataset.roles.related:
+        return Doubts()
+    copies = find_copies(survey, list((survey.fields | {target.name: target}).values()))
+    copied = lost_to_copies(survey, copies, claims, crosstab, level) if copies else []
+    rest = {name: claim for name, claim in claims.items() if name not in copied}
+    running = lost_to_runs(survey, target, rest, crosstab, level)
+    likely = likely_design(survey) if running else (None, None)
+    return Doubts(copies, frozenset(copied), frozenset(running), likely)

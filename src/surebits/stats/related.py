@@ -1,0 +1,185 @@
+"""Judge a pair of columns whose rows are related: by their table, in which each row counts for
+less, and by what changes within groups or from one moment to the next.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from surebits._kernels.stats.information import P_VALUE
+from surebits.counting.cells import Cells, count_cells, regroup, stacked
+from surebits.counting.codes import Codes
+from surebits.counting.weights import RowWeights
+from surebits.schema.coders import Bins, Categories
+from surebits.schema.fields import Reading
+from surebits.schema.values import kind_of, order_of
+from surebits.stats.design import Clusters, Design, Persistence, design_effects
+from surebits.stats.ladders import Ladders
+from surebits.stats.terms import Variable
+from surebits.table.design import read_design
+from surebits.table.rows import DataChangedError
+from surebits.table.scan import Survey
+from surebits.table.table import Table, code_rows, schema_of
+
+DEGREE, INDICATORS = 2, 4  # of the terms that stand for a number, and for categories
+TREND_WEIGHT = 0.95  # of a number's terms, in the test of changes
+CHANGES_WEIGHT = 0.8  # in the p-value, where the table is worth next to nothing
+BORNE_OUT = 0.01  # the p-value at which changes bear a dependence out
+FEWEST_SCORED_ROWS = 200  # such a dependence is scored on no fewer effective rows
+
+
+class Side(Persistence):
+    """One column in related rows."""
+
+    def __init__(self, design: Design, variable: Variable) -> None:
+        self.ordered, self._variable = variable.levels > 0, variable
+        terms = [variable.smooth(DEGREE), variable.gaps()] if self.ordered else []
+        super().__init__(design, np.vstack(terms or [variable.indicators(INDICATORS)]))
+
+    @cached_property
+    def changes(self) -> list[tuple[Persistence, Clusters]]:
+        """`Design.changes` of the terms. A gap changes only its own term, and not the number."""
+        design, terms, variable = self.design, self.terms, self._variable
+        if not variable.has_gaps:
+            return [(Persistence(design, left), by) for left, by in design.changes(terms, True)]
+        numbers = design.changes(terms[:-1], variable.states < variable.levels)
+        return [
+            (Persistence(design, np.vstack([left, gaps])), by)
+            for (left, by), (gaps, _) in zip(numbers, design.changes(terms[-1:], True), strict=True)
+        ]
+
+    def priors(self, terms: int) -> np.ndarray:
+        """How a p-value is shared out among so many terms."""
+        if not self.ordered or terms == 1:
+            return np.full(terms, 1 / terms)
+        return np.append(TREND_WEIGHT, np.full(terms - 1, (1 - TREND_WEIGHT) / (terms - 1)))
+
+
+class RelatedRows:
+    """A table and its design. Columns are worked out as they are asked for; the target is kept."""
+
+    def __init__(self, table: Table, design: Design, readings: Sequence[Reading]) -> None:
+        self.table, self.design = table, design
+        self.masses = table.row_weights.effective(len(design.counts))
+        numbers = [r.name for r in readings if r.ordered and isinstance(r.coder, Bins)]
+        self._numbers = dict(zip(numbers, table.columns(numbers) if numbers else (), strict=True))
+        self._kept: dict[Reading, Side] = {}
+
+    @classmethod
+    def of(
+        cls, survey: Survey, readings: Sequence[Reading], table: Table | None = None
+    ) -> Self | None:
+        """All the rows of a survey, if its dataset says how they are related."""
+        if not survey.dataset.roles.related:
+            return None
+        table = table or code_rows(survey.dataset, schema_of(readings))
+        groups, times = read_design(survey.dataset)
+        rows = len(table[readings[0]].array)
+        if any(found is not None and len(found) != rows for found in (groups, times)):
+            raise DataChangedError
+        return cls(table, Design.of(groups, times, table.row_weights.counts(rows)), readings)
+
+    def variable(self, reading: Reading) -> Variable:
+        """A reading row by row, with a number's full ranks."""
+        coder = reading.coder
+        if reading.ordered and isinstance(coder, Bins):
+            return Variable.of_numbers(self._numbers[reading.name], self.masses)
+        codes = self.table[reading]
+        if isinstance(coder, Categories) and kind_of(coder.values) == "text":
+            places = np.arange(coder.states)  # so that the order of the rows breaks no tie
+            places[order_of(coder.values)] = np.arange(len(coder.values))
+            codes = Codes(places.take(codes.array), codes.size)
+        return Variable.of_codes(codes, self.masses, coder.levels * reading.ordered)
+
+    def sides(self, a: Reading, b: Reading) -> tuple[Side, Side]:
+        """A column and the target."""
+        if b not in self._kept:
+            self._kept[b] = Side(self.design, self.variable(b))
+        return Side(self.design, self.variable(a)), self._kept[b]
+
+    def revise(self, a: Reading, b: Reading, found: np.ndarray, correction: str) -> np.ndarray:
+        """What is found for two readings, given what would be if rows were independent."""
+        x, y = self.sides(a, b)
+        if np.max(effects := design_effects(x, y)) == 1:
+            return found
+        found, rows = self.judge(a, b, effects, correction), self.design.counts
+        kept, changes = (rows / effects).sum(), self.test_changes(x, y)
+        if changes is None:
+            return found
+        p_value = either(found[P_VALUE], changes, kept / rows.sum())
+        if changes <= BORNE_OUT and kept < FEWEST_SCORED_ROWS:
+            milder = np.maximum(effects * kept / FEWEST_SCORED_ROWS, 1)
+            found = self.judge(a, b, milder, correction)
+        found[P_VALUE] = p_value
+        return found
+
+    def judge(
+        self, a: Reading, b: Reading, effects: np.ndarray | float, correction: str
+    ) -> np.ndarray:
+        """The findings for two readings, when each row counts for 1 / its effect."""
+        weights = discounted(self.table.row_weights, len(self.masses), effects)
+        return judge_cells(a, b, count_cells(self.table[a], self.table[b], weights), correction)
+
+    def test_changes(self, x: Side, y: Side) -> float | None:
+        """The p-value of the columns' changing together, or None if one never changes."""
+        if not (len(x.terms) and len(y.terms)):
+            return None
+        p_values = [
+            (np.array([*self._products(a, b, blocks)]) / np.outer(*priors).ravel()).min()
+            for (a, blocks), (b, _) in zip(x.changes, y.changes, strict=True)
+            if len(a.terms) and len(b.terms)
+            for priors in [(x.priors(len(a.terms)), y.priors(len(b.terms)))]
+        ]
+        return min(min(p_values) * len(p_values), 1.0) if p_values else None
+
+    def _products(self, x: Persistence, y: Persistence, blocks: Clusters) -> Iterator[float]:
+        """For each two terms, the p-value of the sum of their products.
+
+        The sum must stand out against its rows' own spread, widened by whatever design effect is
+        left, and against the spread between blocks (Ibragimov and Müller, 2010).
+        """
+        from scipy.special import ndtr, stdtr
+
+        masses, counts = self.masses, self.design.counts
+        weights, shares = masses / counts, masses / masses.sum()
+        squares, effect = masses * weights, np.average(design_effects(x, y) + 0 * counts, 0, counts)
+        several = len(blocks.sizes) < len(counts) / 2  # and else the first test says it all
+        used = blocks.sizes > (blocks is self.design.groups)
+        xs, ys = (side.terms - (side.terms @ shares)[:, None] for side in (x, y))
+        for a in xs:
+            for b in ys:
+                products = a * b
+                variance = max(products**2 @ squares, (a**2 @ shares) * (b**2 @ squares))
+                p_value = 2 * ndtr(-abs(products @ masses) / np.sqrt(variance * effect))
+                if several or blocks is self.design.groups:
+                    sums = blocks.sums((products * weights)[None])[0, used]
+                    sums /= np.sqrt(blocks.sizes[used])
+                    error = np.sqrt(sums.var() / (len(sums) - 1)) if len(sums) > 1 else np.inf
+                    t = abs(sums.sum() / max(len(sums), 1)) / max(error, 1e-300)
+                    p_value = max(p_value, 2 * stdtr(max(len(sums) - 1, 1), -t))
+                yield p_value
+
+
+def either(table: float, changes: float, kept: float) -> float:
+    """One p-value from both tests. The less of the rows' worth is ``kept``, the more changes do."""
+    share = (1 - kept) * (1 - kept / 2) * CHANGES_WEIGHT
+    return min(table / (1 - share), changes / max(share, 1e-300), 1.0)
+
+
+def discounted(row_weights: RowWeights, rows: int, effects: np.ndarray | float) -> RowWeights:
+    """The weights of rows that each count for 1 / its effect."""
+    layers = np.ones((1, rows)) if row_weights.layers is None else row_weights.layers
+    return RowWeights(layers / effects)
+
+
+def judge_cells(a: Reading, b: Reading, cells: Cells, correction: str) -> np.ndarray:
+    """The ladder's findings for a table whose margins are not those of its readings."""
+    turned = Cells(cells.y, cells.x, cells.totals, cells.shape[::-1])
+    margins = [regroup(c, np.zeros(c.shape[1], np.int32), 1, axis=1) for c in (cells, turned)]
+    ladders = Ladders(
+        [replace(r, counted=m, finer=None) for r, m in zip((a, b), margins, strict=True)]
+    )
+    return ladders.judge(stacked([cells]), np.array([[0, 1]]), correction)[0]
