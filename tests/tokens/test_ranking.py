@@ -149,7 +149,7 @@ def test_version_1_still_opens(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (json.dumps(VERSION_1 | {"version": 2}), "version 2"),
+        (json.dumps(VERSION_1 | {"version": 3}), "version 3"),
         (json.dumps(VERSION_1)[:-9], "not a whole file"),
         (json.dumps(VERSION_1).replace("[[1, 2]]", "[[7, 2]]"), "not a whole file"),
         ("[]", "not a whole file"),

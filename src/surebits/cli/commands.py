@@ -18,6 +18,7 @@ from surebits.cli.options import (
     Fdr,
     Files,
     GroupedBy,
+    Level,
     OrderedBy,
     Output,
     Reading,
@@ -104,6 +105,8 @@ def tokens(
     top_k: Count = None,
     min_count: Count = None,
     correction: Correction = "chance",
+    alpha: Level = None,
+    fdr: Fdr = False,
     bins: Bins = None,
     reading: Reading = PLAIN_READING,
     output: Output = PLAIN_OUTPUT,
@@ -115,7 +118,9 @@ def tokens(
         top_k: Keep only so many of the best.
         min_count: Leave out words that are in fewer documents than this.
     """
-    options = reading.keywords(top_k=top_k, min_count=min_count, correction=correction, bins=bins)
+    options = reading.keywords(
+        top_k=top_k, min_count=min_count, correction=correction, alpha=alpha, fdr=fdr, bins=bins
+    )
     run(lambda: sb.rank_tokens(files, _one_or_more(target), text=text, **options), files, output)
 
 
@@ -125,12 +130,14 @@ def matrix(
     /,
     *,
     correction: Correction = "chance",
+    alpha: Level = None,
+    fdr: Fdr = False,
     bins: Bins = None,
     reading: Reading = PLAIN_READING,
     output: Output = PLAIN_OUTPUT,
 ) -> None:
     """Measure what every two columns tell about each other."""
-    options = reading.keywords(correction=correction, bins=bins)
+    options = reading.keywords(correction=correction, alpha=alpha, fdr=fdr, bins=bins)
     run(lambda: sb.dependence_matrix(files, **options), files, output)
 
 

@@ -44,6 +44,12 @@ _Flag = Annotated[bool, Parameter(show_default=False)]
 Alpha = Annotated[
     float | None, Parameter(metavar="LEVEL", help="The chance of any false alarm; by default 0.05.")
 ]
+Level = Annotated[
+    float | None,
+    Parameter(
+        metavar="LEVEL", help="Make the p-values allow for all the tests, and judge at this."
+    ),
+]
 Fdr = Annotated[_Flag, Parameter(help="Let alpha be the share of findings that are false instead.")]
 _Column = Annotated[str | None, Parameter(metavar="COLUMN")]
 GroupedBy = Annotated[

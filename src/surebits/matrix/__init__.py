@@ -1,5 +1,6 @@
 """How much every two columns of a table tell about each other."""
 
+from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
@@ -9,11 +10,13 @@ from surebits._kernels.stats.information import CHANCE, P_VALUE, RAW, SCORE
 from surebits._kernels.stats.ladder import BEYOND, ERROR, GAPS, SIGN
 from surebits.io.options import ReadOptions
 from surebits.matrix.judging import judge_among
+from surebits.matrix.notes import gap_notes, identifier_notes
 from surebits.matrix.result import DependenceMatrix, Pair
+from surebits.results.levels import asked_level, level_note
 from surebits.schema.binning import BinCount
 from surebits.stats.dependence import Dependences
 from surebits.stats.information import as_correlation, best_first, check_correction, margin_entropy
-from surebits.support.messages import listed
+from surebits.stats.significance import allowing_for_all
 from surebits.table.dataset import open_dataset
 from surebits.table.scan import scan
 
@@ -26,6 +29,8 @@ def dependence_matrix(
     data: Any,
     *,
     correction: str = "chance",
+    alpha: float | None = None,
+    fdr: bool = False,
     bins: BinCount = "auto",
     categorical: Any = (),
     numeric: Any = (),
@@ -38,6 +43,8 @@ def dependence_matrix(
     The arguments are those of `rank_columns`. Missing is a state of its own. An identifier is
     read only for its gaps and placeholders, unless ``correction`` is ``"none"``.
 
+    Each p-value is for its pair alone. With ``alpha`` or ``fdr`` they allow for all the pairs.
+
     >>> data = {"coin": ["H", "T"] * 20, "die": [1, 1, 2, 2] * 10, "won": [True, False] * 20}
     >>> matrix = dependence_matrix(data, correction="none")
     >>> matrix[0][:3]
@@ -46,6 +53,7 @@ def dependence_matrix(
     [[1.0, 0.0, 1.0], [0.0, 1.0, 0.0], [1.0, 0.0, 1.0]]
     """
     check_correction(correction)
+    alpha = asked_level(alpha, fdr)
     dataset = open_dataset(
         data,
         bins=bins,
@@ -76,7 +84,11 @@ def dependence_matrix(
     order = best_first(found.findings[:, SCORE], range(len(pairs)))
     order = order[(found.void[order] & pooled).argsort(kind="stable")]
     place = {name: at for at, name in enumerate(names)}
-    return DependenceMatrix(
+    notes = [*survey.notes, *identifier_notes([f.name for f in fields if f.identifier], pooled)]
+    if alpha is not None:
+        found.findings[:, P_VALUE] = allowing_for_all(found.findings[:, P_VALUE], fdr)
+        notes.append(level_note(found.findings[:, P_VALUE], alpha, fdr, "pair"))
+    matrix = DependenceMatrix(
         names,
         readonly(np.array([margin_entropy(seen[name].masses) for name in names])),
         tuple(
@@ -85,10 +97,14 @@ def dependence_matrix(
         ),
         correction,
         survey.rows,
-        (*survey.notes, *_notes([field.name for field in fields if field.identifier], pooled)),
+        (),
+        alpha,
+        bool(fdr),
         readonly(np.array([place[field.name] for field in fields], np.int32)[pairs[order].T]),
         readonly(_measures(found, order)),
+        readonly(found.findings[:, SIGN].astype(np.int8)[order]),
     )
+    return replace(matrix, notes=(*notes, *gap_notes(matrix)))
 
 
 def _measures(found: Dependences, order: np.ndarray) -> np.ndarray:
@@ -109,10 +125,3 @@ def _measures(found: Dependences, order: np.ndarray) -> np.ndarray:
     correlation[:] = as_correlation(correlation, np.minimum(*most[used.T]))
     correlation[(figures[order, SIGN] < 0) & (correlation > 0)] *= -1
     return measures
-
-
-def _notes(identifiers: list[str], pooled: bool) -> list[str]:
-    if not identifiers:
-        return []
-    effect = "Only gaps and placeholders count there" if pooled else "Uncorrected, that misleads"
-    return [f"Nearly every row has its own value in {listed(identifiers)}. {effect}."]

@@ -7,11 +7,12 @@ from typing import Any, Literal, NamedTuple, overload
 
 import numpy as np
 
+from surebits._kernels.compiler import readonly
 from surebits.report.figures import NAMED_COLUMNS, HeatMap
 from surebits.report.text import Coded, Table, label
 from surebits.results import Result
+from surebits.results.levels import are_sure
 from surebits.stats.information import best_first
-from surebits.stats.significance import FALSE_ALARMS
 from surebits.support.messages import check_choice, find_name, plural, quoted
 
 MOST_FINELY_ORDERED = 500  # columns; turning the tree's branches takes cubic time
@@ -26,7 +27,7 @@ class Pair(NamedTuple):
     information: float  # plain mutual information
     chance: float  # what the correction takes off
     share: float  # score, over the lesser of the two entropies
-    p_value: float  # for this pair alone
+    p_value: float  # for this pair alone, unless alpha or fdr was given
     correlation: float  # the score as a correlation; negative if one falls as the other rises
     error: float  # the score's standard error
     from_gaps: float  # the part of the score that comes from which rows are blank in the two
@@ -42,8 +43,11 @@ class DependenceMatrix(Result):
     correction: str
     row_count: float
     notes: tuple[str, ...]
+    alpha: float | None  # the level, if the p-values allow for all the pairs
+    fdr: bool
     _pairs: np.ndarray  # int32[2, pair], places in names
     _measures: np.ndarray  # float64[field of Pair after the names, pair]
+    _signs: np.ndarray  # int8[pair]; 0 where a pair neither rises nor falls
 
     @property
     def title(self) -> str:
@@ -59,19 +63,27 @@ class DependenceMatrix(Result):
         names = [Coded(np.array(self.names, object), places) for places in self._pairs]
         return dict(zip(Pair._fields, [*names, *self._measures], strict=True))
 
-    def to_numpy(
-        self, unit: Literal["bits", "share"] = "bits", *, ordered: bool = False
-    ) -> np.ndarray:
-        """The symmetric matrix of scores or of shares, in the order of ``names`` or of ``order``.
+    @cached_property
+    def sure(self) -> np.ndarray:
+        """For each pair, whether it is more than luck, at ``alpha`` or else 5%, among so many."""
+        return readonly(are_sure(self._table()["p_value"], self.alpha, len(self)))
 
-        The diagonal holds each column's entropy, or a share of 1 (0 for a constant).
+    def to_numpy(
+        self, unit: Literal["bits", "share", "correlation"] = "bits", *, ordered: bool = False
+    ) -> np.ndarray:
+        """The symmetric matrix of scores, shares or correlations, by ``names`` or by ``order``.
+
+        The diagonal holds each column's entropy, or else 1 (0 for a constant).
         """
-        check_choice("unit", unit, ("bits", "share"))
-        matrix = np.diag(self.entropies if unit == "bits" else np.sign(self.entropies))
-        first, second = self._pairs
-        values = self._measures[Pair._fields.index("score" if unit == "bits" else "share") - 2]
-        matrix[first, second] = matrix[second, first] = values
+        check_choice("unit", unit, ("bits", "share", "correlation"))
+        matrix = self._square(self._table()["score" if unit == "bits" else unit])
+        np.fill_diagonal(matrix, self.entropies if unit == "bits" else np.sign(self.entropies))
         return matrix[np.ix_(self._leaves, self._leaves)] if ordered else matrix
+
+    def _square(self, values: np.ndarray) -> np.ndarray:
+        matrix, (first, second) = np.zeros((len(self.names),) * 2, values.dtype), self._pairs
+        matrix[first, second] = matrix[second, first] = values
+        return matrix
 
     @property
     def order(self) -> list[str]:
@@ -93,20 +105,19 @@ class DependenceMatrix(Result):
 
     def _figure(self, top: int | None = None) -> HeatMap:
         """The columns that are most closely tied to another."""
-        shares = self.to_numpy("share")
-        np.fill_diagonal(shares, np.nan)
-        closest = np.fmax.reduce(shares.clip(0, 1, out=shares), initial=0)
-        leading = best_first(closest, self.names)[: top or NAMED_COLUMNS]
+        sizes, sure = self._square(np.abs(self._table()["correlation"])), self._square(self.sure)
+        leading = best_first((sizes + sure).max(axis=1), self.names)[: top or NAMED_COLUMNS]
         kept = self._leaves[np.isin(self._leaves, leading)]
-        limit = max(closest.max(), 0.05)  # a table of noise stays pale
-        names = [label(self.names[i]) for i in kept]
-        return HeatMap(names, shares[np.ix_(kept, kept)], limit, len(self.names))
+        squares = (each[np.ix_(kept, kept)] for each in (sizes, self._square(self._signs), sure))
+        return HeatMap([label(self.names[i]) for i in kept], len(self.names), *squares)
 
     def _facts(self) -> dict[str, Any]:
         # The best pair that luck does not explain. A better one may owe its score to many values.
-        sure = self._table()["p_value"] <= FALSE_ALARMS / max(len(self), 1)
+        best = int(self.sure.argmax()) if self.sure.any() else None
         return {
-            "pair": self[int(sure.argmax())] if sure.any() else None,
+            "pair": None if best is None else self[best],
+            "sign": 0 if best is None else self._signs[best],
+            "sure": np.count_nonzero(self.sure),
             "overview": self._figure(len(self.names)),
             "columns": [
                 {"name": name, "reading": reading}

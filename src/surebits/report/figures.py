@@ -15,7 +15,6 @@ from surebits.schema.values import as_floats
 
 BARS, LINKS, NAMED_COLUMNS, SHOWN_CLASSES = 25, 100, 40, 8  # the most that are drawn by default
 MOST_LINKS = 600  # beyond these, Graphviz takes too long and a drawing shows nothing
-GAMMA = 0.7  # below 1, so that weak pairs stay visible beside a pair of duplicates
 TICKS = 6  # about the most along an axis
 FEW_ROWS = 10  # the interval of a state with fewer may run off the picture
 LONGEST_CHANCE = 4  # times the best score; a longer bar is cut, so that the real ones can be seen
@@ -85,16 +84,23 @@ class Estimates(NamedTuple):
 
 
 class HeatMap(NamedTuple):
-    """Related columns lie together. The diagonal is NaN."""
+    """Correlations, with related columns together. The arrays are ``[column, column]``."""
 
     names: list[str]
-    shares: np.ndarray
-    limit: float  # the darkest share
     total: int  # columns in the matrix
+    sizes: np.ndarray  # from 0 to 1
+    signs: np.ndarray  # 0 where a pair neither rises nor falls
+    sure: np.ndarray  # more than luck explains
 
-    def levels(self, shares: np.ndarray) -> np.ndarray:
-        """How dark squares with these shares are, from 0 to 1."""
-        return (shares / self.limit) ** GAMMA
+    @property
+    def levels(self) -> np.ndarray:
+        """How dark each square is. What may be luck is left pale."""
+        return self.sizes * self.sure
+
+    def text(self, row: int, column: int) -> str:
+        """A square's correlation. It has a sign, plus too, only where it rises or falls."""
+        sign = ("", "+", "−")[self.signs[row, column] * self.sure[row, column]]
+        return sign + f"{self.sizes[row, column]:.2f}".removeprefix("0")
 
 
 class Diagram(NamedTuple):

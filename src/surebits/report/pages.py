@@ -43,9 +43,11 @@ def _png(figure: HeatMap) -> str:
     from matplotlib.image import imsave
 
     starts = np.arange(0, len(figure.names), -(-len(figure.names) // MOST_PIXELS))
-    shares = np.fmax.reduceat(np.fmax.reduceat(figure.shares, starts, 0), starts, 1)
-    levels = figure.levels(np.nan_to_num(shares))
-    imsave(image := io.BytesIO(), colors.shades(levels), format="png")
+    keys = (figure.levels * 255).astype(np.int16) * 3 + figure.signs % 3  # the sign rides along
+    levels, signs = np.divmod(
+        np.maximum.reduceat(np.maximum.reduceat(keys, starts, 0), starts, 1), 3
+    )
+    imsave(image := io.BytesIO(), colors.shades(levels / 255, signs), format="png")
     return "data:image/png;base64," + base64.b64encode(image.getvalue()).decode()
 
 

@@ -7,7 +7,6 @@ from typing import Any, BinaryIO
 
 import numpy as np
 from matplotlib import font_manager, rcParams
-from matplotlib.colors import ListedColormap, PowerNorm
 from matplotlib.figure import Figure as Canvas
 from matplotlib.patches import FancyBboxPatch, Patch, PathPatch, Polygon
 from matplotlib.path import Path
@@ -15,13 +14,14 @@ from matplotlib.text import Text
 from matplotlib.ticker import PercentFormatter
 
 from surebits.report import colors
-from surebits.report.figures import GAMMA, Bars, Diagram, Estimates, Figure, HeatMap, Split
+from surebits.report.figures import Bars, Diagram, Estimates, Figure, HeatMap, Split
 from surebits.report.layout import FONT_SIZE, lay_out
 from surebits.report.text import printable, shortened
 from surebits.support.messages import plural
 
 NAME_CELLS = 32
 MOST_NAMES = 120  # on a heat map's axis
+MOST_NUMBERED = 20  # columns of a heat map whose squares hold their figures
 WIDEST_INCHES = 60
 
 Size = tuple[float, float]  # inches
@@ -168,25 +168,33 @@ def _draw_estimates(figure: Estimates, ax: Any, own_figure: bool) -> Size:
 
 @_draw.register
 def _draw_heat_map(figure: HeatMap, ax: Any, own_figure: bool) -> Size:
-    count = len(figure.names)
-    palette = ListedColormap(colors.shades(np.linspace(0, 1, 256)) / 255, "shares")
-    image = ax.imshow(
-        figure.shares,
-        palette.with_extremes(bad=colors.CHANCE),
-        PowerNorm(GAMMA, 0, figure.limit),
-        aspect="auto",
-        interpolation="nearest",
-    )
+    count, levels = len(figure.names), figure.levels
+    image = np.zeros((count, count, 3), np.uint8)
+    for row in range(count):
+        image[row] = colors.shades(levels[row], figure.signs[row])
+        image[row, row] = 255
+    ax.imshow(image, aspect="auto", interpolation="nearest")
+    ax.plot([-0.5, count - 0.5], [-0.5, count - 0.5], color=colors.CHANCE, linewidth=0.8)
+    for row, column in np.argwhere(figure.sure).tolist() if count <= MOST_NUMBERED else ():
+        ink = colors.ink_on("#" + image[row, column].tobytes().hex())
+        ax.text(column, row, figure.text(row, column), color=ink, size=8, ha="center", va="center")
     names = _short(figure.names) if count <= MOST_NAMES else []
     ax.set_xticks(range(len(names)), names, rotation=90, size=9)
     ax.set_yticks(range(len(names)), names, size=9)
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
-    ax.figure.colorbar(image, ax=ax, shrink=0.6, fraction=0.05, format=PercentFormatter(1, 0))
+    key = ax.inset_axes((1.04, 0.15, 0.12, 0.75))
+    steps, signs = np.meshgrid(np.linspace(0, 1, 64), list(colors.SIGNS), indexing="ij")
+    key.imshow(colors.shades(steps, signs), aspect="auto", origin="lower", extent=(0, 3, 0, 1))
+    key.set_xticks([0.5, 1.5, 2.5], ["rising", "falling", "neither"], rotation=90)
+    key.yaxis.tick_right()
+    key.tick_params(length=0, labelsize=9)
+    key.spines[:].set_visible(False)
     which = f"\n(the {count} most related of {figure.total:,})" if count < figure.total else ""
-    ax.set_title(f"Share of the simpler column that the other tells{which}", loc="left", size=10.5)
-    side = max(3.5, 0.18 * len(names) or 8) + 0.08 * max(map(len, names), default=0)
-    return side + 1.2, side + 0.5
+    ax.set_title(f"Correlations of any shape, beyond luck{which}", loc="left", size=10.5)
+    cell = 0.4 if count <= MOST_NUMBERED else 0.18
+    side = max(3.5, cell * len(names) or 8) + 0.08 * max(map(len, names), default=0)
+    return 1.16 * side + 0.5, side + 0.5
 
 
 @_draw.register

@@ -25,12 +25,14 @@ from surebits.support.messages import plural
 WIDEST_NAME, NARROWEST_NAME = 48, 12  # terminal cells
 BAR_WIDTH = 12
 PROSE_WIDTH = 100
+PLAIN_WIDTH = 104  # off a terminal, only the `_DETAILS` give way to keep a table within this
 GAP = "  "
 
 # These go first on a narrow terminal.
+_DETAILS = ("from_gaps", "error", "states")
 _EXPENDABLE = (
-    *("states", "meaning", "information", "chance", "error", "from_gaps"),
-    *("reading", "alone", "given", "p_value", "correlation"),
+    *_DETAILS,
+    *("meaning", "information", "chance", "reading", "alone", "given", "p_value", "correlation"),
 )
 
 
@@ -53,7 +55,8 @@ def text_pieces(
 
     yield prose(title) + "\n" * bool(row_count(table))
     if hidden := (yield from _grid(table, rows, width, encodable)):
-        notes = [*notes, f"A wider terminal would also show: {', '.join(hidden)}."]
+        where = "A wider terminal would also show" if on_terminal else "The rows also hold"
+        notes = [*notes, f"{where}: {', '.join(hidden)}."]
     if rows is not None and row_count(table) > rows:
         yield f"... and {plural(row_count(table) - rows, 'more row')}\n"
     if notes:
@@ -121,11 +124,12 @@ def _extremes(values: list[Any], width: Callable[[str], int]) -> list[Any]:
 def _squeeze(widths: dict[str, int], numeric: set[str], room: float) -> list[str]:
     """Drop the columns that matter least, then cut the widest text, until the table fits."""
 
-    def too_wide() -> bool:
+    def too_wide(room: float) -> bool:
         return sum(widths.values()) + len(GAP) * (len(widths) - 1) > room
 
-    hidden = [name for name in _EXPENDABLE if name in widths and too_wide() and widths.pop(name)]
-    while too_wide():
+    names, aim = (_DETAILS, PLAIN_WIDTH) if room == math.inf else (_EXPENDABLE, room)
+    hidden = [name for name in names if name in widths and too_wide(aim) and widths.pop(name)]
+    while too_wide(room):
         widest = max(widths, key=lambda name: (name not in numeric, widths[name]))
         if widest in numeric or widths[widest] <= NARROWEST_NAME:
             break

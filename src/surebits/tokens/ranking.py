@@ -11,12 +11,14 @@ import numpy as np
 from surebits.io import is_path, open_source
 from surebits.io.memory import MemorySource, check_aligned
 from surebits.io.options import ReadOptions
+from surebits.results.levels import asked_level, level_note
 from surebits.schema.binning import BinCount
 from surebits.schema.coders import Categories
 from surebits.schema.fields import Reading
 from surebits.schema.lists import tokens_of
 from surebits.schema.values import kind_of, pick, widest
 from surebits.stats.information import check_correction, margin_entropy
+from surebits.stats.significance import allowing_for_all
 from surebits.support.messages import as_list, check_whole, quoted
 from surebits.support.threads import thread_count, threads
 from surebits.table.dataset import open_dataset
@@ -39,6 +41,8 @@ def rank_tokens(
     *,
     text: str | None = None,
     correction: str = "chance",
+    alpha: float | None = None,
+    fdr: bool = False,
     top_k: int | None = None,
     min_count: int = 1,
     groups: Groups | None = None,
@@ -60,6 +64,8 @@ def rank_tokens(
     - ``labels``, ``counts`` (frequencies) and ``weights`` (sampling weights): an array, or the
       name of one of the table's columns.
     - ``correction``: ``"chance"``, ``"nml"``, ``"bic"`` or ``"none"``.
+    - ``alpha`` and ``fdr``: with either, the p-values allow for all the tokens that were scored,
+      as the verdicts of `rank_columns` do for its columns. Otherwise each is for its token alone.
     - ``top_k`` keeps the best tokens, of those in at least ``min_count`` documents.
     - ``groups`` gives each token's group, as a function or a mapping. The best ``quota`` of each
       group are kept, along with any ``top_k``. ``quota`` may be a mapping by group.
@@ -79,6 +85,7 @@ def rank_tokens(
     (1.0, 2, 'spam')
     """
     check_correction(correction)
+    alpha = asked_level(alpha, fdr)
     _check_choices(top_k, min_count, groups, quota, analyzer)
     analyzer = None if analyzer is tokenize else analyzer
     known = None if feature_names is None else column_names(feature_names, documents)
@@ -124,6 +131,10 @@ def rank_tokens(
     notes = [*survey.notes, *target_notes(target)]
     if not len(keys):
         notes.append(f"No token is in {max(min_count, 1):,} or more documents.")
+    allowed = None
+    if alpha is not None:
+        allowed = allowing_for_all(profiles.p_values(), fdr)
+        notes.append(level_note(allowed, alpha, fdr, "token"))
     return TokenRanking(
         names_of(kept),
         found[SCORE],
@@ -141,7 +152,10 @@ def rank_tokens(
         len(keys),
         tuple(notes),
         analyzer or tokenize,
+        alpha,
+        bool(fdr),
         profiles.only(kept),
+        None if allowed is None else allowed[kept],
     )
 
 

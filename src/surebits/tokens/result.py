@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from surebits._kernels.compiler import readonly
-from surebits.report.figures import SHOWN_CLASSES, Bars, Split, bars, split
-from surebits.report.text import as_text
+from surebits.report.figures import SHOWN_CLASSES, Bars, Row, Split, bars, split
+from surebits.report.text import BATCH_ROWS, Table, as_text
 from surebits.results import Result
+from surebits.results.levels import are_sure
 from surebits.stats.information import best_first
-from surebits.stats.significance import FALSE_ALARMS
 from surebits.support.messages import plural, quoted
 from surebits.support.output import PathLike, whole_file
 from surebits.tokens.documents import Analyzer
@@ -24,7 +24,7 @@ from surebits.tokens.words import tokenize
 
 # The file holds the fields of TokenRanking by name. Any change to them needs a new version, and
 # `load` must go on reading the old ones.
-FORMAT, VERSION = "surebits tokens", 1
+FORMAT, VERSION = "surebits tokens", 2
 
 SPLIT_TOKENS = 6  # the leaders that get a picture of their own on the page
 
@@ -39,7 +39,7 @@ class TokenScore(NamedTuple):
     share: float  # score, over the labels' entropy
     count: float  # type: ignore[assignment]  # documents that hold it
     points_to: Any  # the class that holds it most beyond its share; None if none does
-    p_value: float
+    p_value: float  # for this token alone, unless alpha or fdr was given
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -66,7 +66,10 @@ class TokenRanking(Result):
     tested: int  # the tokens that were scored, of which these were kept
     notes: tuple[str, ...]
     analyzer: Analyzer  # finds the same tokens in a document
+    alpha: float | None  # the level, if the p-values allow for all the tokens tested
+    fdr: bool
     _profiles: Profiles
+    _p_values: np.ndarray | None  # unless they follow from the profiles
 
     def __post_init__(self) -> None:
         for value in vars(self).values():
@@ -88,12 +91,20 @@ class TokenRanking(Result):
 
     @cached_property
     def p_values(self) -> np.ndarray:
-        """Each token's own, with no allowance for their number. Worked out on first use."""
-        return readonly(self._profiles.assess("none", test=True)[self._profiles.of_token, P_VALUE])
+        """Worked out on first use, unless `alpha` or `fdr` needed them sooner."""
+        return readonly(self._profiles.p_values()) if self._p_values is None else self._p_values
+
+    @cached_property
+    def sure(self) -> np.ndarray:
+        """For each token, whether it is more than luck, at `alpha` or else 5%, among so many."""
+        return readonly(are_sure(self.p_values, self.alpha, self.tested))
 
     def to_dict(self) -> dict[str, np.ndarray]:
+        return {name: column[:] for name, column in self._table().items()}
+
+    def _table(self) -> Table:
         measures = self.scores, self.information, self.chance, self.shares
-        columns = self.names, *measures, self.counts, self.points_to, self.p_values
+        columns = self.names, *measures, self.counts, self.points_to, _PValues(self)
         return dict(zip(TokenScore._fields, columns, strict=True))
 
     def class_counts(self, token: Any, *, weighted: bool = False) -> np.ndarray:
@@ -101,15 +112,14 @@ class TokenRanking(Result):
 
         ``weighted`` sums their sampling weights instead, on an arbitrary scale.
         """
-        of_token, starts, cells, sizes = self._profiles
-        profile, layer = int(of_token[self._places[token]]), len(sizes) // 2 if weighted else 0
-        cells = cells[starts[profile] : starts[profile + 1]]
-        holding = np.bincount(cells[:, 0].astype(np.intp), cells[:, 1 + layer], len(self.classes))
-        return np.array([holding, np.maximum(sizes[layer] - holding, 0)])
+        table = self._profiles.table(int(self._profiles.of_token[self._places[token]]))
+        return table[len(table) // 2 if weighted else 0]
 
     def _figure(self, top: int | None = None) -> Bars:
-        table, level = self._table(), FALSE_ALARMS / max(self.tested, 1)
-        return bars(self.title, table, top, self.correction, lambda row: row["p_value"] <= level)
+        def sure(row: Row) -> bool:
+            return bool(are_sure(row["p_value"], self.alpha, self.tested))
+
+        return bars(self.title, self._table(), top, self.correction, sure)
 
     def _figure_of(self, name: Any, top: int | None = None) -> Split:
         if name not in self:
@@ -155,6 +165,7 @@ class TokenRanking(Result):
             **{name: getattr(self, name) for name in _PUBLIC},
             "analyzer": "built-in" if self.analyzer is tokenize else "custom",
             "profiles": self._profiles._asdict(),
+            "p_values": self._p_values,
         }
         with whole_file(path) as stream:
             stream.write(json.dumps(saved, default=lambda array: array.tolist()).encode())
@@ -165,7 +176,7 @@ class TokenRanking(Result):
         problem = f"{str(path)!r} is not a whole file from TokenRanking.save."
         try:
             saved = json.loads(Path(path).read_bytes())
-            if saved["format"] == FORMAT and saved["version"] == VERSION:
+            if saved["format"] == FORMAT and saved["version"] in (1, VERSION):
                 return cls(**_fields_from(saved, analyzer))
             if saved["format"] == FORMAT:
                 problem = f"{str(path)!r} has format version {saved['version']}; upgrade surebits."
@@ -174,11 +185,32 @@ class TokenRanking(Result):
         raise ValueError(problem)
 
 
+@dataclass(frozen=True)
+class _PValues:
+    """The column of p-values, in which the leading rows do not wait for draws for all the rest."""
+
+    ranking: TokenRanking
+
+    def __len__(self) -> int:
+        return len(self.ranking)
+
+    def __getitem__(self, rows: slice) -> np.ndarray:
+        ranking, span = self.ranking, range(len(self))[rows]
+        known = ranking._p_values is not None or "p_values" in vars(ranking)
+        if known or span.stop >= min(len(self), BATCH_ROWS):
+            return ranking.p_values[rows]
+        return ranking._profiles.only(np.array(span, np.intp)).p_values()
+
+
 _PUBLIC = [field.name for field in fields(TokenRanking) if not field.name.startswith("_")]
 
 
 def _fields_from(saved: dict[str, Any], analyzer: Analyzer | None) -> dict[str, Any]:
-    found = {name: saved[name] for name in _PUBLIC}
+    profiles = _checked_profiles(saved["profiles"])
+    if saved["version"] == 1:  # it had no level, and its p-values were refined by no draws
+        p_values = profiles.assess("none", test=True)[profiles.of_token, P_VALUE]
+        saved = saved | {"alpha": None, "fdr": False, "p_values": p_values}
+    found = {name: saved[name] for name in _PUBLIC} | {"_p_values": saved["p_values"]}
     for name, value in found.items():
         if name in ("classes", "notes"):
             found[name] = tuple(value)
@@ -186,7 +218,7 @@ def _fields_from(saved: dict[str, Any], analyzer: Analyzer | None) -> dict[str, 
             objects = name == "points_to" or (value and isinstance(value[0], str))
             found[name] = np.array(value, object if objects else None)
     found["analyzer"] = analyzer or (tokenize if saved["analyzer"] == "built-in" else _not_saved)
-    found["_profiles"] = _checked_profiles(saved["profiles"])
+    found["_profiles"] = profiles
     return found
 
 

@@ -7,14 +7,15 @@ import pyarrow as pa
 
 from surebits._kernels.compiler import readonly
 from surebits._kernels.stats.presence import Tables, assess_counted, assess_weighted
-from surebits.counting.cells import Cells
+from surebits.counting.cells import Cells, occupied
 from surebits.counting.codes import sort_order
 from surebits.io.arrow import text_array, text_buffers
 from surebits.io.hashed import index_text
 from surebits.schema.encoding import factorize
 from surebits.schema.lists import order_by_name
 from surebits.schema.values import Values, pick
-from surebits.stats.information import TIE, check_correction
+from surebits.stats.information import TIE, assess, check_correction
+from surebits.stats.significance import LEAST_REFINED, in_doubt, refined
 from surebits.support.progress import progress
 from surebits.support.threads import thread_count, thread_map
 
@@ -60,6 +61,45 @@ class Profiles(NamedTuple):
 
             thread_map(take_turn, turns, 50 * self.cells.size)
         return found
+
+    def table(self, profile: int) -> np.ndarray:
+        """``[layer, with the token or without, class]``."""
+        cells = self.cells[self.starts[profile] : self.starts[profile + 1]]
+        holding = np.zeros(self.sizes.shape)
+        holding[:, cells[:, 0].astype(np.intp)] = cells[:, 1:].T
+        return np.stack([holding, np.maximum(self.sizes - holding, 0)], axis=1)
+
+    def p_values(self) -> np.ndarray:
+        """Each token's own. Draws refine those in doubt, as they do for any other table."""
+        found, (layers, classes) = self.assess("none", test=True)[:, P_VALUE], self.sizes.shape
+        if layers > 1 or classes < 3 or (self.cells[:, 1] % 1).any() or not len(found):
+            return found[self.of_token]  # only whole counts can be drawn, and 2 × 2 is exact
+        # Among classes of nearly one size, the smooth law can be far too low for a rare token.
+        floors = self._chances()
+        rough, found = (
+            np.where(found > LEAST_REFINED, found, floors.clip(found)),
+            floors.clip(found),
+        )
+
+        def refine(profile: int) -> None:
+            cells = occupied(self.table(profile).reshape(1, -1), classes)
+            if assess(cells, "none").rough:
+                better = refined(rough[profile], cells)
+                found[profile] = found[profile] if better == rough[profile] else better
+
+        thread_map(refine, np.flatnonzero(in_doubt(rough, 1)).tolist())
+        return found[self.of_token]
+
+    def _chances(self) -> np.ndarray:
+        """The hypergeometric chance of each profile itself, which no p-value is below."""
+        from scipy.special import betaln
+
+        def log_ways(n: np.ndarray, k: np.ndarray) -> np.ndarray:
+            return -np.log1p(n) - betaln(n - k + 1, k + 1)
+
+        (classes, rows), starts = self.cells.T, self.starts[:-1]
+        ways = np.add.reduceat(log_ways(self.sizes[0, classes.astype(np.intp)], rows), starts)
+        return np.exp(ways - log_ways(self.sizes.sum(), np.add.reduceat(rows, starts))).clip(max=1)
 
 
 def profiles_of(cells: Cells, sizes: np.ndarray) -> Profiles:
