@@ -28,7 +28,9 @@ def columns(rng: np.random.Generator, y: np.ndarray) -> Iterator[tuple[str, np.n
 def main() -> None:
     """Print the ratio for each kind of column, against classes and against a quantity."""
     rng, rows, ratios = np.random.default_rng(0), 2000, {}
-    settings = [(target, weighted) for weighted in (False, True) for target in ("classes", "number")]
+    settings = [
+        (target, weighted) for weighted in (False, True) for target in ("classes", "number")
+    ]
     for target, weighted in settings:
         found: dict[str, list[tuple[float, float]]] = {}
         for _ in range(SAMPLES):

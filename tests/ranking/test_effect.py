@@ -8,6 +8,7 @@ from scipy.stats import binomtest, norm
 
 import surebits as sb
 from surebits import example
+from surebits.schema.values import as_floats
 
 pyplot.switch_backend("agg")
 
@@ -107,7 +108,8 @@ def test_medians_are_in_the_targets_own_units(kind, rows):
             assert np.mean(own <= table[name][at]) + 0.02 > level
     assert "<polyline" in ranking.to_html() and "middle half" in str(ranking.effect("g"))
     assert ranking.effect("g").to_arrow().num_rows == 3
-    assert (np.diff(ranking.plot(of="g").lines[0].get_ydata()) >= 0).all()
+    drawn = ranking.plot(of="g").lines[0].get_ydata()
+    assert drawn == pytest.approx(as_floats(table["median"]))
     pyplot.close("all")
 
 

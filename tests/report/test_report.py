@@ -154,9 +154,9 @@ def test_the_picture_of_two_classes_is_the_rate_of_the_rarer():
     data = {"smokes": ["yes", "yes", "no", "no"], "ill": [1, 0, 1, 0]}
     figure = sb.rank_columns(data, "ill", counts=[60, 40, 30, 270])._figure_of("smokes")
     assert (figure.states, figure.measure) == (["no", "yes"], "Rate of ill = 1")
-    assert figure.counts.tolist() == [300, 100] and figure.ticks[-1] == (1, "80%")
+    assert figure.counts.tolist() == [300, 100] and figure.ticks[-1] == (0.8, "80%")
     (series,) = figure.series
-    assert [*series.places[0] * 0.8, series.overall * 0.8] == pytest.approx([0.1, 0.6, 0.225])
+    assert [*series.values[0], series.overall] == pytest.approx([0.1, 0.6, 0.225])
 
 
 def test_token_split_pools_the_classes_that_hold_it_least():

@@ -100,7 +100,7 @@ def test_narrow_terminal_keeps_the_main_columns(monkeypatch, width):
     ranking = sb.rank_columns(example.path(), example.TARGET)
     text = "".join(ranking._pieces("table", Terminal()))
     assert max(map(cell_len, text.splitlines())) <= width
-    assert "identifier" in text and "score" in text and "would also show: states" in text
+    assert "identifier" in text and "score" in text and "would also show: error, states" in text
 
 
 @pytest.mark.parametrize("name", ["=1+1", "+a", "-5", "@x", " =1", "\t1", "\r1", "'=1"])
@@ -163,3 +163,10 @@ def test_a_matrix_is_saved_and_shown_without_building_all_its_rows(tmp_path, mon
         tracemalloc.stop()
     assert lines > len(matrix) == len(json.loads((tmp_path / "pairs.json").read_text())["rows"])
     assert peak < (tmp_path / "pairs.csv").stat().st_size / 2
+
+
+def test_printing_leaves_details_to_the_whole_table():
+    ranking = sb.rank_columns(example.path(), example.TARGET)
+    assert max(map(len, str(ranking).splitlines())) <= 104
+    assert "also hold: error, states, information" in str(ranking)
+    assert {"error", "states"} < set(ranking.to_text(None).splitlines()[2].split())

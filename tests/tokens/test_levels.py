@@ -41,13 +41,11 @@ def test_p_values_allow_for_all_tokens_even_those_not_kept(tmp_path):
 def test_p_values_of_many_classes_are_those_of_the_test():
     words, labels = corpus(4)
     ranking = sb.rank_tokens(words, labels)
-    leading = [bar.row["p_value"] for bar in ranking._figure().bars]  # before all are worked out
     tests = (
         sb.independence_test([token in some for some in words], labels, categorical=True)
         for token in ranking
     )
     assert ranking.p_values == pytest.approx([test.p_value for test in tests], rel=1e-7)
-    assert leading == ranking.p_values[:25].tolist()
 
 
 @pytest.mark.parametrize("sizes", [(6666, 6667, 6667), (6600, 6700, 6700), (999, *[1000] * 19)])

@@ -61,13 +61,13 @@ class Split(NamedTuple):
 
 
 class Series(NamedTuple):
-    """One class's rates, or a quantity's medians. Places run from 0 to 1 along the axis."""
+    """One class's rates, or a quantity's medians. Dates and durations are in seconds."""
 
     name: str
     color: str
-    places: np.ndarray  # [estimate or low or high, state]
+    values: np.ndarray  # [estimate or low or high, state]
     texts: list[tuple[str, str, str]]  # the same, by state, as people read them
-    overall: float  # the place of all the rows together
+    overall: float  # of all the rows together
 
 
 class Estimates(NamedTuple):
@@ -78,9 +78,19 @@ class Estimates(NamedTuple):
     states: list[str]
     counts: np.ndarray
     series: list[Series]
-    ticks: list[tuple[float, str]]  # places on the axis
+    ticks: list[tuple[float, str]]  # from one end of the axis to the other
     joined: int  # how many of the first states a curve joins; with none, each state is a line
     marks: list[tuple[float, str]]  # along the states, which stand at 0, 1, 2 and so on
+
+    @property
+    def on_curve(self) -> list[int]:
+        """The states that the curve runs through. A handful of rows would only make it jump."""
+        enough = min(FEW_ROWS, self.counts[: self.joined].max(initial=0) / 2)
+        return np.flatnonzero(self.counts[: self.joined] >= enough).tolist()
+
+    def place(self, value: float) -> float:
+        """How far along the axis a value lies, from 0 to 1."""
+        return (value - self.ticks[0][0]) / (self.ticks[-1][0] - self.ticks[0][0])
 
 
 class HeatMap(NamedTuple):
@@ -154,24 +164,23 @@ def estimates(
         measure, kind = f"Median of {label(target)}", figures.dtype.kind
         words = spelled((ticks * 1e6).astype(f"{kind}8[us]") if kind in "Mm" else ticks, 2)
         texts = np.reshape(spelled(figures.ravel()), values.shape)
-
-    def placed(amounts: np.ndarray) -> np.ndarray:
-        return ((amounts - ticks[0]) / (ticks[-1] - ticks[0])).clip(0, 1)
-
+    values = values.clip(ticks[0], ticks[-1])
     names = list(map(label, classes)) or [measure]
     colors = class_colors(len(names), False) if len(names) > 1 else [REAL]
     series = [
-        Series(of, color, placed(values[..., at]), texts[..., at].T.tolist(), placed(middle)[at])
+        Series(
+            of, color, values[..., at], texts[..., at].T.tolist(), middle[at].clip(*ticks[[0, -1]])
+        )
         for at, (of, color) in enumerate(zip(names, colors, strict=True))
     ]
     states, joined = list(map(label, states)), in_order if in_order > 2 else 0
-    marks = list(enumerate(states[:joined]))
+    marks: list[tuple[float, str]] = list(enumerate(states[:joined]))
     if edges is not None and joined:
-        marks = [(at + 0.5, edge) for at, edge in enumerate(spelled(edges))]  # type: ignore[misc]
+        marks = [(at + 0.5, edge) for at, edge in enumerate(spelled(edges))]
     room = 9 * TICKS // max([len(text) + 2 for _, text in marks], default=1)
     marks = marks[:: -(-len(marks) // max(room, 2)) or 1]
-    axis = list(zip(placed(ticks).tolist(), words, strict=True))
-    return Estimates(label(name), measure, states, counts, series, axis, joined, [*marks])
+    axis = list(zip(ticks.tolist(), words, strict=True))
+    return Estimates(label(name), measure, states, counts, series, axis, joined, marks)
 
 
 def _round_steps(low: float, high: float) -> np.ndarray:

@@ -127,35 +127,37 @@ def _draw_split(figure: Split, ax: Any, own_figure: bool) -> Size:
 def _draw_estimates(figure: Estimates, ax: Any, own_figure: bool) -> Size:
     count, joined, several = len(figure.states), figure.joined, len(figure.series)
     for at, series in enumerate(figure.series):
-        (middle, low, high), color = series.places, series.color
+        (middle, low, high), color = series.values, series.color
         places = np.arange(count) + 0.5 * ((at + 0.5) / several - 0.5) * (not joined)
         style = {"color": color, "fmt": "o", "markersize": 4, "linewidth": 1.3}
         errors = np.array([middle - low, high - middle])
         if joined:
             places[joined:] += 1  # gaps stand apart
-            ax.fill_between(
-                places[:joined], low[:joined], high[:joined], color=color, alpha=0.2, lw=0
-            )
-            ax.plot(places[:joined], middle[:joined], "o-", color=color, markersize=4)
-            ax.errorbar(places[joined:], middle[joined:], errors[:, joined:], **style)
+            on, off = figure.on_curve, np.setdiff1d(range(count), figure.on_curve)
+            ax.fill_between(places[on], low[on], high[on], color=color, alpha=0.2, linewidth=0)
+            ax.plot(places[on], middle[on], "o-", color=color, markersize=4)
+            ax.errorbar(places[off], middle[off], errors[:, off], alpha=0.6, **style)
         else:
             ax.errorbar(middle, places, xerr=errors, **style)
         (ax.axhline if joined else ax.axvline)(series.overall, color=color, lw=0.8, ls=":")
     (ax.set_yticks if joined else ax.set_xticks)(*zip(*figure.ticks, strict=True))
     ax.grid(axis="y" if joined else "x", color=colors.CHANCE, linewidth=0.5)
     ax.set_axisbelow(True)
+    (start, _), (end, _) = figure.ticks[0], figure.ticks[-1]
     if joined:
-        most = figure.counts.max()
-        ax.bar(places, 0.12 * figure.counts / most, 0.85, bottom=-0.16, color=colors.CHANCE)
+        most, floor = figure.counts.max(), start - 0.16 * (end - start)
+        ax.bar(
+            places, 0.12 * (end - start) * figure.counts / most, bottom=floor, color=colors.CHANCE
+        )
         apart = zip(places[joined:], figure.states[joined:], strict=True)
         marks = [mark for mark in figure.marks if count == joined or mark[0] < 0.9 * joined - 0.5]
         ax.set_xticks(*zip(*marks, *apart, strict=True))
-        ax.set_ylim(-0.16, 1.03)
+        ax.set_ylim(floor, end + 0.03 * (end - start))
         ax.set_xlabel(f"{shortened(figure.name, NAME_CELLS)} (bars are rows, up to {most:,.0f})")
         ax.spines[["top", "right"]].set_visible(False)
     else:
         _name_rows(ax, figure.states)
-        ax.set_xlim(-0.02, 1.02)
+        ax.set_xlim(start - 0.02 * (end - start), end + 0.02 * (end - start))
         beside = {"transform": ax.get_yaxis_transform(), "va": "center", "color": colors.FAINT}
         for place, rows in enumerate(figure.counts):
             ax.text(1.01, place, plural(rows, "row"), size=9, **beside)

@@ -25,14 +25,14 @@ from surebits.support.messages import plural
 WIDEST_NAME, NARROWEST_NAME = 48, 12  # terminal cells
 BAR_WIDTH = 12
 PROSE_WIDTH = 100
-PLAIN_WIDTH = 104  # off a terminal, only the `_DETAILS` give way to keep a table within this
+PLAIN_WIDTH = 104  # off a terminal, the `_DETAILS` give way to keep the leading rows within this
 GAP = "  "
 
 # These go first on a narrow terminal.
-_DETAILS = ("from_gaps", "error", "states")
+_DETAILS = ("from_gaps", "error", "states", "information")
 _EXPENDABLE = (
     *_DETAILS,
-    *("meaning", "information", "chance", "reading", "alone", "given", "p_value", "correlation"),
+    *("meaning", "chance", "reading", "alone", "given", "p_value", "correlation"),
 )
 
 
@@ -92,7 +92,7 @@ def _grid(
         name: min(max(cell_len(encodable(text)) for text in [name, *texts]), WIDEST_NAME)
         for name, texts in cells(extremes).items()
     }
-    hidden = _squeeze(widths, numeric, width)
+    hidden = _squeeze(widths, numeric, width, math.inf if rows is None else PLAIN_WIDTH)
 
     def fitted(size: int, text: str) -> str:
         return set_cell_size(shortened(encodable(text), size, "…" if unicode else ".."), size)
@@ -121,13 +121,13 @@ def _extremes(values: list[Any], width: Callable[[str], int]) -> list[Any]:
     return [min(known), max(known), next((value for value in known if value % 1), known[0])]
 
 
-def _squeeze(widths: dict[str, int], numeric: set[str], room: float) -> list[str]:
+def _squeeze(widths: dict[str, int], numeric: set[str], room: float, plain: float) -> list[str]:
     """Drop the columns that matter least, then cut the widest text, until the table fits."""
 
     def too_wide(room: float) -> bool:
         return sum(widths.values()) + len(GAP) * (len(widths) - 1) > room
 
-    names, aim = (_DETAILS, PLAIN_WIDTH) if room == math.inf else (_EXPENDABLE, room)
+    names, aim = (_DETAILS, plain) if room == math.inf else (_EXPENDABLE, room)
     hidden = [name for name in names if name in widths and too_wide(aim) and widths.pop(name)]
     while too_wide(room):
         widest = max(widths, key=lambda name: (name not in numeric, widths[name]))

@@ -24,7 +24,8 @@ def level_note(allowed: np.ndarray, alpha: float, fdr: bool, noun: str) -> str:
     meaning = (
         "the share of those that are false" if fdr else "the chance that any of those is false"
     )
+    passed = np.count_nonzero(allowed <= alpha)
     return (
-        f"The p-values allow for {plural(len(allowed), noun)} being tested ({method}). They are at "
-        f"most {alpha:g} for {np.count_nonzero(allowed <= alpha):,}, and that level bounds {meaning}."
+        f"The p-values allow for {plural(len(allowed), noun)} being tested ({method}). "
+        f"They are at most {alpha:g} for {passed:,}, and that level bounds {meaning}."
     )

@@ -52,16 +52,29 @@ def in_doubt(approximate: Any, weight: Any) -> Any:
 def refined(approximate: float, cells: Cells, strata: Strata | None = None) -> float:
     """A rough p-value, checked against tables that are drawn with the same margins."""
     margins, observed = _margins(cells, strata)
+    return _refined(np.array([approximate]), np.array([observed]), margins, cells).item()
+
+
+def refined_alike(approximate: np.ndarray, observed: np.ndarray, cells: Cells) -> np.ndarray:
+    """`refined` for tables that have the margins of ``cells``, from each one's Σ `k_log_k`."""
+    return _refined(approximate, observed, _margins(cells, None)[0], cells)
+
+
+def _refined(
+    approximate: np.ndarray, observed: np.ndarray, margins: Margins, cells: Cells
+) -> np.ndarray:
     if sum(xs[:-1].sum() for xs, _ in margins) > MAX_ROWS_DRAWN or cells.rows.sum() > MAX_URN:
         return approximate
-    seed, hits, draws = _seed(0), 0, 0
+    seed, hits, draws = _seed(0), np.zeros(len(observed)), np.zeros(len(observed))
     for count in ROUNDS:
-        hits, draws = hits + _hits(margins, observed, count, seed), draws + count
-        if hits >= ENOUGH_HITS:
+        short = hits < ENOUGH_HITS
+        hits, draws = hits + short * _hits(margins, observed, count, seed), draws + short * count
+        if hits.min() >= ENOUGH_HITS:
             return (hits + 1) / (draws + 1)
     # Few hits are a coarse measure: keep the approximation as far as they bear it out.
     margin = np.sqrt(hits)
-    return float(np.clip(approximate, (hits - margin) / draws, (hits + margin + 1) / draws))
+    kept = approximate.clip((hits - margin) / draws, (hits + margin + 1) / draws)
+    return np.where(hits < ENOUGH_HITS, kept, (hits + 1) / (draws + 1))
 
 
 def permutation_p_value(cells: Cells, strata: Strata | None, permutations: int, seed: int) -> float:
@@ -81,7 +94,7 @@ def permutation_p_value(cells: Cells, strata: Strata | None, permutations: int, 
 
         def run(start: int) -> int:
             draws = min(batch, permutations - start)
-            hits = _hits(margins, observed, draws, _seed(seed, start))
+            hits = int(_hits(margins, observed, draws, _seed(seed, start)))
             advance(draws)
             return hits
 
@@ -96,7 +109,7 @@ def _seed(*keys: int) -> np.ndarray:
 def _margins(cells: Cells, strata: Strata | None) -> tuple[Margins, float]:
     """The margins of the strata that can vary, in an order that no numbering changes; Σ k ln k."""
     x_sizes, y_sizes = (cells.margin(axis, cells.rows).astype(np.int64).tolist() for axis in (0, 1))
-    terms = _k_log_k(cells.rows)
+    terms = k_log_k(cells.rows)
     found, observed = [], 0.0
     for start, stop in pairwise((strata or one_stratum(cells)).bounds.tolist()):
         xs = sorted(filter(None, x_sizes[start[0] : stop[0]]))
@@ -107,16 +120,18 @@ def _margins(cells: Cells, strata: Strata | None) -> tuple[Margins, float]:
     return [(np.array(xs), np.array(ys)) for xs, ys in sorted(found)], observed
 
 
-def _k_log_k(counts: np.ndarray) -> np.ndarray:
+def k_log_k(counts: np.ndarray) -> np.ndarray:
+    """Its sum over the cells orders tables of the same margins as their information does."""
     return counts * np.log(np.maximum(counts, 1))
 
 
-def _hits(margins: Margins, observed: float, draws: int, seed: np.ndarray) -> int:
+def _hits(margins: Margins, observed: Any, draws: int, seed: np.ndarray) -> Any:
     """How many of so many random tables hold at least the information observed."""
     sums = np.zeros(draws)
     for xs, ys in margins:
         add_drawn_tables(xs, ys, sums, seed)
-    return int(np.count_nonzero(sums >= observed - max(TIE, 1e-14 * observed)))
+    sums.sort()
+    return draws - sums.searchsorted(observed - np.maximum(TIE, 1e-14 * observed))
 
 
 def check_level(alpha: Any) -> float:

@@ -12,7 +12,7 @@ import numpy as np
 
 from surebits._kernels.compiler import readonly
 from surebits.report.figures import SHOWN_CLASSES, Bars, Row, Split, bars, split
-from surebits.report.text import BATCH_ROWS, Table, as_text
+from surebits.report.text import as_text
 from surebits.results import Result
 from surebits.results.levels import are_sure
 from surebits.stats.information import best_first
@@ -100,11 +100,8 @@ class TokenRanking(Result):
         return readonly(are_sure(self.p_values, self.alpha, self.tested))
 
     def to_dict(self) -> dict[str, np.ndarray]:
-        return {name: column[:] for name, column in self._table().items()}
-
-    def _table(self) -> Table:
         measures = self.scores, self.information, self.chance, self.shares
-        columns = self.names, *measures, self.counts, self.points_to, _PValues(self)
+        columns = self.names, *measures, self.counts, self.points_to, self.p_values
         return dict(zip(TokenScore._fields, columns, strict=True))
 
     def class_counts(self, token: Any, *, weighted: bool = False) -> np.ndarray:
@@ -183,23 +180,6 @@ class TokenRanking(Result):
         except (ValueError, KeyError, TypeError, IndexError) as error:
             raise ValueError(problem) from error
         raise ValueError(problem)
-
-
-@dataclass(frozen=True)
-class _PValues:
-    """The column of p-values, in which the leading rows do not wait for draws for all the rest."""
-
-    ranking: TokenRanking
-
-    def __len__(self) -> int:
-        return len(self.ranking)
-
-    def __getitem__(self, rows: slice) -> np.ndarray:
-        ranking, span = self.ranking, range(len(self))[rows]
-        known = ranking._p_values is not None or "p_values" in vars(ranking)
-        if known or span.stop >= min(len(self), BATCH_ROWS):
-            return ranking.p_values[rows]
-        return ranking._profiles.only(np.array(span, np.intp)).p_values()
 
 
 _PUBLIC = [field.name for field in fields(TokenRanking) if not field.name.startswith("_")]

@@ -15,7 +15,7 @@ from surebits.schema.encoding import factorize
 from surebits.schema.lists import order_by_name
 from surebits.schema.values import Values, pick
 from surebits.stats.information import TIE, assess, check_correction
-from surebits.stats.significance import LEAST_REFINED, in_doubt, refined
+from surebits.stats.significance import in_doubt, k_log_k, refined_alike
 from surebits.support.progress import progress
 from surebits.support.threads import thread_count, thread_map
 
@@ -70,36 +70,27 @@ class Profiles(NamedTuple):
         return np.stack([holding, np.maximum(self.sizes - holding, 0)], axis=1)
 
     def p_values(self) -> np.ndarray:
-        """Each token's own. Draws refine those in doubt, as they do for any other table."""
-        found, (layers, classes) = self.assess("none", test=True)[:, P_VALUE], self.sizes.shape
-        if layers > 1 or classes < 3 or (self.cells[:, 1] % 1).any() or not len(found):
-            return found[self.of_token]  # only whole counts can be drawn, and 2 × 2 is exact
-        # Among classes of nearly one size, the smooth law can be far too low for a rare token.
-        floors = self._chances()
-        rough, found = (
-            np.where(found > LEAST_REFINED, found, floors.clip(found)),
-            floors.clip(found),
-        )
+        """Each token's own. Draws refine those in doubt, as they do for any other table.
 
-        def refine(profile: int) -> None:
-            cells = occupied(self.table(profile).reshape(1, -1), classes)
+        Tokens in equally many documents have the same margins, and so share their draws.
+        """
+        found, sizes = self.assess("none", test=True)[:, P_VALUE], self.sizes[0]
+        doubtful = np.flatnonzero(in_doubt(found, 1))
+        if len(sizes) < 3 or not len(doubtful) or (self.cells[:, 1] % 1).any():
+            return found[self.of_token]  # 2 × 2 is exact, and only whole counts can be drawn
+        rows, whole = self.cells[:, 1], sizes[self.cells[:, 0].astype(np.intp)]
+        changes = k_log_k(rows) + k_log_k(whole - rows) - k_log_k(whole)
+        observed = k_log_k(sizes).sum() + np.add.reduceat(changes, self.starts[:-1])
+        holders = np.add.reduceat(rows, self.starts[:-1])
+        doubtful = doubtful[holders[doubtful].argsort()]
+
+        def refine(alike: np.ndarray) -> None:
+            cells = occupied(self.table(alike[0]).reshape(len(self.sizes), -1), len(sizes))
             if assess(cells, "none").rough:
-                better = refined(rough[profile], cells)
-                found[profile] = found[profile] if better == rough[profile] else better
+                found[alike] = refined_alike(found[alike], observed[alike], cells)
 
-        thread_map(refine, np.flatnonzero(in_doubt(rough, 1)).tolist())
+        thread_map(refine, np.split(doubtful, np.flatnonzero(np.diff(holders[doubtful])) + 1))
         return found[self.of_token]
-
-    def _chances(self) -> np.ndarray:
-        """The hypergeometric chance of each profile itself, which no p-value is below."""
-        from scipy.special import betaln
-
-        def log_ways(n: np.ndarray, k: np.ndarray) -> np.ndarray:
-            return -np.log1p(n) - betaln(n - k + 1, k + 1)
-
-        (classes, rows), starts = self.cells.T, self.starts[:-1]
-        ways = np.add.reduceat(log_ways(self.sizes[0, classes.astype(np.intp)], rows), starts)
-        return np.exp(ways - log_ways(self.sizes.sum(), np.add.reduceat(rows, starts))).clip(max=1)
 
 
 def profiles_of(cells: Cells, sizes: np.ndarray) -> Profiles:
