@@ -130,6 +130,16 @@ def test_example_ranks_and_saves(run):
     assert Path("copy.csv").read_bytes() == example.path().read_bytes()
 
 
+@pytest.mark.parametrize(
+    "command", [["matrix"], ["tokens", "--text", "comment", "--target", "churned"]]
+)
+def test_a_level_for_p_values(run, command):
+    options = "--alpha", "0.01", "--fdr", "--format", "json"
+    found = json.loads(run(*command, str(example.path()), *options)[1])
+    assert (found["settings"]["alpha"], found["settings"]["fdr"]) == (0.01, True)
+    assert f"for {sum(row['p_value'] <= 0.01 for row in found['rows'])}," in found["notes"][-1]
+
+
 def test_the_manual_shows_real_output(run):
     manual = (Path(__file__).parents[2] / "docs" / "command-line.md").read_text("utf-8")
     examples = re.findall(r"^\$ surebits (.+?)\n(.*?)(?=^\$ |^```)", manual, re.M | re.S)

@@ -126,3 +126,11 @@ def test_odd_columns_and_targets(target):
         assert effect.to_dict()["count"].sum() == 40 and "nan" not in effect.to_html() + str(effect)
         assert name in ranking.plot(of=name).get_title("left")
     pyplot.close("all")
+
+
+def test_very_many_classes_are_kept_as_the_commonest_and_the_rest():
+    label = np.append(np.arange(15_000) % 5000, [4999] * 5000).astype(str)
+    effect = sb.rank_columns({"x": np.arange(20_000) >= 15_000}, label).effect("x")
+    assert (effect.classes[0], effect.classes[-1]) == ("4999", "(4,968 others)")
+    assert effect.to_dict()["rate_4999"] == pytest.approx([3 / 15_000, 1])
+    assert len(pickle.dumps(effect)) < 30_000

@@ -12,7 +12,6 @@ from surebits.schema.coders import Bins, Categories
 from surebits.schema.fields import Reading
 from surebits.schema.summary import Profile
 from surebits.schema.values import from_floats, labels_of
-from surebits.stats.information import margin_entropy
 from surebits.support.messages import listed, plural, quoted
 
 EXPLAINED = 6  # columns get a sentence each, and any more are only named
@@ -20,15 +19,18 @@ LEVEL = 0.01  # the chance that luck alone earns any column one kind of note
 IN_STEP = 0.95  # the rank correlation from which a leak is a copy, and not some other function
 STRAYS = 0.05  # the rows that may break a rule, as a share of those that would if it meant nothing
 FEWEST_ROWS = 5  # in a class that a threshold makes
+OUTERMOST = 2 * FEWEST_ROWS - 1  # rows at an end of a column, most of which such a class holds
 COARSEST_SHARE = 0.25  # of such a class's entropy shows even in plain bins
 
 
 def leak_notes(scores: Scores, names: Iterable[str]) -> list[str]:
     """Near copies of a quantity, thresholds that make a class, and gaps that mark one."""
-    target, sizes = scores.target, scores.target.sizes[0]
+    target, shares = scores.target, scores.target.masses / scores.target.masses.sum()
     classes, quantity = not isinstance(target.coder, Bins), is_quantity(target)
-    rarest = target.masses.min(where=sizes >= FEWEST_ROWS, initial=target.masses.sum())
-    least = COARSEST_SHARE * margin_entropy(np.array([rarest, target.masses.sum() - rarest]))
+    # The information that a column needs to be worth a look for a threshold of each class.
+    entropies = -sum(part * np.log2(part.clip(1e-300)) for part in (shares, 1 - shares))
+    needed = np.where(target.sizes[0] >= FEWEST_ROWS, COARSEST_SHARE * entropies, np.inf)
+    least = needed.min()
     found = {}
     for name in names:
         row, reading = scores.rows[name], scores.readings[name]
@@ -40,7 +42,7 @@ def leak_notes(scores: Scores, names: Iterable[str]) -> list[str]:
         if classes and not note and reading.coder.has_missing:
             note = _gaps(scores, name)
         if classes and not note and row.information >= least:
-            note = _threshold(scores, name)
+            note = _threshold(scores, name, row.information >= needed)
         if note:
             found[name] = f"{quoted(name)} {note}."
     notes, more = list(found.values())[:EXPLAINED], list(found)[EXPLAINED:]
@@ -79,7 +81,7 @@ def _gaps(scores: Scores, name: str) -> str | None:
     return None
 
 
-def _threshold(scores: Scores, name: str) -> str | None:
+def _threshold(scores: Scores, name: str, possible: np.ndarray) -> str | None:
     """The scan counted each of the column's values by class, so the cut is not just a bin's."""
     survey, sizes = scores.survey, scores.target.sizes[0]
     field, profile = survey.fields[name], survey.profiles[name]
@@ -88,12 +90,13 @@ def _threshold(scores: Scores, name: str) -> str | None:
     line = profile.line
     values = Reading(name, Categories(line.values, line.has_missing), line.cells)
     cells, levels = scores.crosstab(values, scores.target), len(line.values)
-    rules = []
+    present, rules = cells.x.searchsorted(levels), []
     for above, step in ((False, 1), (True, -1)):
-        present = np.flatnonzero(cells.x < levels)[::step]
-        x, y, rows = cells.x[present], cells.y[present], cells.rows[present]
-        outermost = slice(rows.cumsum().searchsorted(2 * FEWEST_ROWS - 1) + 1)
+        x, y, rows = (each[:present][::step] for each in (cells.x, cells.y, cells.rows))
+        outermost = slice(rows[:OUTERMOST].cumsum().searchsorted(OUTERMOST) + 1)
         of = int(np.bincount(y[outermost], rows[outermost]).argmax())
+        if not possible[of]:
+            continue
         ends = np.flatnonzero(np.diff(x))  # the last cell of each value
         gains = np.where(y == of, rows, -rows).cumsum()[ends]
         if len(ends) and sizes[of] - gains.max() <= STRAYS * min(

@@ -45,7 +45,8 @@ class Ranking(Result):
     def effect(self, name: Any, *, top: int | None = None) -> Effect:
         """How the target varies across the states of any one column, with 95% intervals.
 
-        ``top`` is the most bins or categories to keep apart: by default 32, and at most 256.
+        ``top`` is the most bins or categories to keep apart: by default 32. Of a large table, only
+        the 256 commonest are held.
         """
         top = None if top is None else check_whole("top", top, 1)
         return effect_of(find_name(name, self._tables.columns), self.target, self._tables, top)

@@ -16,7 +16,8 @@ from surebits.schema.values import from_floats, kind_of, order_of, pick
 from surebits.stats.information import assess, best_first
 
 SHOWN_STATES = 12
-KEPT_VALUES = 256  # the commonest of a column's categories; the others are kept as one
+KEPT_CELLS = 4096  # a table of so many is kept as it is
+KEPT_VALUES = 256  # the commonest categories of a larger one; the others are kept as one
 MOST_TIED = 2**14  # more values of one frequency are not worth sorting, and none of them is kept
 STEPS = 32  # between the quantiles that are kept of each of a quantity's bins
 TAIL_LEVEL = 1e-3  # the p-value from which a tail is shown apart from the rest of its bin
@@ -51,13 +52,13 @@ class Breakdown(NamedTuple):
 def kept_tables(scores: Scores, names: Iterable[str]) -> Tables:
     """Hold on to these columns' cells. Only those of very many states cost any work."""
     target = scores.target.finer or scores.target
-    classes, class_places = _trimmed(target)
+    classes, class_places = _trimmed(target, target.coder.states)
     columns = {}
     for name in names:
         field, reading = scores.survey.fields[name], scores.readings[name]
         reading = field.main if field.identifier else reading.finer or reading
-        states, places = _trimmed(reading)
         cells = scores.crosstab(reading, target)
+        states, places = _trimmed(reading, len(cells.x))
         if places is not None:
             cells = regroup(cells, places, states.coder.states)
         if class_places is not None:
@@ -73,10 +74,10 @@ def is_quantity(target: Reading) -> bool:
     return isinstance(coder, Bins) or (target.ordered and coder.levels > SHOWN_CLASSES)
 
 
-def _trimmed(reading: Reading) -> tuple[States, np.ndarray | None]:
+def _trimmed(reading: Reading, cells: int) -> tuple[States, np.ndarray | None]:
     """The states to keep, and the place of each among them if they are fewer."""
     coder = reading.coder
-    if not isinstance(coder, Categories) or len(coder.values) <= KEPT_VALUES:
+    if not isinstance(coder, Categories) or len(coder.values) <= KEPT_VALUES or cells <= KEPT_CELLS:
         return States(coder, reading.ordered, reading.groups), None
     rows = reading.sizes[0, : len(coder.values)]
     least = np.sort(rows)[-KEPT_VALUES]
