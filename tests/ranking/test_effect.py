@@ -134,3 +134,15 @@ def test_very_many_classes_are_kept_as_the_commonest_and_the_rest():
     assert (effect.classes[0], effect.classes[-1]) == ("4999", "(4,968 others)")
     assert effect.to_dict()["rate_4999"] == pytest.approx([3 / 15_000, 1])
     assert len(pickle.dumps(effect)) < 30_000
+
+
+def test_intervals_allow_for_rows_that_repeat_a_customer():
+    rng = np.random.default_rng(0)
+    plan, spent = rng.integers(0, 3, 400), rng.normal(size=400)
+    customer = np.repeat(np.arange(400), 10)
+    for target, low, high in ((spent > 0, "low_True", "high_True"), (spent, "low", "high")):
+        once = sb.rank_columns({"plan": plan}, target).effect("plan").to_dict()
+        ranking = sb.rank_columns({"plan": plan[customer]}, target[customer], grouped_by=customer)
+        table = ranking.effect("plan").to_dict()
+        assert table["count"].sum() == 4000 and "related" in ranking.effect("plan").notes[-1]
+        assert table[high] - table[low] == pytest.approx(once[high] - once[low], rel=0.3)

@@ -74,9 +74,9 @@ def effect_of(name: str, target: str, tables: Tables, top: int | None) -> Effect
     """The table of one of the kept columns."""
     states, classes, table = _counted(name, tables, top or MOST_STATES, MOST_CLASSES)
     columns = {"state": np.array(states.labels, object), "count": table[0].sum(axis=1)}
-    notes = []
+    notes, effect = [], tables.columns[name][1].design_effect
     if tables.quantiles is None:
-        for of, figures in zip(classes, _rates(table).transpose(2, 0, 1), strict=True):
+        for of, figures in zip(classes, _rates(table, effect).transpose(2, 0, 1), strict=True):
             columns |= dict(zip((f"rate_{of}", f"low_{of}", f"high_{of}"), figures, strict=True))
         if len(classes) > PRINTED_CLASSES:
             notes.append(
@@ -85,12 +85,14 @@ def effect_of(name: str, target: str, tables: Tables, top: int | None) -> Effect
             )
     else:
         names = "median", "low", "high", "lower_quartile", "upper_quartile"
-        columns |= dict(zip(names, _medians(table, tables.quantiles), strict=True))
+        columns |= dict(zip(names, _medians(table, tables.quantiles, effect), strict=True))
         if (tables.quantiles[:, 0] != tables.quantiles[:, -1]).any():
             notes.append(
                 f"The target was counted in {plural(table.shape[2], 'bin')}. Medians and quartiles "
                 "are interpolated within a bin, and intervals reach out to the ends of theirs."
             )
+    if effect >= 1.05:
+        notes.append(f"Rows are related, so the intervals take {effect:,.1f} of them as one.")
     if len(table) > 1:
         notes.append("The figures are weighted, but count is the number of rows.")
     columns = {key: readonly(values) for key, values in columns.items()}
@@ -100,13 +102,14 @@ def effect_of(name: str, target: str, tables: Tables, top: int | None) -> Effect
 
 def figure_of(name: str, target: str, tables: Tables, top: int | None = None) -> Estimates:
     """The same estimates for a picture. Of two classes, the rarer one says it all."""
-    most = top or (MOST_STATES if tables.columns[name][1].ordered else SHOWN_STATES)
+    column = tables.columns[name][1]
+    most = top or (MOST_STATES if column.ordered else SHOWN_STATES)
     states, classes, table = _counted(name, tables, most, SHOWN_CLASSES - 1)
     table = np.concatenate([table, table.sum(axis=1, keepdims=True)], axis=1)
     if tables.quantiles is not None:
-        figures = _medians(table, tables.quantiles)[:3, :, None]
+        figures = _medians(table, tables.quantiles, column.design_effect)[:3, :, None]
     else:
-        figures = _rates(table)
+        figures = _rates(table, column.design_effect)
         if len(classes) == 2:
             rarer = int(figures[0, -1, 1] <= 0.5)
             classes, figures = [classes[rarer]], figures[:, :, [rarer]]
@@ -129,7 +132,7 @@ def _counted(
     return Shown(labels, int(used[: states.in_order].sum()), states.edges), classes, table[:, used]
 
 
-def _rates(table: np.ndarray) -> np.ndarray:
+def _rates(table: np.ndarray, design_effect: float) -> np.ndarray:
     """``[rate or low or high, state, class]``, by Wilson's score interval.
 
     Under sampling weights, n is the sample that would be as precise by the linearized variance.
@@ -140,12 +143,13 @@ def _rates(table: np.ndarray) -> np.ndarray:
     variance = ((1 - rate) ** 2 * squares + rate**2 * (all_squares - squares)) / total**2
     kish = np.broadcast_to(total**2 / all_squares, rate.shape).copy()
     n = np.divide(rate * (1 - rate), variance, out=kish, where=(variance > 0) & (rate < 1))
+    n /= design_effect
     middle, half = rate + Z**2 / (2 * n), Z * np.sqrt(rate * (1 - rate) / n + (Z / (2 * n)) ** 2)
     low, high = (middle - half) / (1 + Z**2 / n), (middle + half) / (1 + Z**2 / n)
     return np.array([rate, low.clip(0, rate), high.clip(rate, 1)])
 
 
-def _medians(table: np.ndarray, quantiles: np.ndarray) -> np.ndarray:
+def _medians(table: np.ndarray, quantiles: np.ndarray, design_effect: float) -> np.ndarray:
     """``[median or low or high or lower quartile or upper, state]``, by Woodruff's interval.
 
     Within a bin, a state's rows are taken to lie as all rows do. The interval does not lean on
@@ -153,7 +157,7 @@ def _medians(table: np.ndarray, quantiles: np.ndarray) -> np.ndarray:
     """
     mass = table[len(table) // 2]
     total, states = mass.sum(axis=1), np.arange(len(mass))
-    shares, n = mass / total[:, None], total**2 / table[-1].sum(axis=1)
+    shares, n = mass / total[:, None], total**2 / table[-1].sum(axis=1) / design_effect
     below = shares.cumsum(axis=1)
 
     def bins(level: Any) -> np.ndarray:

@@ -30,6 +30,7 @@ class States(NamedTuple):
     ordered: bool = False
     groups: np.ndarray | None = None  # each state's plain bin, if its bins are finer
     others: int = 0  # how many values were pooled to keep the table small
+    design_effect: float = 1.0  # how many related rows tell as much as an independent one
 
 
 class Tables(NamedTuple):
@@ -63,6 +64,8 @@ def kept_tables(scores: Scores, names: Iterable[str]) -> Tables:
             cells = regroup(cells, places, states.coder.states)
         if class_places is not None:
             cells = regroup(cells, class_places, classes.coder.states, 1)
+        if scores.related:
+            states = states._replace(design_effect=scores.related.effects.get(reading, 1.0))
         columns[name] = cells, states
     profile = scores.survey.target_profile if is_quantity(target) else None
     return Tables(columns, classes, None if profile is None else _quantiles(target, profile))

@@ -67,6 +67,7 @@ class RelatedRows:
         numbers = [r.name for r in readings if r.ordered and isinstance(r.coder, Bins)]
         self._numbers = dict(zip(numbers, table.columns(numbers) if numbers else (), strict=True))
         self._kept: dict[Reading, Side] = {}
+        self.effects: dict[Reading, float] = {}  # the design effect of each that was revised
 
     @classmethod
     def of(
@@ -107,6 +108,7 @@ class RelatedRows:
             return found
         found, rows = self.judge(a, b, effects, correction), self.design.counts
         kept, changes = (rows / effects).sum(), self.test_changes(x, y)
+        self.effects[a] = max(self.effects.get(a, 1.0), rows.sum() / kept)
         if changes is None:
             return found
         p_value = either(found[P_VALUE], changes, kept / rows.sum())
