@@ -132,3 +132,11 @@ def test_the_selector_gives_an_array_unless_a_frame_is_asked_for(table):
     assert isinstance(selector.transform(X), np.ndarray)
     with config_context(transform_output="pandas"):
         pd.testing.assert_frame_equal(selector.transform(X), X[["plan", "age"]])
+
+
+def test_groups_reach_the_selection():
+    groups = np.arange(1000) // 25
+    table = np.random.default_rng(0).normal(size=(40, 5))[groups]
+    X, y = table[:, 1:], table[:, 0] > 0
+    assert InformationSelector().fit(X, y).support_.any()
+    assert not InformationSelector().fit(X, y, groups=groups).support_.any()

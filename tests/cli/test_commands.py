@@ -68,6 +68,10 @@ def test_commands_give_what_the_library_gives(rows):
     assert rows("select", "data.csv", "-t", "churned", "-k", "2", "--method", "jmi") == rows_of(
         sb.select_columns("data.csv", "churned", k=2, method="jmi")
     )
+    design = {"grouped_by": "branch", "ordered_by": "tenure_months"}
+    for command, job in (("rank", sb.rank_columns), ("select", sb.select_columns)):
+        options = "--grouped-by", "branch", "--ordered-by", "tenure_months"
+        assert rows(command, *RANK[1:], *options) == rows_of(job("data.csv", "churned", **design))
     assert rows("tokens", "data.csv", "--text", "comment", "-t", "churned", "--top-k", "3") == (
         rows_of(sb.rank_tokens("data.csv", "churned", text="comment", top_k=3))
     )

@@ -43,7 +43,10 @@ def test_walks_are_doubted_and_their_figures_stay(walks):
     assert called(sb.rank_columns(walks, "y", ordered_by="day"), "noise") == {"b", "c", "d"}
 
 
-def test_other_jobs_say_so_too(walks, tmp_path):
+def test_other_jobs_say_so_too(walks, rng):
+    assert said(sb.dependence_matrix(walks), "ordered_by")
+    assert not sb.dependence_matrix(walks.sample(frac=1, random_state=0)).notes
+    assert said(sb.dependence_matrix(oversampled(rng)), "Rows repeat")
     assert said(sb.independence_test(walks["b"], walks["y"]), "ordered_by")
     assert not said(sb.independence_test(walks["a"], walks["y"]), "ordered_by")
     selection = sb.select_columns(walks, "y")

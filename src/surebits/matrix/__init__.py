@@ -15,6 +15,7 @@ from surebits.matrix.result import DependenceMatrix, Pair
 from surebits.results.levels import asked_level, level_note
 from surebits.schema.binning import BinCount
 from surebits.stats.dependence import Dependences
+from surebits.stats.doubts import table_notes
 from surebits.stats.information import as_correlation, best_first, check_correction, margin_entropy
 from surebits.stats.significance import allowing_for_all
 from surebits.table.dataset import open_dataset
@@ -83,8 +84,13 @@ def dependence_matrix(
     }
     order = best_first(found.findings[:, SCORE], range(len(pairs)))
     order = order[(found.void[order] & pooled).argsort(kind="stable")]
+    leading = [fields[at] for at in dict.fromkeys(pairs[order[:20]].ravel().tolist())]
     place = {name: at for at, name in enumerate(names)}
-    notes = [*survey.notes, *identifier_notes([f.name for f in fields if f.identifier], pooled)]
+    notes = [
+        *survey.notes,
+        *table_notes(survey, leading),
+        *identifier_notes([f.name for f in fields if f.identifier], pooled),
+    ]
     if alpha is not None:
         found.findings[:, P_VALUE] = allowing_for_all(found.findings[:, P_VALUE], fdr)
         notes.append(level_note(found.findings[:, P_VALUE], alpha, fdr, "pair"))

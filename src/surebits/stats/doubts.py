@@ -1,14 +1,16 @@
 """What the first rows say against taking all rows to be independent."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from surebits.schema.fields import Field
 from surebits.stats.copies import Copies, find_copies, lost_to_copies
-from surebits.stats.runs import Claims, likely_design, lost_to_runs
+from surebits.stats.runs import Claims, column_runs, likely_design, lost_to_runs
 from surebits.support.messages import listed, quoted
 from surebits.table.crosstab import Crosstab
 from surebits.table.scan import Survey
+
+LEADING_COLUMNS = 6  # of a matrix, that are checked for runs
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,18 @@ class Doubts:
                 f"follow time, pass ordered_by{time}."
             )
         return notes
+
+
+def table_notes(survey: Survey, leading: Sequence[Field]) -> list[str]:
+    """For a job with no target: whether rows repeat, or several of its leading columns run."""
+    notes = Doubts(find_copies(survey, list(survey.fields.values()))).notes(())
+    running = [f.name for f in leading[:LEADING_COLUMNS] if column_runs(survey.dataset, f.main)]
+    if len(running) > 1:
+        notes.append(
+            f"Neighbouring rows are alike in {listed(running)}. If rows belong together or follow "
+            "time, p-values are too small: rank columns with grouped_by or ordered_by to check."
+        )
+    return notes
 
 
 def notice(
