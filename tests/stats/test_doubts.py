@@ -55,15 +55,22 @@ def test_other_jobs_say_so_too(walks, rng):
     assert said(selection, "ordered_by")
 
 
-@pytest.mark.parametrize("classes", [0, 2, 4])
-def test_a_sorted_panel_is_doubted(rng, classes):
-    group = np.arange(ROWS) // 20
+def test_real_leaks_stay_leaks(walks, rng):
+    y = walks["y"].to_numpy()
+    for target in (y, y[::20].repeat(20), y > np.median(y)):
+        data = {"copy": target, "near": target + rng.normal(0, target.std() / 50, ROWS)}
+        assert called(sb.rank_columns(data, target), "gives the target away") == set(data)
+
+
+@pytest.mark.parametrize(("classes", "size"), [(0, 20), (0, 50), (2, 20), (4, 20)])
+def test_a_sorted_panel_is_doubted(rng, classes, size):
+    group = np.arange(ROWS) // size
     frame = pd.DataFrame(rng.normal(size=(50, 6))[group], columns=list("abcdey"))
     frame["e"] = pd.cut(frame["e"], 4, labels=list("pqrs"))
     if classes:
         frame["y"] = pd.qcut(frame["y"], classes, labels=False).astype(str)
     ranking = sb.rank_columns(frame.assign(customer=[f"c{g}" for g in group]), "y")
-    assert not called(ranking, "informative") - {"customer"}
+    assert {row.verdict for row in ranking if row.name != "customer"} <= {"doubtful", "noise"}
     assert said(ranking, "grouped_by (perhaps 'customer')")
 
 

@@ -107,7 +107,7 @@ def score_columns(
     claims = {
         field.name: found.readings(at)
         for at, field in enumerate(fields)
-        if verdicts[at] == INFORMATIVE and not samples.get(at)
+        if verdicts[at] in (INFORMATIVE, LEAK) and not samples.get(at)
     }
     level = alpha * (len(claims) if fdr else 1) / len(fields)
     doubts = notice(survey, survey.target, claims, crosstab, level)

@@ -75,10 +75,14 @@ def lost_to_runs(
     related = RelatedRows(table, Design.of(None, np.arange(rows), np.ones(rows)), readings)
     longer = survey.rows / table.row_weights.total(rows)
 
-    def coarse(reading: Reading) -> tuple[np.ndarray, Variable]:
-        levels = reading.coder.levels * reading.ordered
-        terms = Side(related.design, Variable.of_codes(table[reading], np.ones(rows), levels)).terms
-        return terms, Variable.of_codes(table[reading.plain], np.ones(rows))
+    def coarse(field: Field) -> tuple[np.ndarray, Variable]:
+        """Its terms and states. A measurement gets too few states to name a panel's groups."""
+        main, ones = field.main, np.ones(rows)
+        variable = Variable.of_codes(table[main], ones, main.coder.levels * main.ordered)
+        states = table[main.plain]
+        if field.kind == "number" and main.ordered and field.distinct < 4 * states.size:
+            states = Codes(np.nan_to_num(variable.ranks * 8, nan=8).astype(np.uint8), 9)
+        return Side(related.design, variable).terms, Variable.of_codes(states, ones)
 
     def survives(a: Reading, b: Reading) -> bool:
         x, y = related.sides(a, b)
@@ -88,7 +92,7 @@ def lost_to_runs(
             return True
         return (changes := related.test_changes(x, y)) is not None and changes <= BORNE_OUT
 
-    y, y_states = coarse(target.main)
+    y, y_states = coarse(target)
 
     def is_sort_key(field: Field) -> bool:
         """Whether the rows were sorted by this measurement, and the target runs for that alone."""
@@ -96,13 +100,13 @@ def lost_to_runs(
         fine = field.distinct >= 4 * field.plain.coder.states  # or else it may name groups
         quantity = field.kind == "number" or (field.kind == "whole" and field.distinct < rows / 2)
         in_order = fine and quantity and min((steps > 0).sum(), (steps < 0).sum()) <= 1
-        return in_order and not _runs(_left_by(*coarse(field.main), y))
+        return in_order and not _runs(_left_by(*coarse(field), y))
 
     if any(map(is_sort_key, fields.values())):
         return []
 
     def is_lost(name: str) -> bool:
-        x, x_states = coarse(main := fields[name].main)
+        (x, x_states), main = coarse(fields[name]), fields[name].main
         if not (_runs(_left_by(y, y_states, x)) and _runs(_left_by(x, x_states, y))):
             return False
         return not any(
