@@ -74,6 +74,14 @@ def test_more_bins_than_the_label_blind_limit():
     )
 
 
+def test_labels_may_be_a_table_of_classes():
+    values = np.arange(600)
+    labels = {"late": values >= 200, "third": values // 400 + 0.5}
+    assert sb.fit_bins(values, labels=labels, categorical=True).edges.tolist() == [200, 400]
+    with pytest.raises(ValueError, match="a label for each value"):
+        sb.fit_bins(values, labels="late")
+
+
 def test_gaps_dates_and_quantities():
     days = np.arange("2024-01-01", "2024-03-01", dtype="M8[D]")
     labels = ["old"] * 31 + [None] + ["new"] * 28

@@ -1,6 +1,7 @@
 """Bins for one column of numbers or dates."""
 
 from dataclasses import replace
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -64,12 +65,14 @@ def fit_bins(
     []
     """
     check_aligned({"values": values, "labels": labels, "counts": counts, "weights": weights})
+    if isinstance(labels, str | Integral):
+        raise ValueError("labels must hold a label for each value, not a column's name.")
     dataset = open_dataset(
         {"values": as_column(values, "values")},
         target=labels,
         bins=bins,
-        categorical=["target"] if categorical and labels is not None else (),
-        numeric=["target"] if numeric and labels is not None else (),
+        categorical=bool(categorical),
+        numeric=bool(numeric),
         counts=counts,
         weights=weights,
     )

@@ -58,6 +58,7 @@ def test_the_check_of_signatures_knows_what_is_unsafe():
 INTERRUPTED = """
 import signal, numpy as np, surebits as sb
 from surebits import example
+from surebits.io import open_source
 
 random = np.random.default_rng(0)
 a, b = random.zipf(1.2, (2, 30_000)) % 2000
@@ -67,6 +68,7 @@ for job in (
     lambda: sb.mutual_information(a, b, counts=w, correction="chance"),
     lambda: sb.rank_columns({"a": a, "b": b}, y, weights=w),
     lambda: sb.rank_columns(example.path(), example.TARGET),
+    lambda: open_source(example.path()),
 ):
     job()
     for delay in random.uniform(0.001, 0.03, 20):
@@ -83,4 +85,4 @@ for job in (
 def test_interrupts_never_kill_the_interpreter():
     done = subprocess.run([sys.executable, "-c", INTERRUPTED], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert done.stdout.count("interrupted") > 50  # Python drops one that lands in a finalizer
+    assert done.stdout.count("interrupted") > 70  # Python drops one that lands in a finalizer

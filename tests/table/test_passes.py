@@ -103,6 +103,26 @@ def test_a_list_holds_labels_unless_it_holds_names(outputs):
         sb.rank_columns(outputs, ["left", "rihgt"])
 
 
+def test_names_may_come_in_any_list(outputs):
+    names = ["left", "right"]
+    for held in (np.array(names), outputs.columns.to_numpy()[3:], dict.fromkeys(names).keys()):
+        assert sb.rank_columns(outputs, held).target == "left, right"
+
+
+def test_a_column_may_have_the_name_of_the_targets_together(outputs):
+    renamed = outputs.rename(columns={"noise": "left, right"})
+    assert sb.rank_columns(renamed, ["left", "right"])["left, right"].verdict == "noise"
+    assert sorted(sb.select_columns(renamed, ["left", "right"]).names) == ["a", "b"]
+
+
+def test_a_mask_of_columns_is_refused_and_numpy_s_true_is_true(outputs):
+    with pytest.raises(ValueError, match="no mask"):
+        sb.rank_columns(outputs, "left", categorical=(outputs.dtypes == "int64").to_numpy())
+    assert list(sb.rank_columns(outputs, "a", numeric=np.True_)) == list(
+        sb.rank_columns(outputs, "a", numeric=True)
+    )
+
+
 def test_x_and_y_may_be_tables():
     a, b = np.random.default_rng(2).integers(2, size=(2, 1000))
     for both in ({"a": a, "b": b}, np.column_stack([a, b]), pd.DataFrame({"a": a, "b": b})):

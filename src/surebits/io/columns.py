@@ -219,7 +219,7 @@ def _typed(objects: np.ndarray) -> pa.Array:
                     from_numpy(typed) if isinstance(typed, np.ndarray) else typed.combine_chunks()
                 )
     spelled = strings(_spelling(value, tagged=len(kinds) > 1) for value in objects)
-    present = np.array([not _is_missing(value) for value in objects])
+    present = np.array([not is_missing(value) for value in objects])
     return spelled.take(from_numpy(np.arange(len(objects)), present))
 
 
@@ -231,7 +231,8 @@ def _family(kind: type) -> str:
     return next((name for name, kinds in _FAMILIES.items() if issubclass(kind, kinds)), "other")
 
 
-def _is_missing(value: Any) -> bool:
+def is_missing(value: Any) -> bool:
+    """Whether an object is None, NaN, NaT or pandas' NA."""
     return type(value).__name__ in _MISSING_TYPES or (
         isinstance(value, float | np.generic | Decimal) and bool(value != value)
     )

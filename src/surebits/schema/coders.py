@@ -51,7 +51,7 @@ class Coder(ABC):
     def labels(self) -> list[str]:
         """A name for each state; no two are the same."""
         labels = self._present_labels()
-        return [*labels, _unlike(MISSING_LABEL, labels)] if self.has_missing else labels
+        return [*labels, unlike(MISSING_LABEL, labels)] if self.has_missing else labels
 
     def encode(self, column: Column) -> np.ndarray:
         """Each row's state, in the narrowest type."""
@@ -87,7 +87,7 @@ class Categories(Coder):
 
     def _present_labels(self) -> list[str]:
         labels = labels_of(self.values)
-        return [*labels, _unlike(POOLED_LABEL, labels)] if self.pooled else labels
+        return [*labels, unlike(POOLED_LABEL, labels)] if self.pooled else labels
 
     def states_of(self, values: Values) -> np.ndarray:
         if values is self.values:
@@ -172,7 +172,8 @@ def _comparable(data: np.ndarray, edges: np.ndarray) -> list[np.ndarray]:
     return [readonly(part.view(np.int64) if common.kind in "Mm" else part) for part in both]
 
 
-def _unlike(label: str, labels: list[str]) -> str:
+def unlike(label: str, labels: list[str]) -> str:
+    """The label, in as many brackets as it takes to differ from the others."""
     while label in labels:
         label = f"({label})"
     return label

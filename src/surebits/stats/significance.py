@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from surebits._kernels.stats.tails import TIE, add_drawn_tables
+from surebits._kernels.stats.tails import TIE_NATS, add_drawn_tables
 from surebits._kernels.stats.weighting import Weighted, all_equal
 from surebits.counting.cells import Cells
 from surebits.counting.strata import Strata, one_stratum
@@ -131,7 +131,7 @@ def _hits(margins: Margins, observed: Any, draws: int, seed: np.ndarray) -> Any:
     for xs, ys in margins:
         add_drawn_tables(xs, ys, sums, seed)
     sums.sort()
-    return draws - sums.searchsorted(observed - np.maximum(TIE, 1e-14 * observed))
+    return draws - sums.searchsorted(observed - np.maximum(TIE_NATS, 1e-14 * observed))
 
 
 def check_level(alpha: Any) -> float:

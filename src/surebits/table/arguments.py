@@ -14,7 +14,7 @@ from surebits.schema.binning import BinCount, check_bins
 from surebits.schema.encoding import encode
 from surebits.schema.summary import only_binned
 from surebits.support.messages import plural
-from surebits.table.dataset import declared, open_dataset, split_table
+from surebits.table.dataset import declared, means_all, open_dataset, split_table
 from surebits.table.scan import Survey, scan
 from surebits.table.weights import row_weights_of
 
@@ -79,7 +79,9 @@ class Arguments:
         )
         # What is named wins over True, and over a column's type.
         codes, quantities = (
-            (codes - quantities, quantities) if categorical is True else (codes, quantities - codes)
+            (codes - quantities, quantities)
+            if means_all(categorical)
+            else (codes, quantities - codes)
         )
         codes |= {
             n for n, values in held.items() if bins is None or is_declared_categorical(values)

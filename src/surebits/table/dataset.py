@@ -1,6 +1,6 @@
 """A source together with what the user asked of it: the target, the weights and the columns."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, KeysView, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Integral
@@ -61,13 +61,9 @@ def declared(
     categorical: Any, numeric: Any, names: Collection[str]
 ) -> tuple[frozenset[str], frozenset[str]]:
     """The columns that each argument means: those named, or for ``True`` all the others."""
-    every = [isinstance(given, bool | np.bool_) and given for given in (categorical, numeric)]
+    every = [means_all(given) for given in (categorical, numeric)]
     codes, quantities = (
-        frozenset(
-            find_name(name, names)
-            for name in as_list(given)
-            if not isinstance(name, bool | np.bool_)
-        )
+        frozenset(find_name(name, names) for name in _names_in(given))
         for given in (categorical, numeric)
     )
     if all(every) or codes & quantities:
@@ -79,27 +75,38 @@ def declared(
     )
 
 
-def _targets(target: Any, source: Source) -> dict[str, Any]:
-    """Each name or array that the target is made of, by the name that an array would get.
+def means_all(given: Any) -> bool:
+    """Whether ``categorical`` or ``numeric`` is ``True``."""
+    return given is True or given is np.True_
 
-    A list holds names, not labels, if none repeats, one is a column's, and there is not one for
-    each row.
-    """
+
+def _names_in(given: Any) -> list[Any]:
+    names = [] if isinstance(given, bool | np.bool_) else as_list(given)
+    if any(isinstance(name, bool | np.bool_) for name in names):
+        raise ValueError("categorical and numeric take the names of columns, and no mask.")
+    return names
+
+
+def _are_names(given: Any, source: Source) -> bool:
+    """Names, not labels: none repeats, one is a column's, and there is not one for each row."""
+    if isinstance(given, np.ndarray):  # whose numbers are always labels
+        listing = given.ndim == 1 and given.dtype.kind in "UO"
+    else:
+        listing = isinstance(given, list | tuple | KeysView) or type(given).__name__ == "Index"
+    if not listing or len(given) > len(source.names):
+        return False
+    names = {str(name).casefold() for name in given if isinstance(name, str | Integral)}
+    rows = len(next(iter(source.given.values()))) if isinstance(source, MemorySource) else None
+    return len(names) == len(given) != rows and any(n.casefold() in names for n in source.names)
+
+
+def _targets(target: Any, source: Source) -> dict[str, Any]:
+    """Each name or array that the target is made of, by the name that an array would get."""
     if target is None or isinstance(target, str | Integral):
         return {} if target is None else {"target": target}
-    if isinstance(target, list | tuple) or type(target).__name__ == "Index":
-        few = len(target) <= len(source.names) and all(
-            isinstance(n, str | Integral) for n in target
-        )
-        rows = (
-            len(next(iter(source.given.values())))
-            if few and isinstance(source, MemorySource)
-            else -1
-        )
-        names = {str(name).casefold() for name in target} if few else set()
-        if len(names) == len(target) != rows and names & {name.casefold() for name in source.names}:
-            return {str(name): name for name in target}
     parts = split_table(target)
+    if parts is None and _are_names(target, source):
+        return {str(name): name for name in target}
     return parts if parts and len(parts) > 1 else {"target": target}
 
 
@@ -192,7 +199,7 @@ def open_dataset(
         bins,
         codes | (typed - quantities),
         quantities,
-        codes | (frozenset() if numeric is True else quantities),
+        codes | (frozenset() if means_all(numeric) else quantities),
     )
 
 

@@ -15,7 +15,7 @@ from surebits.counting.codes import narrowed, one_state
 from surebits.io.base import Batch
 from surebits.io.memory import MemorySource
 from surebits.schema.classifier import classify
-from surebits.schema.coders import Categories, Coder
+from surebits.schema.coders import Categories, Coder, unlike
 from surebits.schema.encoding import Encoded, factorize
 from surebits.schema.fields import MAX_CLASSES, Field
 from surebits.schema.identifiers import runs_without_gaps
@@ -230,7 +230,8 @@ def _with_joint_target(dataset: Dataset) -> Dataset:
     apart = replace(dataset, columns=dataset.targets, targets=[], roles=roles._replace(target=None))
     fields = scan(apart, identify=False).fields
     parts = tuple((name, field.classes.coder) for name, field in fields.items())
-    return replace(dataset, targets=[], roles=roles._replace(parts=parts))
+    name = unlike(str(roles.target), dataset.source.names)
+    return replace(dataset, targets=[], roles=roles._replace(target=name, parts=parts))
 
 
 def _one_of_each(bins: Any) -> np.ndarray:

@@ -9,12 +9,12 @@ import numpy as np
 import pyarrow as pa
 
 from surebits.io.arrow import strings, to_numpy
-from surebits.io.columns import Column, as_column, holds_text, plainly_typed, take_rows
+from surebits.io.columns import Column, as_column, holds_text, is_missing, plainly_typed, take_rows
 from surebits.schema.encoding import present_rows
 from surebits.schema.lists import Lists, as_rows, encode_lists, holds_lists, list_lengths
 from surebits.support.threads import thread_count
 from surebits.tokens.matrix import is_sparse, matrix_lists
-from surebits.tokens.words import as_document, is_missing, tokenize, tokenize_all
+from surebits.tokens.words import as_document, tokenize, tokenize_all
 
 Analyzer = Callable[[Any], Iterable[Any]]
 

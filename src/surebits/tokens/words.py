@@ -16,6 +16,7 @@ import pyarrow as pa
 
 from surebits._kernels.text.words import GAP, KATAKANA, LETTER, MARK, SINGLE, split_words
 from surebits.io.arrow import text_array, text_buffers
+from surebits.io.columns import is_missing
 from surebits.io.hashed import index_text
 from surebits.schema.lists import Lists, split_text
 from surebits.support.messages import quoted
@@ -79,13 +80,6 @@ def as_document(document: Any) -> str | Collection[Any]:
     if is_missing(document):
         return ""
     raise ValueError(f"A document must be a string or a list of tokens, not {quoted(document)}.")
-
-
-def is_missing(document: Any) -> bool:
-    """Whether a document is None, NaN or pandas' NA."""
-    if isinstance(document, float | np.floating):
-        return bool(document != document)
-    return document is None or type(document).__name__ == "NAType"
 
 
 def tokenize_all(texts: pa.Array) -> Lists:

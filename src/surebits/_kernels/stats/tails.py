@@ -9,7 +9,7 @@ from surebits._kernels.compiler import inline_step, kernel, step
 from surebits._kernels.special.hypergeometric import NEGLIGIBLE, odds_of_next, support
 
 # Tables this close in information, in nats for the whole sample, tie with the one observed.
-TIE = 1e-7
+TIE_NATS = 1e-7
 # From this shape up, Wilson and Hilferty's cube root is closer than the gamma law is to the truth.
 LARGE_SHAPE = 1000
 SPARSE_BELOW = 10  # expected rows in the emptiest cell, under which information moves in jumps
@@ -103,7 +103,7 @@ def exact_tail(n: float, x: float, y: float, observed: float) -> float:
             if move > 0 or k < mode:
                 total += p
                 # Information is convex in k, so past the mode it stays high once it gets there.
-                if beyond or _four_cells(k, n, x, y) >= observed - TIE:
+                if beyond or _four_cells(k, n, x, y) >= observed - TIE_NATS:
                     side, beyond = side + p, k != mode
             p *= odds_of_next(k, move, n, x, y)
             k += move

@@ -15,7 +15,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from surebits._kernels.coding.hashing import read_byte
-from surebits._kernels.compiler import inline_step, inplace_kernel
+from surebits._kernels.compiler import inline_step, inplace_kernel, kernel
 
 LANES = 32  # bytes that are searched at once
 LF, CR, QUOTE, SPACE, TAB, BACKSLASH = b'\n\r" \t\\'
@@ -158,6 +158,21 @@ def find_rows(
             rows += 1
         at += 1
     return Stop.END.value, rows, bare, len(data)
+
+
+@kernel
+def count_fields(data: np.ndarray, spans: np.ndarray, delimiter: int, quoting: bool) -> np.ndarray:
+    """The number of fields in each row that `find_rows` has found and mended."""
+    widths = np.ones(len(spans), np.int32)
+    for row in range(len(spans)):
+        quoted, may_open = False, quoting
+        for byte in data[spans[row, 0] : spans[row, 1]]:
+            if byte == QUOTE and (quoted or may_open):  # a doubled quote closes and opens again
+                quoted, may_open = not quoted, True
+            elif not quoted:
+                widths[row] += byte == delimiter
+                may_open = quoting and byte == delimiter
+    return widths
 
 
 @inline_step

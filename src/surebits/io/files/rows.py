@@ -4,13 +4,14 @@ import codecs
 import re
 from collections.abc import Mapping
 from copy import copy
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
-from surebits._kernels.text.fields import CR, LF, SPACE, TAB, Stop, find_rows
+from surebits._kernels.compiler import readonly
+from surebits._kernels.text.fields import CR, LF, SPACE, TAB, Stop, count_fields, find_rows
 from surebits.io.arrow import TEXT, in_one_piece
 from surebits.io.columns import MISSING_WORDS
 from surebits.io.files.streams import arrow_reader, check_width
@@ -58,7 +59,8 @@ class Rows:
 
     def widths(self) -> np.ndarray:
         """The number of fields in each row."""
-        widths = self._split(self._text(), 1, {0: TEXT})[1]
+        delimiter, quoting, *_ = self._dialect
+        widths = count_fields(readonly(self._data), readonly(self._spans), ord(delimiter), quoting)
         check_width(widths.max(initial=0))
         return widths
 
@@ -78,8 +80,12 @@ class Rows:
         if widths is not None:
             ends = np.cumsum(self._spans[:, 1] - self._spans[:, 0] + 1) - 1
             text = np.insert(text, ends.repeat(width - widths), ord(self._dialect.delimiter))
-        table, _ = self._split(text, width, types)
-        return list(map(in_one_piece, table)) if len(table) == len(self) else None
+        try:
+            return list(map(in_one_piece, self._split(text, width, types)))
+        except pa.ArrowInvalid:
+            if widths is None and (self.widths() != width).any():
+                return None
+            raise
 
     def _text(self, tight: bool = False) -> np.ndarray:
         """The rows and their line ends, without the blank rows that Arrow would take for data."""
@@ -92,28 +98,17 @@ class Rows:
             return text[np.repeat(np.arange(len(lengths)) % 2 == 0, lengths)]
         return text
 
-    def _split(
-        self, text: np.ndarray, width: int, types: Mapping[int, pa.DataType]
-    ) -> tuple[Any, np.ndarray]:
-        """The rows that have ``width`` fields as a table, and every row's number of fields."""
-        widths = np.full(len(self), width, np.int32)
-
-        def ragged(row: Any) -> str:
-            widths[row.number - 1] = row.actual_columns
-            return "skip"
-
+    def _split(self, text: np.ndarray, width: int, types: Mapping[int, pa.DataType]) -> pa.Table:
+        """Arrow gets no function to call for ragged rows, as it would swallow a Ctrl-C there."""
         if text[:3].tobytes() == codecs.BOM_UTF8:  # which Arrow would drop
             text = np.insert(text, 0, LF)
         names, (delimiter, quoting, *_) = list(map(str, range(width))), self._dialect
         wanted = {names[place]: kind for place, kind in types.items()}
-        table = csv.read_csv(
+        return csv.read_csv(
             arrow_reader(text),
             csv.ReadOptions(use_threads=False, block_size=len(text) + 1, column_names=names),
             csv.ParseOptions(
-                delimiter=delimiter,
-                quote_char=quoting and '"',
-                newlines_in_values=True,
-                invalid_row_handler=ragged,
+                delimiter=delimiter, quote_char=quoting and '"', newlines_in_values=True
             ),
             csv.ConvertOptions(
                 check_utf8=False,
@@ -122,7 +117,6 @@ class Rows:
                 null_values=_GAPS,
             ),
         )
-        return table, widths
 
 
 def whole_rows(data: np.ndarray, dialect: Dialect) -> int:
