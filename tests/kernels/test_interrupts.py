@@ -86,3 +86,30 @@ def test_interrupts_never_kill_the_interpreter():
     done = subprocess.run([sys.executable, "-c", INTERRUPTED], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert done.stdout.count("interrupted") > 70  # Python drops one that lands in a finalizer
+
+
+READING = """
+import os, signal, threading, time
+from surebits import example
+from surebits.io import open_source
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+open_source(example.path())
+for trial in range(300):
+    timer = threading.Timer(0.001 + trial / 50_000, os.kill, (os.getpid(), signal.SIGINT))
+    try:
+        timer.start()
+        while timer.is_alive():
+            open_source(example.path())
+        time.sleep(1)
+        print("lost")
+    except KeyboardInterrupt:
+        timer.join()
+"""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs to send a signal to itself")
+def test_no_interrupt_is_lost_while_a_text_file_is_split():
+    done = subprocess.run([sys.executable, "-c", READING], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.count("lost") <= done.stderr.count("Exception ignored")  # in finalizers

@@ -10,6 +10,8 @@ from scipy import stats
 import surebits as sb
 from surebits.io.base import Part, Source
 from surebits.io.columns import as_column
+from surebits.table.dataset import open_dataset
+from surebits.table.scan import scan
 from tests.coding import plain_table
 
 
@@ -60,6 +62,16 @@ JOBS = {
 def test_data_that_changes_is_refused(job, change):
     with pytest.raises(ValueError, match=r"^The data changed[^\n]*$"):
         JOBS[job](Changing(CHANGES[change]))
+
+
+@pytest.mark.parametrize("kind", ["csv", "parquet"])
+def test_a_file_that_is_replaced_is_not_called_damaged(kind, tmp_path):
+    frame, path = Changing(None).frame, tmp_path / f"log.{kind}"
+    getattr(frame, f"to_{kind}")(path, index=False)
+    dataset = open_dataset(path)
+    getattr(frame[["load", "host"]][:100], f"to_{kind}")(path, index=False)
+    with pytest.raises(ValueError, match=r"^The data changed[^\n]*$"):
+        scan(dataset)
 
 
 @pytest.mark.parametrize("job", JOBS)

@@ -10,7 +10,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from surebits.io.arrow import strings, text_array
-from surebits.schema.lists import order_by_name, tokens_of
+from surebits.schema.lists import tokens_of
+from surebits.schema.values import order_of
 from surebits.tokens import tokenize
 from surebits.tokens.words import tokenize_all
 
@@ -103,4 +104,4 @@ def test_names_sort_by_code_point(prefix):
     letters = ["\0", "a", "b", "é", "\uffff", "😀"]
     drawn = ([letters[i] for i in rng.integers(0, 6, rng.integers(9))] for _ in range(6000))
     names = list(dict.fromkeys(prefix + "".join(word) for word in drawn))
-    assert [names[i] for i in order_by_name(strings(names))] == sorted(names)
+    assert [names[i] for i in order_of(strings(names))] == sorted(names)

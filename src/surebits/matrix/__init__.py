@@ -24,6 +24,7 @@ from surebits.table.scan import scan
 __all__ = ["DependenceMatrix", "Pair", "dependence_matrix"]
 
 MAX_COLUMNS = 10_000
+BATCH_PAIRS = 2**16  # whose fields are worked out at a time, to save memory
 
 
 def dependence_matrix(
@@ -74,18 +75,11 @@ def dependence_matrix(
     pairs = np.array(np.triu_indices(len(names), 1), np.int32).T
     found = judge_among(survey, fields, pairs, correction)
     pooled = correction != "none"
-    seen = {
-        f.name: f.main
-        if f.identifier and pooled
-        else f.values
-        if f.identifier and f.values
-        else f.plain
-        for f in fields
-    }
+    seen = {f.name: (f.main if pooled else f.whole) if f.identifier else f.plain for f in fields}
     order = best_first(found.findings[:, SCORE], range(len(pairs)))
     order = order[(found.void[order] & pooled).argsort(kind="stable")]
     leading = [fields[at] for at in dict.fromkeys(pairs[order[:20]].ravel().tolist())]
-    place = {name: at for at, name in enumerate(names)}
+    pairs = np.array(sorted(range(len(names)), key=names.__getitem__), np.int32)[pairs[order].T]
     notes = [
         *survey.notes,
         *table_notes(survey, leading),
@@ -106,7 +100,7 @@ def dependence_matrix(
         (),
         alpha,
         bool(fdr),
-        readonly(np.array([place[field.name] for field in fields], np.int32)[pairs[order].T]),
+        readonly(pairs),
         readonly(_measures(found, order)),
         readonly(found.findings[:, SIGN].astype(np.int8)[order]),
     )
@@ -115,19 +109,20 @@ def dependence_matrix(
 
 def _measures(found: Dependences, order: np.ndarray) -> np.ndarray:
     """float64[field of `Pair` after the names, pair in this order]."""
-    figures, used, readings = found.findings, found.used[order], found.ladders.readings
+    readings = found.ladders.readings
     entropies = np.array([margin_entropy(reading.plain.masses) for reading in readings])
-    most, numbers = np.zeros(len(readings)), np.flatnonzero(np.bincount(used.ravel()))
-    if len(numbers):
-        most[numbers] = found.ladders.copy_scores(numbers.tolist())
+    most, in_use = np.zeros(len(readings)), np.zeros(len(readings), bool)
+    in_use[found.used] = True
+    if in_use.any():
+        most[in_use] = found.ladders.copy_scores(np.flatnonzero(in_use).tolist())
     measures = np.empty((len(Pair._fields) - 2, len(order)))
-    for line, finding in zip(
-        measures, (SCORE, RAW, CHANCE, SCORE, P_VALUE, BEYOND, ERROR, GAPS), strict=True
-    ):
-        line[:] = figures[order, finding]
-    _, _, _, share, _, correlation, _, _ = measures
-    lesser = np.minimum(*entropies[used.T])
-    share[:] = np.divide(share, lesser, out=np.zeros(len(order)), where=lesser > 0).clip(max=1)
-    correlation[:] = as_correlation(correlation, np.minimum(*most[used.T]))
-    correlation[(figures[order, SIGN] < 0) & (correlation > 0)] *= -1
+    for start in range(0, len(order), BATCH_PAIRS):
+        some = order[(span := slice(start, start + BATCH_PAIRS))]
+        figures, used = found.findings[some].T, found.used[some].T
+        lesser = np.minimum(*entropies[used])
+        share = (figures[SCORE] / np.where(lesser > 0, lesser, np.inf)).clip(max=1) + 0.0
+        correlation = as_correlation(figures[BEYOND], np.minimum(*most[used]))
+        signed = np.where(figures[SIGN] < 0, -correlation, correlation) + 0.0
+        amounts = figures[[SCORE, RAW, CHANCE]]
+        measures[:, span] = *amounts, share, figures[P_VALUE], signed, *figures[[ERROR, GAPS]]
     return measures

@@ -87,6 +87,11 @@ class Field:
         return main
 
     @property
+    def whole(self) -> Reading:
+        """As `main`, but an identifier with all its values, for its plain information."""
+        return self.values if self.identifier and self.values else self.main
+
+    @property
     def alternatives(self) -> tuple[Reading, ...]:
         """The other readings that are tried."""
         other = None if self.identifier else self.values if self.order else self.pooled

@@ -10,20 +10,7 @@ UNIQUE_SHARE = 0.9  # an identifier has so many values for each row
 RUN_SPAN = 2  # numbers run without gaps if they lie within so many steps for each of them
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|#")
-_NUMBERING = {
-    "#",
-    "idx",
-    "index",
-    "key",
-    "no",
-    "nr",
-    "num",
-    "number",
-    "row",
-    "rowid",
-    "serial",
-    "uid",
-}
+_NUMBERING = re.compile(r"#|idx|index|key|no|nr|num|number|row|rowid|serial|uid")
 
 
 def is_identifier(name: str, profile: Profile, rows: float) -> bool:
@@ -39,7 +26,7 @@ def is_identifier(name: str, profile: Profile, rows: float) -> bool:
     words = [word.lower() for word in _WORD.findall(name)]
     if "id" in words:
         return True
-    if _NUMBERING.intersection(words[-1:]):
+    if words and _NUMBERING.fullmatch(words[-1]):
         step = int(np.gcd.reduce(np.diff(profile.exact.values[1:-1]))) if profile.exact else 1
         return _run(profile, max(step, 1)) is not None
     found = _run(profile)

@@ -9,10 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from surebits.counting.codes import sort_order
-from surebits.io.arrow import from_numpy, is_text, strings, text_array, text_buffers, to_numpy
+from surebits.io.arrow import from_numpy, is_text, strings, text_array, to_numpy
 from surebits.schema.encoding import encode
-from surebits.schema.values import Values, order_of, pick
+from surebits.schema.values import Values
 
 _BINARY = (pa.binary(), pa.large_binary(), pa.binary_view())
 _LISTS = (
@@ -151,20 +150,3 @@ def split_text(lines: bytes, end: bytes) -> pa.Array:
     data = np.frombuffer(lines, np.uint8)
     ends = np.flatnonzero(data == end[0])
     return text_array(np.append(0, ends - np.arange(len(ends))), lines.translate(None, end))
-
-
-def order_by_name(values: Values) -> np.ndarray:
-    """`order_of`, several times as fast for many words: their first bytes settle most places."""
-    if isinstance(values, np.ndarray) or len(values) < 1000:
-        return order_of(values)
-    offsets, data = text_buffers(values)
-    padded = np.concatenate([data, np.zeros(8, np.uint8)])
-    keys = np.ndarray(len(data) + 1, ">u8", padded, strides=(1,))[offsets[:-1]].astype(np.uint64)
-    # Each key leaves room for a position, so that `sort_order` needs only one sort.
-    spare = np.maximum(64 - 8 * np.diff(offsets), len(values).bit_length() + 1).view(np.uint64)
-    keys = (keys >> spare << spare >> np.uint64(len(values).bit_length() + 1)).view(np.int64)
-    order = sort_order(keys)
-    same = np.diff(keys.take(order)) == 0
-    tied = np.flatnonzero(np.append(same, False) | np.append(False, same))
-    order[tied] = order[tied].take(order_of(pick(values, order[tied])))
-    return order

@@ -214,12 +214,8 @@ class Summary:
 
 def only_binned(column: Column) -> str | None:
     """The kind of a column of dates or of fractions, which need not be coded past a limit."""
-    if holds_text(column) or (
-        kind := kind_of(data := plain_values(with_gaps_inline(column))[0])
-    ) in ("whole", "truth"):
+    if holds_text(column):
         return None
-    return (
-        None
-        if kind == "number" and all_whole(readonly(data.astype(np.float64, copy=False)))
-        else kind
-    )
+    kind = kind_of(data := plain_values(with_gaps_inline(column))[0])
+    whole = kind == "number" and all_whole(readonly(data.astype(np.float64, copy=False)))
+    return None if whole or kind in ("whole", "truth") else kind

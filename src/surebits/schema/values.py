@@ -9,12 +9,15 @@ import pyarrow as pa
 
 from surebits._kernels.coding.quantiles import all_whole
 from surebits._kernels.compiler import readonly
-from surebits.io.arrow import from_numpy, to_numpy
+from surebits.counting.codes import sort_order
+from surebits.io.arrow import from_numpy, text_buffers, to_numpy
 from surebits.io.columns import Column, plain_values
 
 # Text is an Arrow large_string array. All else is NumPy: int64 where every number is whole
 # (uint64 where that is too small), else float64; dates; durations; truth values.
 Values: TypeAlias = np.ndarray | pa.Array
+
+MANY_WORDS = 1000  # from here, sorting by their first bytes first is several times as fast
 
 _KINDS = {"i": "whole", "u": "whole", "f": "number", "M": "date", "m": "duration", "b": "truth"}
 
@@ -41,11 +44,27 @@ def pick(values: Values, positions: np.ndarray) -> Values:
 
 def order_of(values: Values) -> np.ndarray:
     """The positions that sort distinct values; text sorts by code point."""
-    if not isinstance(values, np.ndarray):
-        from pyarrow.compute import array_sort_indices
+    if isinstance(values, np.ndarray):
+        return values.argsort()
+    if len(values) < MANY_WORDS:
+        return _order_of_text(values)
+    offsets, data = text_buffers(values)
+    padded = np.concatenate([data, np.zeros(8, np.uint8)])
+    keys = np.ndarray(len(data) + 1, ">u8", padded, strides=(1,))[offsets[:-1]].astype(np.uint64)
+    # Each key leaves room for a position, so that `sort_order` needs only one sort.
+    spare = np.maximum(64 - 8 * np.diff(offsets), len(values).bit_length() + 1).view(np.uint64)
+    keys = (keys >> spare << spare >> np.uint64(len(values).bit_length() + 1)).view(np.int64)
+    order = sort_order(keys)
+    same = np.diff(keys.take(order)) == 0
+    tied = np.flatnonzero(np.append(same, False) | np.append(False, same))
+    order[tied] = order[tied].take(_order_of_text(pick(values, order[tied])))
+    return order
 
-        return to_numpy(array_sort_indices(values)).view(np.int64)
-    return values.argsort()
+
+def _order_of_text(texts: pa.Array) -> np.ndarray:
+    from pyarrow.compute import array_sort_indices
+
+    return to_numpy(array_sort_indices(texts)).view(np.int64)
 
 
 def joint_kind(kinds: set[str], column: str = "A column") -> str:

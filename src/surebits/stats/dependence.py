@@ -54,12 +54,7 @@ class Dependences:
 
 def readings_of(fields: Sequence[Field], raw_identifiers: bool) -> list[Reading]:
     """Each field's main reading, and after those the others that may be counted."""
-    others = (
-        [field.values] * raw_identifiers
-        if field.identifier and field.values
-        else field.alternatives
-        for field in fields
-    )
+    others = ([f.whole] * raw_identifiers if f.identifier else f.alternatives for f in fields)
     return [*(field.main for field in fields), *(reading for own in others for reading in own)]
 
 
@@ -116,7 +111,7 @@ def judge_pairs(
     findings[void, P_VALUE], findings[void, RUNG] = 1.0, TABLE
     if raw_identifiers and len(blank := np.flatnonzero(void)):
         place = {reading: at for at, reading in enumerate(readings)}
-        whole = np.array([place[f.values if f.identifier and f.values else f.main] for f in fields])
+        whole = np.array([place[field.whole] for field in fields])
         used[blank] = whole[pairs[blank]]
 
         def show(positions: np.ndarray, counted: np.ndarray, tables: Tables) -> None:

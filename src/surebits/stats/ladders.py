@@ -18,6 +18,7 @@ from surebits._kernels.stats.ladder import (
 )
 from surebits._kernels.stats.smooth import RUNG_TERMS
 from surebits.counting.cells import Cells, regroup, stacked
+from surebits.schema.calendar import Calendar
 from surebits.schema.coders import Bins
 from surebits.schema.fields import Reading
 from surebits.stats.information import check_correction
@@ -122,6 +123,4 @@ class Ladders:
             words = "tails" if grid == terms.TAILS else plural(bins - coder.has_missing, "bin")
             if bins == states and not isinstance(coder, Bins):
                 words = coder.description
-        return words if coder.description == "categories" or isinstance(
-            coder, Bins
-        ) else coder.description, bins
+        return coder.description if isinstance(coder, Calendar) else words, bins

@@ -12,8 +12,7 @@ from surebits.counting.codes import sort_order
 from surebits.io.arrow import text_array, text_buffers
 from surebits.io.hashed import index_text
 from surebits.schema.encoding import factorize
-from surebits.schema.lists import order_by_name
-from surebits.schema.values import Values, pick
+from surebits.schema.values import Values, order_of, pick
 from surebits.stats.information import TIE, assess, check_correction
 from surebits.stats.significance import in_doubt, k_log_k, refined_alike
 from surebits.support.progress import progress
@@ -124,8 +123,8 @@ def best_tokens(
     ranks = ranks.take(profiles.of_token)
     if most and most < len(ranks):
         near = np.flatnonzero(ranks <= np.partition(ranks, most - 1)[most - 1])
-        by_name = near.take(order_by_name(pick(names, near)))
+        by_name = near.take(order_of(pick(names, near)))
     else:
-        by_name = order_by_name(names)
+        by_name = order_of(names)
     keys = ranks.take(by_name) * len(by_name) + np.arange(len(by_name))
     return by_name.take(sort_order(keys)[:most])

@@ -99,12 +99,12 @@ class Rows:
         return text
 
     def _split(self, text: np.ndarray, width: int, types: Mapping[int, pa.DataType]) -> pa.Table:
-        """Arrow gets no function to call for ragged rows, as it would swallow a Ctrl-C there."""
+        """Arrow can lose a Ctrl-C in ``read_csv``, and in any function that it is given to call."""
         if text[:3].tobytes() == codecs.BOM_UTF8:  # which Arrow would drop
             text = np.insert(text, 0, LF)
         names, (delimiter, quoting, *_) = list(map(str, range(width))), self._dialect
         wanted = {names[place]: kind for place, kind in types.items()}
-        return csv.read_csv(
+        return csv.open_csv(
             arrow_reader(text),
             csv.ReadOptions(use_threads=False, block_size=len(text) + 1, column_names=names),
             csv.ParseOptions(
@@ -116,7 +116,7 @@ class Rows:
                 include_columns=list(wanted),
                 null_values=_GAPS,
             ),
-        )
+        ).read_all()
 
 
 def whole_rows(data: np.ndarray, dialect: Dialect) -> int:

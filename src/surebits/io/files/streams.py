@@ -59,6 +59,7 @@ class File:
     def __init__(self, path: str | Path, label: str) -> None:
         self.path, self.label = os.fspath(path), label
         self.encoding: str | None = None
+        self._first_seen: tuple[int, int] | None = None
 
     @classmethod
     def temporary(cls, label: str) -> "File":
@@ -108,9 +109,11 @@ class File:
     @contextmanager
     def reading(self, kind: str = "", *errors: type[Exception]) -> Iterator[None]:
         """Turn the errors of the system, of Arrow and of another library into one line."""
+        self._first_seen = self._first_seen or self._version()
         try:
             yield
         except (*_FAULTS, *errors) as error:
+            self._check_unchanged()
             how = f" as {kind}:" if kind else "; is it cut short or gone?"
             cause = str(error).partition("\n")[0][:200]
             raise ValueError(f"Cannot read {self.label}{how} {cause}") from error
@@ -174,6 +177,7 @@ class File:
 
     def fault(self, position: int, further: bytes, problem: str) -> ValueError:
         """An error that names the line after a position and further text, by reading again."""
+        self._check_unchanged()
         line, before = 1, b""
         with self.open() as (stream, _):
             pieces = (stream.read(min(position - at, MB)) for at in range(0, position, MB))
@@ -181,6 +185,18 @@ class File:
                 line += text.count(b"\n") + text.count(b"\r") - (before + text).count(b"\r\n")
                 before = text[-1:]
         return ValueError(f"Line {line} of {self.label} {problem}")
+
+    def _version(self) -> tuple[int, int] | None:
+        found = os.stat(self.path) if os.path.isfile(self.path) else None
+        return found and (found.st_size, found.st_mtime_ns)
+
+    def _check_unchanged(self) -> None:
+        """A file that was written to meanwhile may be sound, though it failed to read."""
+        if self._first_seen and self._version() not in (None, self._first_seen):
+            raise ValueError(
+                f"The data changed while {self.label} was being read. "
+                "Pass a copy that stays the same."
+            )
 
     def _only(self, members: list[str]) -> str:
         files = [name for name in members if not name.endswith("/") and "__MACOSX/" not in name]
