@@ -1,0 +1,267 @@
+"""What two columns tell of a target beyond their separate effects, from a table [a, b, class].
+
+All amounts are in nats for the whole sample. The interaction is the least of three:
+
+- the synergy I(a, b; t) − I(a; t) − I(b; t), which copies of one cause do not have;
+- the deviance of the model in which the two effects add up in log odds (Bartlett 1935);
+- the misfit of the model in which they add up in the target's mean, or in the rates of its classes.
+
+Which scale effects add up on matters only as far as both columns have one. So the third takes no
+more off the second than the weaker column adds.
+"""
+
+import math
+
+import numpy as np
+
+from surebits._kernels.compiler import kernel, routine, step
+from surebits._kernels.stats.tails import gamma_tail
+
+# Bins and other links bend effects that add up. This share of what the weaker column adds is put
+# down to that: the least that silenced the additive shapes in benchmarks/pairs.py, with a margin.
+BEND = 0.05
+ROUNDS = 100  # of either fit, at most
+CONVERGED = 1e-4
+SUMMED_BELOW = 8  # the expected count under which a cell's bias is summed term by term
+
+
+@kernel
+def interaction(
+    x: np.ndarray,
+    y: np.ndarray,
+    totals: np.ndarray,
+    a_groups: np.ndarray,
+    b_groups: np.ndarray,
+    t_groups: np.ndarray,
+    values: np.ndarray,
+) -> tuple[float, float, float, float, float, float]:
+    """Judge cells, whose ``x`` is a·len(b_groups) + b, with their states joined in groups.
+
+    ``values`` are those of the target's states, or none if it has classes. The figures are per row
+    and less chance: the interaction, the information of both, of a and of b; then the standard
+    deviation under chance, and the p-value.
+    """
+    shape = _count(a_groups), _count(b_groups), _count(t_groups)
+    table, squares = np.zeros(shape), np.zeros(shape)
+    terms = 1 if len(values) else shape[2]
+    sums, sum_squares = np.zeros((terms, shape[0], shape[1])), np.zeros(terms)
+    for cell in range(len(x)):
+        a, b = a_groups[x[cell] // len(b_groups)], b_groups[x[cell] % len(b_groups)]
+        t, mass = t_groups[y[cell]], totals[len(totals) // 2, cell]
+        table[a, b, t] += mass
+        squares[a, b, t] += totals[len(totals) - 1, cell]
+        term, value = (0, values[y[cell]]) if len(values) else (t, 1.0)
+        sums[term, a, b] += mass * value
+        sum_squares[term] += mass * value**2
+    ab, at, bt, ts = _margins(table)
+    unit = _design_effect(table, squares, ab, at, bt, ts) if len(totals) > 1 else 1.0
+    n = _sum(ts[0]) / unit
+
+    fitted = _additive_odds(ab, at, bt).reshape(-1, shape[2])
+    cells = table.reshape(-1, shape[2])
+    base, base_bias = _entropy(ts, ts) / unit, _bias(ts, unit)
+    joint = _entropy(cells, cells) / unit
+    first, second = base - _entropy(at, at) / unit, base - _entropy(bt, bt) / unit
+    joint_chance = _bias(fitted, unit) - base_bias
+    first_chance, second_chance = _bias(at, unit) - base_bias, _bias(bt, unit) - base_bias
+    chance = max(joint_chance - first_chance - second_chance, 0.0)
+    free = max(_occupied(cells) - _occupied(at) - _occupied(bt) + 1, 0)
+
+    deviance = _entropy(cells, fitted) / unit - joint
+    additive = base - joint - deviance - first_chance - second_chance
+    weaker = max(additive - max(first - first_chance, second - second_chance), 0.0)
+    in_means = 0.0
+    for term in range(terms):
+        share = 1.0 if len(values) else 1 - ts[0, term] / (n * unit)
+        in_means += share * (n * _misfit(sums[term], sum_squares[term], ab) - free / 2)
+    in_odds, synergy = deviance - chance, base - joint - first - second - chance
+    found = min(synergy, in_odds, max(in_means, in_odds - weaker))
+
+    half_dof = free * (shape[2] - 1) / 2
+    return (
+        found / n,
+        (base - joint - joint_chance) / n,
+        (first - first_chance) / n,
+        (second - second_chance) / n,
+        math.sqrt(max(half_dof, chance)) / n,
+        _tail(found + chance, chance, half_dof, BEND * weaker) if half_dof else 1.0,
+    )
+
+
+@step
+def _tail(nats: float, chance: float, half_dof: float, bend: float) -> float:
+    """Of half a noncentral χ², by the gamma law with its three cumulants.
+
+    It is stretched where sparse cells make chance larger than the textbook says, and never shrunk.
+    """
+    nats /= max(chance / half_dof, 1.0)
+    mean, variance, skew = half_dof + bend, half_dof + 2 * bend, 2 * half_dof + 6 * bend
+    scale = skew / (2 * variance)
+    shape = variance / scale**2
+    return gamma_tail(shape, shape + (nats - mean) / scale)
+
+
+@routine
+def _margins(table: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """[a, b], [a, class], [b, class] and [1, class]."""
+    rows, columns, classes = table.shape
+    ab, ts = np.zeros((rows, columns)), np.zeros((1, classes))
+    at, bt = np.zeros((rows, classes)), np.zeros((columns, classes))
+    for a, b, t in np.ndindex(table.shape):
+        ab[a, b] += table[a, b, t]
+        at[a, t] += table[a, b, t]
+        bt[b, t] += table[a, b, t]
+        ts[0, t] += table[a, b, t]
+    return ab, at, bt, ts
+
+
+@step
+def _design_effect(
+    table: np.ndarray,
+    squares: np.ndarray,
+    ab: np.ndarray,
+    at: np.ndarray,
+    bt: np.ndarray,
+    ts: np.ndarray,
+) -> float:
+    """The weight that counts as one row: Satterthwaite's Σhd²/Σhd (Rao and Scott 1984).
+
+    A cell's d is Σw²/Σw, and its h is the part that it has in the interaction's variance.
+    """
+    total, above, below = _sum(ts[0]), 0.0, 0.0
+    for a in range(len(at)):
+        for b in range(len(bt)):
+            h = (1 - _sum(at[a]) / total) * (1 - _sum(bt[b]) / total)
+            for t in range(ts.shape[1]):
+                if table[a, b, t] > 0:
+                    d, part = squares[a, b, t] / table[a, b, t], h * (1 - ts[0, t] / total)
+                    above, below = above + part * d * d, below + part * d
+    return above / below if below > 0 else 1.0
+
+
+@routine
+def _additive_odds(ab: np.ndarray, at: np.ndarray, bt: np.ndarray) -> np.ndarray:
+    """The table with these margins and no three-way term, by iterative proportional fitting."""
+    rows, columns, classes = len(at), len(bt), at.shape[1]
+    fitted = np.zeros((rows, columns, classes))
+    for a, b, t in np.ndindex(fitted.shape):
+        fitted[a, b, t] = ab[a, b]
+    for _ in range(ROUNDS):
+        moved = 0.0
+        for t in range(classes):
+            for a in range(rows):
+                moved += _scale(fitted[a, :, t], at[a, t])
+            for b in range(columns):
+                moved += _scale(fitted[:, b, t], bt[b, t])
+        for a in range(rows):
+            for b in range(columns):
+                _scale(fitted[a, b], ab[a, b])
+        if moved < CONVERGED:
+            break
+    return fitted
+
+
+@step
+def _scale(line: np.ndarray, wanted: float) -> float:
+    """Make some cells add up as wanted, and give the χ² by which they were off."""
+    total = _sum(line)
+    if total <= 0:
+        return 0.0
+    factor = wanted / total
+    for at in range(len(line)):
+        line[at] *= factor
+    return (wanted - total) * (factor - 1)
+
+
+@routine
+def _misfit(sums: np.ndarray, sum_squares: float, ab: np.ndarray) -> float:
+    """½ ln of the additive model's squared error over that of the cells' means, by backfitting."""
+    left, within = np.zeros(ab.shape), sum_squares
+    for a, b in np.ndindex(ab.shape):
+        if ab[a, b] > 0:
+            left[a, b] = sums[a, b] / ab[a, b]
+            within -= sums[a, b] * left[a, b]
+    within, total = max(within, 1e-12 * sum_squares, 1e-300), _sum(ab.ravel())
+    for _ in range(ROUNDS):
+        moved = 0.0
+        for a in range(ab.shape[0]):
+            moved += _centre(left[a], ab[a])
+        for b in range(ab.shape[1]):
+            moved += _centre(left[:, b], ab[:, b])
+        if moved * total < CONVERGED * within:
+            break
+    between = 0.0
+    for a, b in np.ndindex(ab.shape):
+        between += ab[a, b] * left[a, b] ** 2
+    return math.log1p(between / within) / 2
+
+
+@step
+def _centre(line: np.ndarray, masses: np.ndarray) -> float:
+    """Take off the mean, and give the squared error that this removes."""
+    total, mean = _sum(masses), 0.0
+    for at in range(len(line)):
+        mean += masses[at] * line[at] / total if total > 0 else 0.0
+    for at in range(len(line)):
+        line[at] -= mean
+    return total * mean**2
+
+
+@step
+def _entropy(counts: np.ndarray, model: np.ndarray) -> float:
+    """The cost of the classes in [state, class], when coded by a model of the same shape."""
+    nats = 0.0
+    for state in range(len(counts)):
+        total = _sum(model[state])
+        for t in range(counts.shape[1]):
+            if counts[state, t] > 0:
+                nats += counts[state, t] * math.log(total / model[state, t])
+    return nats
+
+
+@step
+def _bias(expected: np.ndarray, unit: float) -> float:
+    """Σ E[k ln(k/m)] over binomial counts k with the means m of [state, class].
+
+    Full cells take the series of Harris (1975).
+    """
+    nats = 0.0
+    for state in range(len(expected)):
+        total = _sum(expected[state])
+        for t in range(expected.shape[1]):
+            mean, p = expected[state, t] / unit, expected[state, t] / total
+            if not 0 < p < 1 - 1e-9:
+                continue
+            if mean >= SUMMED_BELOW:
+                nats += (1 - p) / 2 + (1 - p * p) / (12 * mean)
+                continue
+            n = max(np.rint(total / unit), 1.0)
+            mass = math.exp(n * math.log1p(-p))
+            for k in range(1, int(min(n, 3 * mean + 8)) + 1):
+                mass *= (n - k + 1) / k * p / (1 - p)
+                nats += mass * k * math.log(k / (n * p))
+    return nats
+
+
+@step
+def _occupied(counts: np.ndarray) -> int:
+    found = 0
+    for state in range(len(counts)):
+        found += _sum(counts[state]) > 0
+    return found
+
+
+@step
+def _count(groups: np.ndarray) -> int:
+    most = 0
+    for group in groups:
+        most = max(most, group)
+    return most + 1
+
+
+@step
+def _sum(line: np.ndarray) -> float:
+    total = 0.0
+    for amount in line:
+        total += amount
+    return total
