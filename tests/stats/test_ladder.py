@@ -133,3 +133,9 @@ def test_weak_measurements_lead_whole_noise():
     values[:, :10] += 0.3 * label[:, None]
     ranking = sb.rank_columns((300 + 50 * values).round(), label)
     assert sorted(map(int, ranking.names[:10])) == list(range(10))
+
+
+@given(margins, st.integers(1, 10**6))
+def test_gaps_have_the_last_bin_of_every_grid_however_many_they_are(sizes, gaps):
+    steps = np.diff(ladder_of(sizes, gaps)[0].grids[np.arange(terms.GRIDS) != terms.PLAIN])
+    assert (steps >= 0).all() and (steps[:, -1] > 0).all()

@@ -67,7 +67,7 @@ def _fill_grids(ranks: np.ndarray, shares: np.ndarray, rows: float, grids: np.nd
         grids[TAILS, state] = rank > 1
         for share in TAIL_SHARES:
             if share * rows >= TAIL_ROWS:  # a state is in a tail if three quarters of it are
-                reach = shares[state] / 4
+                reach = shares[state] / 4 if state < len(ranks) else 0.0
                 grids[TAILS, state] += (rank + reach > share) + (rank - reach >= 1 - share)
 
 
