@@ -157,6 +157,8 @@ def network(
     bootstrap: Count = None,
     seed: Count = None,
     arc_penalty: Annotated[float | None, Parameter(metavar="BITS")] = None,
+    relative_penalty: Annotated[float | None, Parameter(metavar="SHARE")] = None,
+    gaps: Literal["auto", "estimate", "state"] | None = None,
     score: Annotated[str | None, Parameter(metavar="NAME")] = None,
     effort: Annotated[float | None, Parameter(metavar="N")] = None,
     time_limit: Annotated[float | None, Parameter(metavar="SECONDS")] = None,
@@ -178,7 +180,9 @@ def network(
         bootstrap: Learn again from so many resamples, and say how often each link recurs.
         seed: For the search and the resamples.
         arc_penalty: A further cost for each link.
-        score: For search: nml (the default), fnml, qnml, bic, aic, bdeu, k2 or loglik.
+        relative_penalty: What a link to a number pays, as a share of the links beside it.
+        gaps: Estimate missing values, or make being blank a state; by default each column decides.
+        score: For search, on binned numbers: qnml, fnml, bic, aic, bdeu, k2 or loglik.
         effort: For search: 0 is a single descent, and more tries harder.
         time_limit: For search: stop then, with the best graph so far.
         correction: For miic; by default nml.
@@ -198,6 +202,8 @@ def network(
         bootstrap=bootstrap,
         seed=seed,
         arc_penalty=arc_penalty,
+        relative_penalty=relative_penalty,
+        gaps=gaps,
         bins=bins,
         **own[learner],
     )

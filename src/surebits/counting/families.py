@@ -25,8 +25,26 @@ class Folded:
 
     rows: DistinctRows
     row_weights: RowWeights  # of `rows`
+    codes: Sequence[np.ndarray]  # uint16[state] for each column: the code that it had in the table
     # With sampling weights, which of `rows` each row of the table became, and its own weights.
     unfolded: tuple[np.ndarray, RowWeights] | None = None
+
+    def column(self, column: int) -> np.ndarray:
+        """A column's codes as the table had them, for each of `rows`."""
+        return self.codes[column].take(self.rows.codes[column])
+
+    def repeated(self, times: np.ndarray, scale: float) -> "Folded":
+        """Each row so many `times`, which share its count, and all counts multiplied by `scale`."""
+        if scale == times.max() == 1:
+            return self
+        picked = np.repeat(np.arange(len(times)), times)
+        layers = self.row_weights.layers
+        assert layers is not None
+        shares = RowWeights((layers * scale / times).take(picked, axis=1))
+        return _fold(self._columns(), picked, np.arange(len(picked)), shares)
+
+    def _columns(self) -> list[np.ndarray]:
+        return [self.column(column) for column in range(len(self.codes))]
 
     def count(self, x: int, y: int, given: Sequence[int]) -> tuple[Cells, Strata]:
         """Two columns' cells within each combination of some others."""
@@ -39,7 +57,7 @@ class Folded:
         places, counts, weights = self._units
         drawn = random.multinomial(max(1, round(min(counts.sum(), most))), counts / counts.sum())
         row_weights = RowWeights.of(drawn.astype(float), weights)
-        return _fold(list(self.rows.codes), np.arange(len(self.rows.weights)), places, row_weights)
+        return _fold(self._columns(), np.arange(len(self.rows.weights)), places, row_weights)
 
     @cached_property
     def _units(self) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
@@ -73,31 +91,33 @@ def _fold(
     mass = sums.effective(len(examples))
     single = mass == 1
     kept = np.concatenate([np.flatnonzero(single), np.flatnonzero(~single & (mass > 0))])
-    rows = _arrange(columns, examples[kept], mass[kept], int(single.sum()))
+    rows, codes = _arrange(columns, examples[kept], mass[kept], int(single.sum()))
     if not sums.sampled:
-        return Folded(rows, UNWEIGHTED if rows.singles == len(kept) else sums[kept])
+        return Folded(rows, UNWEIGHTED if rows.singles == len(kept) else sums[kept], codes)
     places = np.zeros(len(examples), np.int64)  # rows that weigh nothing may go anywhere
     places[kept] = np.arange(len(kept))
-    return Folded(rows, sums[kept], (places[groups], row_weights))
+    return Folded(rows, sums[kept], codes, (places[groups], row_weights))
 
 
 def _arrange(
     columns: list[np.ndarray], picked: np.ndarray, mass: np.ndarray, singles: int
-) -> DistinctRows:
+) -> tuple[DistinctRows, list[np.ndarray]]:
     """Lay out the picked rows for the kernels, numbering the states that occur, rarest first."""
     codes = np.empty((len(columns), len(picked)), np.uint16)
 
-    def renumber(column: int) -> int:
+    def renumber(column: int) -> np.ndarray:
         taken = columns[column].take(picked).astype(np.intp)
         counts = np.bincount(taken)
         size = np.count_nonzero(counts)
-        ranks = counts.argsort(kind="stable").argsort() - (len(counts) - size)
+        order = counts.argsort(kind="stable")
+        ranks = order.argsort() - (len(counts) - size)
         ranks.astype(np.uint16).take(taken, out=codes[column], mode="clip")
-        return int(size)
+        return order[-size:].astype(np.uint16)
 
-    sizes = np.array(thread_map(renumber, range(len(columns)), len(picked) * 2), np.int64)
+    originals = thread_map(renumber, range(len(columns)), len(picked) * 2)
+    sizes = np.array(list(map(len, originals)), np.int64)
     offsets = np.append(0, np.where(sizes <= MAX_MARKED_STATES, sizes, 0).cumsum())
     marks = np.zeros((len(picked), word_count(offsets[-1])), np.uint64)
     rows = DistinctRows(codes, sizes, mass, singles, offsets, marks)
     thread_map(lambda span: set_marks(rows, span.start, span.stop), spans(len(picked), codes.size))
-    return rows
+    return rows, originals

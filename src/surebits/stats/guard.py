@@ -22,5 +22,10 @@ def doubt(cells: Cells, log2_tries: float, strata: Strata | None = None) -> floa
     >>> doubt(copies, log2_tries=1) > 0, doubt(copies, log2_tries=30) > 0
     (False, True)
     """
+    return doubt_of(assess(cells, "chance", strata).p_value, log2_tries)
+
+
+def doubt_of(p_value: float, log2_tries: float) -> float:
+    """The same, from the p-value of any test."""
     with np.errstate(divide="ignore"):
-        return float(np.log2(assess(cells, "chance", strata).p_value / LEVEL) + log2_tries)
+        return float(np.log2(p_value / LEVEL) + log2_tries)

@@ -68,7 +68,8 @@ def test_scores_match_their_definitions(kind, counted, length, sizes):
     columns, counts = random_table(random, length, sizes, counted)
     data = Data((), fold_rows(columns, RowWeights.of(counts)))
     rows = data.rows
-    scoring, counters = data.scoring(kind, prior=3, arc_penalty=0.5), new_counters(rows)
+    scoring = data.scoring(kind, prior=3, arc_penalty=0.5)
+    counters = new_counters(rows, scoring)
 
     def expected(child, parents):
         score = naive_score(columns, counts, child, parents, kind, 3) - 0.5 * len(parents)

@@ -201,7 +201,7 @@ def test_unrelated_columns_of_many_states_are_not_linked(learn, rows):
     tails = {f"z{power}": random.zipf(power, rows) for power in (1.3, 1.5, 2)}
     words = {name: np.char.add("s", values.astype(str)) for name, values in (codes | tails).items()}
     assert learn(words).links == ()
-    assert learn(random.normal(size=(rows, 8))).links == ()
+    assert learn(random.normal(size=(rows, 8)), bins=round(rows ** (1 / 3))).links == ()
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -16,6 +16,7 @@ from surebits._kernels.counting.grouping import (
     find_cells,
     new_grouping,
 )
+from surebits._kernels.network.gram import NO_GRAM, Factor, Gram, gram_score, new_factor
 from surebits._kernels.network.scores import PRICE, TERM, Kind, part
 
 MAX_TABULATED = 4096  # a larger count is rare, and its term cheap beside counting it
@@ -48,12 +49,14 @@ class Scoring(NamedTuple):
     prices: np.ndarray  # float64[cells], NaN until needed
     margins: np.ndarray  # float64[mark], the weight in each marked state
     sizes: np.ndarray  # float64[mark], how many states its column has
+    gram: Gram = NO_GRAM  # for numbers, which `rows` holds as constants
 
 
 class Counters(NamedTuple):
     """One thread's arrays for scoring. The last four are float64[mark]."""
 
     cells: Grouping
+    factor: Factor
     cell: np.ndarray  # the counts in the current cell
     configuration: np.ndarray  # the counts in the current configuration of the parents
     rest: np.ndarray  # the counts in the cells still to come
@@ -105,8 +108,8 @@ def _term_table(kind: Kind, states: np.ndarray, counts: np.ndarray) -> np.ndarra
     return np.empty((len(states), 0)) if np.isnan(terms).any() else terms
 
 
-def new_counters(rows: DistinctRows) -> Counters:
-    return Counters(new_grouping(rows), *np.zeros((4, rows.offsets[-1])))
+def new_counters(rows: DistinctRows, scoring: Scoring) -> Counters:
+    return Counters(new_grouping(rows), new_factor(scoring.gram), *np.zeros((4, rows.offsets[-1])))
 
 
 @inplace_kernel
@@ -129,7 +132,8 @@ def local_score(
 ) -> float:
     """The score of one family. `parents` is an int64 array, whose order affects only rounding."""
     members = _set_family(counters.cells.family, child, parents)
-    return _count_and_score(rows, scoring, counters.cells, members, np.bool_(False))[0]
+    score = _count_and_score(rows, scoring, counters.cells, members, np.bool_(False))[0]
+    return score + _score_numbers(scoring, counters, child, parents, counters.sums[:0])
 
 
 @inplace_kernel
@@ -164,6 +168,7 @@ def score_additions(
     cells = counters.cells
     members = _set_family(cells.family, child, parents)
     score, count = _count_and_score(rows, scoring, cells, members, np.bool_(True))
+    score += _score_numbers(scoring, counters, child, parents, scores)
     if count > scoring.max_cells:
         for column in range(len(scores)):
             scores[column] = -np.inf
@@ -171,17 +176,29 @@ def score_additions(
     shape = _shape(rows, scoring, child, parents)
     _sum_terms(rows, scoring, counters, count, shape[0])
     for column in range(len(scores)):
-        scores[column] = -_price(rows, scoring, child, _grown(rows, scoring, child, shape, column))
+        numbers = scores[column]
+        scores[column] -= _price(rows, scoring, child, _grown(rows, scoring, child, shape, column))
         for mark in range(rows.offsets[column], rows.offsets[column + 1]):
             scores[column] += counters.sums[mark]
-    for member in cells.family[:members]:
-        scores[member] = -np.inf
-    for column in range(len(scores)):
         # No family's terms add up to more than 0, so its price alone may rule a column out.
         if rows.offsets[column] == rows.offsets[column + 1] and scores[column] > score:
             cells.family[members] = column
-            scores[column] = _count_and_score(rows, scoring, cells, members + 1, np.bool_(False))[0]
+            counted = _count_and_score(rows, scoring, cells, members + 1, np.bool_(False))[0]
+            scores[column] = numbers + counted
+    for member in cells.family[:members]:
+        scores[member] = -np.inf
     return score
+
+
+@inline_step
+def _score_numbers(
+    scoring: Scoring, counters: Counters, child: int, parents: np.ndarray, scores: np.ndarray
+) -> float:
+    if len(scoring.gram.bounds):
+        return gram_score(scoring.gram, counters.factor, scoring.total, child, parents, scores)
+    for column in range(len(scores)):
+        scores[column] = 0.0
+    return 0.0
 
 
 @inline_step
@@ -214,8 +231,8 @@ def _count_and_score(
     rows: DistinctRows, scoring: Scoring, cells: Grouping, members: int, ordered: bool
 ) -> tuple[float, int]:
     """The score of `cells.family[:members]`, and how many cells it has."""
-    count = find_cells(rows, cells, members, ordered)
     child = cells.family[0]
+    count = find_cells(rows, cells, members, ordered) if rows.sizes[child] > 1 else 0
     states, shape = float(rows.sizes[child]), _shape(rows, scoring, child, cells.family[1:members])
     prior = scoring.prior / shape[0]
     of_cell, of_configuration = np.int64(0), scoring.slots[child]
@@ -234,7 +251,7 @@ def _sum_terms(
     rows: DistinctRows, scoring: Scoring, counters: Counters, count: int, configurations: float
 ) -> None:
     """For each marked state, add up the terms of the family's cells within that state."""
-    cells, counts, joint, rest, sums = counters
+    cells, _, counts, joint, rest, sums = counters
     child = cells.family[0]
     states, prior = float(rows.sizes[child]), scoring.prior / configurations
     for mark in range(len(sums)):

@@ -70,7 +70,7 @@ def new_cache(nodes: int, share: int = 1) -> Cache:
 def new_workspace(problem: Problem) -> Workspace:
     nodes = len(problem.allowed)
     return Workspace(
-        counters=new_counters(problem.rows),
+        counters=new_counters(problem.rows, problem.scoring),
         cache=new_cache(nodes, share=16),
         scores=np.empty(nodes),
         growth=np.empty(BRANCHES + 2 * nodes),

@@ -18,41 +18,49 @@ from surebits.support.threads import thread_map
 
 MAX_RESAMPLES = 10_000
 
+Learn = Callable[[Data], tuple[Graph, Data]]  # bare links, and the completed table that gave them
+
 
 def learned_graph(
     data: Data,
-    learn: Callable[[Data], Graph],
+    learn: Learn,
     constraints: Constraints,
     settings: Mapping[str, Any],
     bootstrap: int,
     seed: int,
 ) -> Graph:
-    """Run ``learn``, which gives bare links, on the data and on ``bootstrap`` resamples of it."""
+    """Run ``learn`` on the data and on ``bootstrap`` resamples of it."""
     bootstrap = check_whole("bootstrap", bootstrap, 0, MAX_RESAMPLES)
     seed = check_whole("seed", seed, 0)
-    graph = learn(data)
+    graph, ready = learn(data)
     linked, directed = _recurrences(data, learn, constraints, bootstrap, seed)
     pairs = both_ways(graph.links) if bootstrap else []
     return replace(
         graph,
-        strength=strengths(data, graph.to_dag().arcs),
+        strength=strengths(ready, graph.to_dag().arcs),
         frequency={pair: linked[pair] / bootstrap for pair in pairs},
         direction_frequency={pair: directed[pair] / bootstrap for pair in pairs},
         left_out=data.left_out,
         constraints=constraints,
-        settings={**settings, "codes": data.codes, "bootstrap": bootstrap, "seed": seed},
+        settings={
+            **settings,
+            "codes": data.codes,
+            "gap_states": data.gap_states,
+            "bootstrap": bootstrap,
+            "seed": seed,
+        },
         notes=(*data.notes, *graph.notes),
     )
 
 
 def _recurrences(
-    data: Data, learn: Callable[[Data], Graph], constraints: Constraints, count: int, seed: int
+    data: Data, learn: Learn, constraints: Constraints, count: int, seed: int
 ) -> tuple[Counter[Pair], Counter[Pair]]:
     """In how many resamples each pair is linked, and each direction is decided."""
     with progress("Bootstrap", count) as advance:
 
         def replicate(number: int) -> Graph:
-            graph = learn(data.resample(np.random.default_rng([seed, number])))
+            graph, _ = learn(data.resample(np.random.default_rng([seed, number])))
             advance(1)
             return replace(graph, constraints=constraints).cpdag()
 

@@ -1,7 +1,7 @@
 """A table as the learners need it: columns in order of name, and equal rows folded into one."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any
 
@@ -12,26 +12,52 @@ from surebits._kernels.network.scores import Kind
 from surebits._kernels.stats.information import P_VALUE
 from surebits.counting.families import MAX_STATES, DistinctRows, Folded, fold_rows
 from surebits.matrix.judging import judge_among
+from surebits.network.learn.copies import find_copies
+from surebits.network.learn.gaps import GAPS, explain_gaps, gap_notes, states_among
+from surebits.network.learn.terms import Terms
 from surebits.schema.fields import Reading
 from surebits.stats.dependence import SURE
-from surebits.support.messages import listed, quoted
+from surebits.stats.information import TIE
+from surebits.stats.terms import Variable
+from surebits.support.messages import check_choice, listed, quoted
 from surebits.support.threads import spans, thread_map
 from surebits.table.dataset import open_dataset
 from surebits.table.scan import Survey, scan
-from surebits.table.table import read_table
+from surebits.table.table import Table, read_table
 
 Family = tuple[int, Sequence[int]]  # a child and its parents, by position
+
+FEW_VALUES = 10  # a number with no more is counted as a category, unless it is named `numeric`
+MAX_RANKS = 4095  # what so many steps lose of a number is below the ridge on its terms
 
 
 @dataclass(frozen=True)
 class Data:
-    """The distinct rows of the columns that take part."""
+    """The distinct rows of the columns that take part.
+
+    One with `levels` or `gaps` can be resampled, but must be `completed` before it is scored.
+    """
 
     names: tuple[str, ...]
     folded: Folded
     left_out: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     codes: tuple[str, ...] = ()  # the whole numbers that turned out to be codes
+    gap_states: tuple[str, ...] = ()
+    copies: Sequence[Sequence[int]] = ()
+    levels: Mapping[int, int] = field(default_factory=dict)  # how many ranks each number has
+    gaps: Mapping[int, int] = field(default_factory=dict)  # the code of those to be estimated
+    terms: Terms | None = None
+    inflation: np.ndarray | None = None  # of what chance gives a column, by its estimated gaps
+
+    @property
+    def tie(self) -> float:
+        """Scores this close differ only by rounding, of which determinants have more."""
+        return (1e-8 if self.terms else TIE) * float(self.rows.weights.sum())
+
+    def has_numbers(self, *columns: int) -> bool:
+        """Whether any of these columns is scored by number terms."""
+        return bool(self.terms and any(self.terms.parameters[c, c] for c in columns))
 
     @property
     def rows(self) -> DistinctRows:
@@ -48,7 +74,12 @@ class Data:
         return replace(self, folded=self.folded.resample(random, most))
 
     def scoring(
-        self, kind: Kind, prior: float = 1.0, arc_penalty: float = 0.0, exact: bool = True
+        self,
+        kind: Kind,
+        prior: float = 1.0,
+        arc_penalty: float = 0.0,
+        exact: bool = True,
+        relative_penalty: float = 0.0,
     ) -> Scoring:
         """A score made ready for these rows, and for their design effects."""
         states, most = self.rows.sizes.astype(float), 1.0
@@ -56,7 +87,16 @@ class Data:
             effects = self.folded.row_weights.design_effects
             states = np.array([max(effects(codes).sum(), 1.0) for codes in self.rows.codes])
             most = max(float(effects(np.arange(len(self.rows.weights))).max()), 1.0)
-        return new_scoring(self.rows, states, most, kind, prior, arc_penalty, exact)
+        scoring = new_scoring(self.rows, states, most, kind, prior, arc_penalty, exact)
+        if self.inflation is None:
+            return scoring
+        if self.terms:
+            gram = self.terms.gram(scoring.total, relative_penalty, self.inflation)
+            scoring = scoring._replace(gram=gram)
+        return scoring._replace(
+            design_effects=scoring.design_effects * self.inflation,
+            max_design_effect=most * float(self.inflation.max()) ** 2,
+        )
 
     def scores(self, scoring: Scoring, families: Sequence[Family]) -> np.ndarray:
         """The score of each family, in bits."""
@@ -65,7 +105,7 @@ class Data:
         scores = np.empty(len(families))
 
         def score(span: slice) -> None:
-            counters = new_counters(self.rows)
+            counters = new_counters(self.rows, scoring)
             score_families(
                 self.rows, scoring, counters, members, bounds[span.start :], scores[span]
             )
@@ -79,12 +119,16 @@ def read_data(
     *,
     nodes: Collection[str] | None = None,
     codes: Collection[str] | None = None,
+    gaps: str = "state",
+    terms: bool = False,
     **options: Any,
 ) -> Data:
     """Read a table with the options of `open_dataset`, leaving out identifiers and free text.
 
     Those named in `categorical` stay. With `nodes`, just those take part, whatever they hold.
+    With `terms`, numbers keep their ranks, unless a number of bins is asked for.
     """
+    check_choice("gaps", gaps, GAPS)
     if "target" in options:
         raise ValueError("A network has no target; to make a column an effect only, use tiers.")
     dataset = open_dataset(data, **options)
@@ -109,8 +153,56 @@ def read_data(
     found = tuple(r.name for r in readings if survey.fields[r.name].order and not r.ordered)
     notes += [f"The whole numbers in {listed(found)} were read as codes."] if found else []
     table = read_table(survey, readings)
-    rows = fold_rows([table[reading].array for reading in readings], table.row_weights)
-    return Data(tuple(names), rows, tuple(left_out), (*survey.notes, *notes), found)
+    blanks = explain_gaps(table, readings) if gaps != "state" else {}
+    states = states_among(readings, blanks, gaps)
+    columns = [table[reading].array for reading in readings]
+    numbers = [
+        column
+        for column, (name, reading) in enumerate(zip(names, readings, strict=True))
+        if terms and dataset.bins == "auto" and reading.ordered and reading.coder.levels > 1
+        if survey.fields[name].distinct > FEW_VALUES or name in dataset.numeric & dataset.named
+    ]
+    levels = {}
+    for column, ranked in zip(numbers, _ranks(table, [names[c] for c in numbers]), strict=True):
+        columns[column], levels[column] = ranked
+    estimated = {
+        column: levels.get(column, reading.coder.levels)
+        for column, reading in enumerate(readings)
+        if reading.coder.has_missing and reading.name not in states
+    }
+    folded = fold_rows(columns, table.row_weights)
+    copies = find_copies(folded, levels)
+    notes += gap_notes(blanks, states)
+    notes += [
+        f"Exact copies of each other, but for labels or scale: {listed([names[c] for c in group])}."
+        for group in copies
+    ]
+    return Data(
+        tuple(names),
+        folded,
+        tuple(left_out),
+        (*survey.notes, *notes),
+        found,
+        states,
+        copies,
+        levels,
+        estimated,
+    )
+
+
+def _ranks(table: Table, names: Sequence[str]) -> list[tuple[np.ndarray, int]]:
+    """Codes in order of value, with any gaps last, and how many of them are in order."""
+
+    def rank(column: Any) -> tuple[np.ndarray, int]:
+        number = Variable.of_numbers(column, np.ones(len(column)))
+        steps = np.arange(number.levels)
+        if number.levels > MAX_RANKS:  # rounded alike from both ends
+            half = MAX_RANKS // 2
+            steps = np.rint((2 * steps - steps[-1]) * half / steps[-1]) + half
+        levels = min(number.levels, MAX_RANKS)
+        return np.append(steps, levels).astype(np.uint16).take(number.states), levels
+
+    return thread_map(rank, table.columns(names)) if names else []
 
 
 def node_readings(

@@ -11,12 +11,13 @@ from surebits.counting.codes import Codes
 from surebits.schema.fields import Reading
 from surebits.stats.guard import doubt
 from surebits.stats.information import assess
-from surebits.support.messages import check_choice
+from surebits.support.messages import check_choice, listed, quoted
 from surebits.support.threads import thread_map
 from surebits.table.table import Table
 
 GAPS = ("auto", "estimate", "state")
 SETTLED = 0.7  # of a blank's entropy; a rule that holds in 19 rows of 20 explains about so much
+NAMED = 5  # pairs in a note
 
 
 class Blanks(NamedTuple):
@@ -48,6 +49,22 @@ def states_among(
         if r.coder.has_missing
         and (gaps == "state" or not r.coder.levels or (gaps == "auto" and r.name in facts))
     )
+
+
+def gap_notes(blanks: dict[str, Blanks], states: Sequence[str]) -> list[str]:
+    """What was done with the gaps, and where estimating them may mislead."""
+    estimated = [name for name in blanks if name not in states]
+    kept = [name for name in blanks if name in states]
+    follow = [f"{quoted(n)} on {quoted(blanks[n].follows)}" for n in estimated if blanks[n].follows]
+    notes = [f"The gaps in {listed(estimated)} were estimated."] if estimated else []
+    notes += [f"Being blank is a state of {listed(kept)}."] if kept else []
+    if follow:
+        more = f", and {len(follow) - NAMED:,} more" if len(follow) > NAMED else ""
+        notes.append(
+            f"Being blank depends on another column: {', '.join(follow[:NAMED])}{more}. "
+            "To see such links, make gaps a state."
+        )
+    return notes
 
 
 def explain_gaps(table: Table, readings: Sequence[Reading]) -> dict[str, Blanks]:

@@ -24,10 +24,10 @@ from surebits.network.graph import Graph
 from surebits.network.learn.bootstrap import learned_graph
 from surebits.network.learn.data import Data, read_data
 from surebits.network.learn.orientation import Junction, orient
+from surebits.network.learn.search import RELATIVE_PENALTY, complete
 from surebits.network.learn.strength import link_doubt
 from surebits.schema.binning import BinCount
 from surebits.stats.guard import is_sparse
-from surebits.stats.information import TIE
 from surebits.support.messages import check_amount, check_choice
 from surebits.support.progress import progress
 from surebits.support.threads import thread_map
@@ -48,6 +48,8 @@ def miic(
     tiers: Iterable[Any] | None = None,
     max_parents: int | None = None,
     arc_penalty: float | None = None,
+    relative_penalty: float = RELATIVE_PENALTY,
+    gaps: str = "auto",
     bootstrap: int = 0,
     seed: int = 0,
     bins: BinCount = "auto",
@@ -62,7 +64,8 @@ def miic(
     Columns x and y stay linked while N·I(x;y|U) − k − `arc_penalty` > 0 bits, as U takes in
     the columns that most probably carry information between them. The cost k is that of
     `correction`, `"nml"` or `"bic"`. The penalty pays for trying many pairs: it is
-    ½ log₂(columns − 1) by default, and 0 in the published method.
+    ½ log₂(columns − 1) by default, and 0 in the published method. Numbers, `relative_penalty`
+    and `gaps` are as in `search`.
 
     The graph has `edges` where no direction shows, and `confounded` pairs where both ends
     look like effects. `required` and `forbidden` are (parent, child) pairs, and `tiers` are
@@ -76,6 +79,8 @@ def miic(
     check_choice("correction", correction, _SCORES)
     table = read_data(
         data,
+        gaps=gaps,
+        terms=True,
         bins=bins,
         categorical=categorical,
         numeric=numeric,
@@ -94,17 +99,22 @@ def miic(
     if arc_penalty is None:
         arc_penalty = math.log2(max(len(table.names) - 1, 1)) / 2
     charge = check_amount("arc_penalty", arc_penalty)
+    share = check_amount("relative_penalty", relative_penalty)
     settings = {
         "learner": "miic",
         "correction": correction,
         "arc_penalty": charge,
+        "relative_penalty": share,
+        "gaps": gaps,
         "bins": bins,
         "categorical": categorical,
         "numeric": numeric,
     }
     return learned_graph(
         table,
-        lambda sample: _learn(sample, _SCORES[correction], charge, constraints),
+        lambda sample: _learn(
+            complete(sample, seed), _SCORES[correction], charge, share, constraints
+        ),
         constraints,
         settings,
         bootstrap,
@@ -112,9 +122,11 @@ def miic(
     )
 
 
-def _learn(data: Data, kind: Kind, charge: float, constraints: Constraints) -> Graph:
+def _learn(
+    data: Data, kind: Kind, charge: float, share: float, constraints: Constraints
+) -> tuple[Graph, Data]:
     required, allowed = constraints.arrays(data.names)
-    scores = _weigh_pairs(data, kind, charge)
+    scores = _weigh_pairs(data, kind, charge, share)
     skeleton = _peel(data, scores, required | required.T)
     # A pair that may not be linked stays in the skeleton, where it shields its triples.
     linked = skeleton.linked & (allowed | allowed.T)
@@ -122,25 +134,28 @@ def _learn(data: Data, kind: Kind, charge: float, constraints: Constraints) -> G
         (data.names[x], data.names[y]): skeleton.information[skeleton.pair_of[x, y]]
         for x, y in np.argwhere(np.triu(linked)).tolist()
     }
-    return orient(data.names, links, _junctions(scores, skeleton, linked), constraints)
+    return orient(data.names, links, _junctions(scores, skeleton, linked), constraints), data
 
 
-def _weigh_pairs(data: Data, kind: Kind, charge: float) -> PairScores:
+def _weigh_pairs(data: Data, kind: Kind, charge: float, share: float = 0.0) -> PairScores:
     rows, columns = data.rows, len(data.names)
-    scoring, paired = data.scoring(kind, arc_penalty=charge, exact=False), np.empty((columns,) * 2)
+    scoring = data.scoring(kind, arc_penalty=charge, exact=False, relative_penalty=share)
+    paired = np.empty((columns, columns))
     effects = scoring.design_effects
     if kind == Kind.FNML and not 1 / MILD_EFFECT <= effects.min() <= effects.max() <= MILD_EFFECT:
-        scoring = data.scoring(Kind.QNML, arc_penalty=charge)
+        scoring = data.scoring(Kind.QNML, arc_penalty=charge, relative_penalty=share)
 
     def score(child: int) -> float:
         none = np.empty(0, np.int64)
-        return score_additions(rows, scoring, new_counters(rows), child, none, paired[child])
+        return score_additions(
+            rows, scoring, new_counters(rows, scoring), child, none, paired[child]
+        )
 
     alone = np.array(_in_threads("Comparing columns", score, range(columns), rows.codes.size * 8))
     gains = paired - alone[:, None]
     marginal = (gains + gains.T) / 2
     keys = np.random.default_rng(0).integers(1, 2**63, (2, columns))
-    return PairScores(rows, scoring, alone, paired, marginal, keys, TIE * scoring.total)
+    return PairScores(rows, scoring, alone, paired, marginal, keys, data.tie)
 
 
 def _peel(data: Data, scores: PairScores, kept: np.ndarray) -> Skeleton:
@@ -186,7 +201,7 @@ def _guard(data: Data, skeleton: Skeleton, pairs: np.ndarray, size: int) -> None
     tested = is_sparse(cells, data.rows.weights.sum()) | data.sampled
 
     def test(columns: list[int]) -> float:
-        return link_doubt(data.folded, columns[0], columns[1], columns[2:])
+        return link_doubt(data, columns[0], columns[1], columns[2:])
 
     work = 4 * len(data.rows.weights)
     doubts = _in_threads("Testing links", test, members[tested].tolist(), work)
@@ -220,7 +235,7 @@ def _in_threads(
 
 def _new_workspace(scores: PairScores) -> Workspace:
     return Workspace(
-        counters=new_counters(scores.rows),
+        counters=new_counters(scores.rows, scores.scoring),
         given=np.empty(MAX_GIVEN + 2, np.int64),
         candidates=np.empty(CANDIDATES + 1, np.int64),
         closeness=np.empty(CANDIDATES + 1),

@@ -20,12 +20,13 @@ from surebits.network.constraints import Constraints, read_constraints
 from surebits.network.graph import Graph
 from surebits.network.learn.annealing import Dag, anneal
 from surebits.network.learn.bootstrap import learned_graph
+from surebits.network.learn.completion import completed
 from surebits.network.learn.data import Data, read_data
 from surebits.network.learn.scores import read_score
 from surebits.network.learn.strength import link_doubt
 from surebits.schema.binning import BinCount
 from surebits.stats.guard import is_sparse
-from surebits.stats.information import TIE, margin_entropy
+from surebits.stats.information import margin_entropy
 from surebits.support.messages import check_amount, check_whole
 
 MAX_PARENTS = 32  # unless told otherwise; only a score that charges nothing comes near it
@@ -33,6 +34,8 @@ MAX_PARENTS = 32  # unless told otherwise; only a score that charges nothing com
 ROWS_A_CELL = 4
 FEW_CELLS = 256.0
 PILOT_ROWS = 30_000  # a much longer table is searched on such a sample first
+EFFORT_FOR_GAPS = 0.25
+RELATIVE_PENALTY = 0.1  # without it, real tables of numbers gain many false links
 
 
 def search(
@@ -41,7 +44,9 @@ def search(
     score: str | None = None,
     effort: float = 1,
     arc_penalty: float | None = None,
+    relative_penalty: float = RELATIVE_PENALTY,
     equivalent_sample_size: float = 1.0,
+    gaps: str = "auto",
     required: Iterable[Any] = (),
     forbidden: Iterable[Any] = (),
     tiers: Iterable[Any] | None = None,
@@ -62,13 +67,18 @@ def search(
     default it is `"qnml"`, with a penalty of ¾ log₂(columns − 1) for having tried many arcs, and
     sparse tables pay more and must pass a test of independence. With `weights`, all must pass.
 
+    Numbers are scored by smooth terms of their ranks; a named `score` or a number for `bins` bins
+    them instead. A link to a number also pays `relative_penalty` times the strongest link of its
+    weaker end. `gaps` are values to `"estimate"` or a `"state"`; `"auto"` estimates them unless
+    a column is mostly blank, or another settles whether it is.
+
     `effort=0` is a single descent. Above that, the rounds of perturbation grow in proportion to
     `effort`. After `time_limit` seconds of searching, the best graph so far is returned, with a
     note. Short of that, the graph depends only on the table's contents and on `seed`.
 
     `required` and `forbidden` are (parent, child) pairs, and `tiers` are lists of columns,
     earliest first. `bootstrap` resamples add frequencies, and share the time limit equally.
-    Numbers are binned and missing is a state. Identifiers and free text are `left_out`.
+    Identifiers and free text are `left_out`.
 
     >>> table = {"a": [0, 0, 1, 1], "b": [0, 1, 0, 1], "total": [0, 1, 1, 2]}
     >>> search(table, counts=[50, 50, 50, 50]).arcs
@@ -79,6 +89,8 @@ def search(
     seconds = math.inf if time_limit is None else check_amount("time_limit", time_limit) / searches
     table = read_data(
         data,
+        gaps=gaps,
+        terms=score is None,
         bins=bins,
         categorical=categorical,
         numeric=numeric,
@@ -95,16 +107,19 @@ def search(
         left_out=table.left_out,
     )
     if arc_penalty is None:
-        arc_penalty = 0.75 * math.log2(max(len(table.names) - 1, 1)) if score is None else 0
+        arc_penalty = _usual_penalty(table) if score is None else 0
     charge, interrupted = check_amount("arc_penalty", arc_penalty), np.zeros(1, np.int64)
+    share = check_amount("relative_penalty", relative_penalty)
     learner = _Learner(
-        interrupted, kind, prior, charge, constraints, effort, seconds, seed, score is None
+        interrupted, kind, prior, charge, share, constraints, effort, seconds, seed, score is None
     )
     settings = {
         "learner": "search",
         "score": kind.name.lower(),
         **({"equivalent_sample_size": prior} if kind == Kind.BDEU else {}),
         "arc_penalty": charge,
+        "relative_penalty": share,
+        "gaps": gaps,
         "effort": effort,
         "time_limit": time_limit,
         "bins": bins,
@@ -118,46 +133,72 @@ def search(
     )
 
 
+def complete(data: Data, seed: int, flags: tuple[np.ndarray, np.ndarray] | None = None) -> Data:
+    """Gaps are drawn from graphs found by the default score, whatever the learner is told.
+
+    The `flags` say when the searches for those are interrupted, and when they have expired.
+    """
+    interrupted, expired = flags or np.zeros((2, 1), np.int64)
+    learner = _Learner(interrupted, arc_penalty=_usual_penalty(data), seed=seed, guarded=True)
+
+    def descend(drawn: Data, arcs: np.ndarray) -> np.ndarray:
+        return learner.improved(arcs, drawn, learner.problem(drawn, expired), EFFORT_FOR_GAPS)
+
+    return completed(data, descend, seed)
+
+
+def _usual_penalty(data: Data) -> float:
+    return 0.75 * math.log2(max(len(data.names) - 1, 1))
+
+
 @dataclass(frozen=True)
 class _Learner:
     interrupted: np.ndarray
     kind: Kind = Kind.QNML
     prior: float = 1.0
     arc_penalty: float = 0.0
+    relative_penalty: float = 0.0
     constraints: Constraints = Constraints()  # noqa: RUF009 (it is frozen)
     effort: float = 0.0
     seconds: float = math.inf
     seed: int = 0
     guarded: bool = False  # against what chance gives sparse tables
 
-    def learn(self, data: Data) -> Graph:
-        (required, allowed), expired = self.constraints.arrays(data.names), np.zeros(1, np.int64)
+    def learn(self, data: Data) -> tuple[Graph, Data]:
+        expired = np.zeros(1, np.int64)
         timer = Timer(self.seconds, expired.fill, [1])
         if self.seconds < TIMEOUT_MAX:
             timer.start()
         try:
+            data = complete(data, self.seed, (self.interrupted, expired))
+            required, allowed = self._arrays(data)
             arcs, effort = required, self.effort
             if effort and len(data.rows.weights) > 2 * PILOT_ROWS:
                 pilot = data.resample(np.random.default_rng(self.seed), PILOT_ROWS)
-                arcs = self._improved(arcs, pilot, self._problem(pilot, expired), effort)
+                arcs = self.improved(arcs, pilot, self.problem(pilot, expired), effort)
                 effort *= PILOT_ROWS / len(data.rows.weights) / 2
-            problem = self._problem(data, expired)
-            arcs = self._improved(arcs, data, problem, effort)
+            problem = self.problem(data, expired)
+            arcs = self.improved(arcs, data, problem, effort)
             # An arc of chance may have crowded out a real one, so descend again without it.
             tested = self.guarded or (data.sampled and self.kind != Kind.LOGLIK)
             while tested and (failed := _failures(arcs, required, data)).any():
                 allowed = allowed & ~failed
                 problem = problem._replace(allowed=allowed, cache=new_cache(len(arcs)))
-                arcs = self._improved(arcs & ~failed, data, problem, 0)
+                arcs = self.improved(arcs & ~failed, data, problem, 0)
         finally:
             timer.cancel()
         named = [(data.names[parent], data.names[child]) for parent, child in np.argwhere(arcs)]
         note = "The search was stopped by its time limit, so another run may find another graph."
-        return Graph(data.names, named, notes=(note,) if expired[0] else ())
+        return Graph(data.names, named, notes=(note,) if expired[0] else ()), data
 
-    def _improved(
-        self, arcs: np.ndarray, data: Data, problem: Problem, effort: float
-    ) -> np.ndarray:
+    def _arrays(self, data: Data) -> tuple[np.ndarray, np.ndarray]:
+        """The ridge makes copies of a number look noisy, so each would take all as parents."""
+        required, allowed = self.constraints.arrays(data.names)
+        for _, *later in data.copies:
+            allowed[np.ix_(later, later)] &= not data.has_numbers(*later)
+        return required, allowed | required
+
+    def improved(self, arcs: np.ndarray, data: Data, problem: Problem, effort: float) -> np.ndarray:
         """Search from the graph `arcs`, which like the result is bool[parent, child]."""
         start = _scored(arcs, data, problem)
         best = anneal(problem, start, _first_order(problem, start), effort, self.seed)
@@ -167,11 +208,13 @@ class _Learner:
         found[best.arcs()] = True
         return found
 
-    def _problem(self, data: Data, expired: np.ndarray) -> Problem:
-        required, allowed = self.constraints.arrays(data.names)
+    def problem(self, data: Data, expired: np.ndarray) -> Problem:
+        required, allowed = self._arrays(data)
         most = self.constraints.max_parents
         most = max(MAX_PARENTS, required.sum(axis=0).max()) if most is None else most
-        scoring = data.scoring(self.kind, self.prior, self.arc_penalty, exact=False)
+        scoring = data.scoring(
+            self.kind, self.prior, self.arc_penalty, False, self.relative_penalty
+        )
         if self.kind != Kind.LOGLIK:
             scoring = scoring._replace(max_cells=max(FEW_CELLS, scoring.total / ROWS_A_CELL))
         if self.guarded:
@@ -185,7 +228,7 @@ class _Learner:
             required=required,
             allowed=allowed,
             max_parents=int(min(most, len(data.names) - 1)),
-            min_gain=TIE * scoring.total,
+            min_gain=data.tie,
             interrupted=self.interrupted,
             expired=expired,
         )
@@ -202,9 +245,9 @@ def _failures(arcs: np.ndarray, required: np.ndarray, data: Data) -> np.ndarray:
             # Any set of parents can seem to fit a sparse table, so every set counts as a try.
             picked = min(len(parents), len(arcs) // 2) if sparse else 1
             doubts = {
-                one: link_doubt(data.folded, one, child, [p for p in parents if p != one], picked)
+                one: link_doubt(data, one, child, [p for p in parents if p != one], picked)
                 for one in parents
-                if not required[one, child]
+                if not required[one, child] and (data.sampled or not data.has_numbers(one, child))
             }
             if max(doubts.values(), default=0) <= 0:
                 break

@@ -1,0 +1,230 @@
+"""The terms by which numbers are scored, and their products with those of all other columns.
+
+The constants were fitted to the simulated and the real tables of `benchmarks/numbers.py`.
+"""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from surebits._kernels.network.gram import SMOOTH, START, STOP, Gram
+from surebits.counting.families import Folded
+from surebits.stats.terms import Variable
+
+DEGREE = 3  # a number's normal score, and two curves of its rank
+INDICATORS = 16  # of a category's commonest states
+ROWS_A_TERM = 10  # off a number's commonest value, or in a category's state
+BEND_SHARE, BEND_BITS = 1.05, 0.002  # curves must tell this much more than a line, a row
+LEAST_BITS = 0.0005  # a row, that a link to a number must carry: no model of numbers is exact
+RIDGE = 1e-4  # keeps the information between copies finite
+EM_ROUNDS = 16  # the products of the later half are averaged
+BLOCK = 2**21  # terms × rows that are multiplied at a time
+
+
+@dataclass(frozen=True, eq=False)
+class Terms:
+    """Each column's terms as float64[term, state]. Estimated gaps are NaN."""
+
+    folded: Folded  # with a state for each of a number's ranks
+    by_state: Sequence[np.ndarray]
+    bounds: np.ndarray  # as in `Gram`
+    products: np.ndarray
+
+    def gram(self, total: float, relative_penalty: float, inflation: np.ndarray) -> Gram:
+        """Ready to score so many rows, where gaps inflate what chance gives each column."""
+        pairs = self.parameters
+        least = LEAST_BITS + relative_penalty * np.minimum.outer(self.closest, self.closest)
+        cost = pairs * np.outer(inflation, inflation) * math.log2(max(total, 1)) / 2
+        return Gram(self.products, self.bounds, cost + (pairs > 0) * total * least)
+
+    @cached_property
+    def parameters(self) -> np.ndarray:
+        """int[column, column]: the products of two columns' terms that counts do not cover."""
+        every, counted = (self.bounds[:, end] - self.bounds[:, START] for end in (STOP, SMOOTH))
+        return np.outer(every, every) - np.outer(counted, counted)
+
+    @cached_property
+    def closest(self) -> np.ndarray:
+        """Each column's largest information with any other, up to a bit."""
+        spans = self.bounds[:, [START, STOP]]
+        return _pairwise(self.products, spans, spans).max(axis=1).clip(0, 1)
+
+    def information(self, x: int, y: int, given: Sequence[int]) -> float:
+        """What numbers add to I(x;y|given), in bits a row, less what chance gives."""
+
+        def worth(*columns: int) -> float:
+            every, counted = (
+                np.array([t for c in columns for t in range(*self.bounds[c, [START, end]])], int)
+                for end in (STOP, SMOOTH)
+            )
+            return float(_log2det(self.products, counted) - _log2det(self.products, every)) / 2
+
+        raw = worth(x, y, *given) - worth(x, *given) - worth(y, *given) + worth(*given)
+        return raw - self.parameters[x, y] / (2 * math.log(2) * self.folded.rows.weights.sum())
+
+    def p_value(self, x: int, y: int, given: Sequence[int]) -> float:
+        """Of the products of two columns' residuals, with their sandwich variance.
+
+        That holds under sampling weights and unequal spread. Rows with a gap are left out.
+        """
+        from scipy.special import chdtrc
+
+        codes, weights = self.folded.rows.codes, self.folded.row_weights
+        a, b, *others = (self.by_state[c].take(codes[c], axis=1) for c in (x, y, *given))
+        design = np.vstack([np.ones(codes.shape[1]), *others])
+        whole = np.isfinite(design.sum(axis=0) + a.sum(axis=0) + b.sum(axis=0))
+        mass, squares = (
+            weights.layers[1:, whole]
+            if weights.layers is not None and weights.sampled
+            else [self.folded.rows.weights[whole]] * 2
+        )
+        design = design[:, whole]
+        solve = np.linalg.pinv((design * mass) @ design.T, hermitian=True) @ (design * mass)
+        a, b = (side - side @ solve.T @ design for side in (a[:, whole], b[:, whole]))
+        products = (a[:, None] * b).reshape(len(a) * len(b), len(mass))
+        sums, variance = products @ mass, (products * squares) @ products.T
+        statistic = sums @ np.linalg.pinv(variance, hermitian=True) @ sums
+        return float(chdtrc(len(sums), max(statistic, 0))) if len(sums) else 1.0
+
+
+def find_terms(
+    folded: Folded, levels: Mapping[int, int], gaps: Mapping[int, int], random: np.random.Generator
+) -> Terms:
+    """The codes below `levels` are a number's ranks, and those in `gaps` are to be estimated."""
+    counted, smooth = zip(
+        *(
+            _terms_of(folded, c, levels.get(c, 0), gaps.get(c, -1))
+            for c in range(len(folded.codes))
+        ),
+        strict=True,
+    )
+    masses = folded.rows.weights
+    by_state, bounds = _laid_out(counted, smooth)
+    products = sum(_products(*block) for block in _blocks(folded, by_state)) / masses.sum()
+    curved = _bends(_standardized(products), bounds, masses.sum())
+    smooth = tuple(terms if bent else terms[:1] for terms, bent in zip(smooth, curved, strict=True))
+    starts, (by_state, bounds) = bounds[:, START], _laid_out(counted, smooth)
+    if gaps:
+        products = _estimated(folded, by_state, bounds, gaps, random)
+    else:
+        kept = np.concatenate(
+            [at + np.arange(len(t)) for at, t in zip(starts, by_state, strict=True)]
+        )
+        products = products[np.ix_(kept, kept)]
+    return Terms(folded, by_state, bounds, _standardized(products))
+
+
+def _terms_of(folded: Folded, column: int, levels: int, gap: int) -> tuple[np.ndarray, np.ndarray]:
+    """A column's category terms and its number terms, by state."""
+    codes = folded.codes[column]
+    sizes = np.bincount(folded.rows.codes[column], folded.rows.weights)
+    order = codes.argsort()[: len(codes) - (gap in codes)]  # a gap has the last code
+    variable = Variable(np.arange(len(order)), sizes[order], int((codes < levels).sum()))
+    counted = smooth = np.empty((0, len(order)))
+    if ordered := variable.sizes[: variable.levels].sum():
+        spread = ordered - variable.sizes[: variable.levels].max()
+        degree = int(np.clip(spread / ROWS_A_TERM + 1e-9, 1, DEGREE))
+        counted, smooth = variable.gaps(), variable.smooth(degree, normal=True)
+    elif len(order):
+        counted = variable.indicators(INDICATORS, ROWS_A_TERM)
+    terms = np.full((len(counted) + len(smooth), len(codes)), np.nan)
+    terms[:, order] = np.vstack([counted, smooth])
+    return terms[: len(counted)], terms[len(counted) :]
+
+
+def _laid_out(
+    counted: Sequence[np.ndarray], smooth: Sequence[np.ndarray]
+) -> tuple[list[np.ndarray], np.ndarray]:
+    by_state = [np.vstack(both) for both in zip(counted, smooth, strict=True)]
+    widths = np.array([(0, len(c), len(t)) for c, t in zip(counted, by_state, strict=True)])
+    return by_state, widths + (widths[:, STOP].cumsum() - widths[:, STOP])[:, None]
+
+
+def _blocks(
+    folded: Folded, by_state: Sequence[np.ndarray]
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """A few rows at a time: float64[term, row], with 0 in gaps, and their masses."""
+    tables, codes = [np.nan_to_num(terms) for terms in by_state], folded.rows.codes
+    step = _block_rows(by_state)
+    for start in range(0, codes.shape[1], step):
+        rows = slice(start, start + step)
+        parts = [t.take(c, axis=1) for t, c in zip(tables, codes[:, rows], strict=True)]
+        yield np.vstack(parts), folded.rows.weights[rows]
+
+
+def _block_rows(by_state: Sequence[np.ndarray]) -> int:
+    return max(BLOCK // (1 + sum(map(len, by_state))), 4096)
+
+
+def _products(terms: np.ndarray, masses: np.ndarray) -> np.ndarray:
+    scaled = terms * np.sqrt(masses)
+    return scaled @ scaled.T
+
+
+def _standardized(products: np.ndarray) -> np.ndarray:
+    scale = np.sqrt(products.diagonal())
+    return products / np.outer(scale, scale) + RIDGE * np.eye(len(scale))
+
+
+def _estimated(
+    folded: Folded,
+    by_state: Sequence[np.ndarray],
+    bounds: np.ndarray,
+    gaps: Mapping[int, int],
+    random: np.random.Generator,
+) -> np.ndarray:
+    """The products by stochastic EM: each gap is redrawn as if all terms were jointly Gaussian."""
+    blocks = [(terms.T.astype(np.float32, "C"), mass) for terms, mass in _blocks(folded, by_state)]
+    total, size, step = folded.rows.weights.sum(), bounds[-1, STOP], _block_rows(by_state)
+    blank = {column: folded.column(column) == gap for column, gap in gaps.items()}
+    products, summed = np.eye(size), np.zeros((size, size))
+    for done in range(EM_ROUNDS):
+        # The ridge grows where there are too few rows to regress each term on all the others.
+        precision = np.linalg.inv(products + (RIDGE + (size / total) ** 2) * np.eye(size))
+        for column, rows in blank.items():
+            own = slice(*bounds[column, [START, STOP]])
+            variance = np.linalg.inv(precision[own, own])
+            slopes, spread = precision[:, own] @ variance, np.linalg.cholesky(variance).T
+            for number, (terms, _) in enumerate(blocks):
+                at = np.flatnonzero(rows[number * step : (number + 1) * step])
+                noise = random.standard_normal((len(at), len(spread))) @ spread
+                terms[at, own] += noise - terms[at] @ slopes
+        products = sum(_products(terms.T, mass) for terms, mass in blocks) / total
+        summed += products * (2 * done >= EM_ROUNDS)
+    return summed
+
+
+def _bends(products: np.ndarray, bounds: np.ndarray, total: float) -> np.ndarray:
+    """Whether some other column follows each number's curves by more than they cost."""
+    start, smooth, stop = bounds.T
+    line = np.minimum(smooth + 1, stop)
+    leading = np.column_stack([start, line])
+    straight = _pairwise(products, leading, leading)
+    curved = _pairwise(products, np.column_stack([start, stop]), leading)
+    cost = np.outer(stop - line, line - start) * math.log2(max(total, 1)) / 2
+    gains = total * (curved - BEND_SHARE * straight - BEND_BITS) - cost
+    return gains.max(axis=1) > math.log2(len(bounds))
+
+
+def _pairwise(products: np.ndarray, ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+    """[i, j]: the information between column i's span of terms and column j's; 0 if i is j."""
+    found = np.zeros((len(ours), len(theirs)))
+    widths = theirs[:, 1] - theirs[:, 0]
+    for width in np.unique(widths):
+        columns = np.flatnonzero(widths == width)
+        terms = theirs[columns, :1] + np.arange(width)
+        alone = _log2det(products, terms)
+        for i, span in enumerate(ours):
+            own, other = np.arange(*span), columns != i
+            both = np.hstack([np.broadcast_to(own, (other.sum(), len(own))), terms[other]])
+            joint = _log2det(products, both) - _log2det(products, own)
+            found[i, columns[other]] = (alone[other] - joint) / 2
+    return found
+
+
+def _log2det(products: np.ndarray, terms: np.ndarray) -> np.ndarray:
+    """Of the products among each set of terms, int[..., term]."""
+    return np.linalg.slogdet(products[terms[..., None], terms[..., None, :]])[1] / math.log(2)
