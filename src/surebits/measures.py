@@ -6,17 +6,18 @@ import numpy as np
 
 from surebits._kernels.stats.information import P_VALUE
 from surebits.counting.cells import Cells, count_cells
-from surebits.counting.codes import joint_codes, one_state
+from surebits.counting.codes import one_state
 from surebits.counting.strata import count_within
 from surebits.schema.binning import BinCount
-from surebits.schema.fields import Reading
+from surebits.schema.fields import Field, Reading
 from surebits.stats.dependence import judge_pairs, one_by_one, readings_of
 from surebits.stats.doubts import notice
-from surebits.stats.information import assess, check_correction
 from surebits.stats.related import RelatedRows
-from surebits.stats.significance import FALSE_ALARMS, p_value, permutation_p_value
+from surebits.stats.given import MISFIT, description, gap_notes, judge_given
+from surebits.stats.information import assess, check_correction
+from surebits.stats.significance import FALSE_ALARMS, permutation_p_value
 from surebits.table.arguments import Arguments
-from surebits.table.table import read_table
+from surebits.table.table import Table, read_table
 
 
 def entropy(
@@ -103,41 +104,36 @@ class Measured(NamedTuple):
 def measure(
     arguments: Arguments, correction: str, permutations: int | None = None, seed: int = 0
 ) -> Measured:
-    """Conditions and permutations take the plain states of the readings that suit the pair."""
+    """With nothing given, permutations take the plain states of the readings that suit the pair."""
     survey = arguments.survey()
     fields = [survey.fields["x"], survey.fields["y"]]
-    given = [survey.fields[name].classes for name in arguments.parts["given"]]
-    readings = readings_of(fields, raw_identifiers=True)
-    table = read_table(survey, [*readings, *given])
+    given = [survey.fields[name] for name in arguments.parts["given"]]
+    readings = [r for field in (*fields, *given) for r in field.readings]
+    table = read_table(survey, readings)
+    related = RelatedRows.of(survey, readings, table)
+    if related and permutations is not None:
+        raise ValueError("Permutations cannot allow for groups or time; leave permutations out.")
 
     def crosstab(*pair: Reading) -> Cells:
         return count_cells(table[pair[0]], table[pair[1]], table.row_weights)
 
-    related = RelatedRows.of(survey, readings, table)
-    if related and permutations is not None:
-        raise ValueError("Permutations cannot allow for groups or time; leave permutations out.")
-    found = judge_pairs(
-        fields,
-        np.array([[0, 1]]),
-        one_by_one(readings, crosstab),
-        correction,
-        True,
-        related.revise if related else None,
-    )
-    figures, read = (
-        found.findings[0, : P_VALUE + 1].tolist(),
-        [found.describe(0, side)[0] for side in (0, 1)],
-    )
-    if given or permutations is not None:
-        plain = [found.reading(0, side) for side in (0, 1)]
-        fixed = joint_codes([table[reading] for reading in given]) if given else None
-        cells, strata = count_within(table[plain[0]], table[plain[1]], fixed, table.row_weights)
-        within, read = (
-            assess(cells, correction, strata),
-            [reading.coder.description for reading in plain],
+    count = one_by_one(readings_of(fields, raw_identifiers=True), crosstab)
+    found = judge_pairs(fields, np.array([[0, 1]]), count, correction, True, related and related.revise)
+    plain, cautions = [found.reading(0, side) for side in (0, 1)], []
+    if given:
+        ((test, *plain),) = judge_given(
+            table, fields[:1], fields[1], given, correction, related, permutations, seed
         )
-        drawn = permutations is not None and permutation_p_value(cells, strata, permutations, seed)
-        figures = [*within[:P_VALUE], drawn or p_value(cells, within, strata)]
+        figures = [test.raw, test.chance, test.score, test.p_value]
+        read = [description(reading, test.words) for reading in plain]
+        cautions = [*gap_notes(given), *[f"The result is doubtful. {MISFIT}."] * test.doubtful]
+    elif permutations is None:
+        figures = found.findings[0, : P_VALUE + 1].tolist()
+        read = [found.describe(0, side)[0] for side in (0, 1)]
+    else:
+        drawn = permutation_p_value(cells := crosstab(*plain), None, permutations, seed)
+        figures = [*assess(cells, correction)[:P_VALUE], drawn]
+        read = [reading.coder.description for reading in plain]
     notes = [
         f"{field.name} was read as an identifier: pass numeric={field.name!r} if it is a quantity."
         if field.identifier and field.order
@@ -146,6 +142,6 @@ def measure(
         if words != "categories" or (field.identifier and field.order)
     ]
     raw, chance, score, p = figures
-    claims = {"x": found.readings(0)} if p <= FALSE_ALARMS and not given else {}
+    claims = {"x": found.readings(0)} if p <= FALSE_ALARMS else {}
     notes += notice(survey, fields[1], claims, crosstab, FALSE_ALARMS).notes(claims)
-    return Measured(raw, chance, score, p, survey.rows, tuple(notes))
+    return Measured(raw, chance, score, p, survey.rows, (*notes, *cautions))

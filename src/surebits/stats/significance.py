@@ -77,17 +77,23 @@ def _refined(
     return np.where(hits < ENOUGH_HITS, kept, (hits + 1) / (draws + 1))
 
 
-def permutation_p_value(cells: Cells, strata: Strata | None, permutations: int, seed: int) -> float:
-    """(1 + hits) / (1 + permutations), among shuffles of y within each stratum."""
+def check_permutations(permutations: Any, counts: np.ndarray, weighted: bool) -> int:
+    """Refuse to shuffle what are not whole rows of equal weight."""
     permutations = check_whole("permutations", permutations, 1, MAX_PERMUTATIONS)
-    if cells.squares is not None and not all_equal(Weighted(*cells.totals)):
+    if weighted:
         raise ValueError("Permutations cannot allow for sampling weights; leave permutations out.")
-    rows = cells.rows.sum()
-    if (cells.rows % 1).any() or rows > MAX_ROWS_SHUFFLED:
+    if (counts % 1).any() or counts.sum() > MAX_ROWS_SHUFFLED:
         raise ValueError(
             f"Permutations need whole counts of at most {MAX_ROWS_SHUFFLED:,} rows in all; "
             "leave permutations out."
         )
+    return int(permutations)
+
+
+def permutation_p_value(cells: Cells, strata: Strata | None, permutations: int, seed: int) -> float:
+    """(1 + hits) / (1 + permutations), among shuffles of y within each stratum."""
+    weighted = cells.squares is not None and not all_equal(Weighted(*cells.totals))
+    permutations, rows = check_permutations(permutations, cells.rows, weighted), cells.rows.sum()
     margins, observed = _margins(cells, strata)
     batch = int(np.clip(ROWS_PER_BATCH * len(margins) // rows, 16, 4096))
     with progress("Permuting", permutations) as advance:

@@ -1,0 +1,85 @@
+"""Tests given numbers: how often they reject at 5%, and their speed beside causal-learn's RCoT.
+
+python -m benchmarks.conditions [errors] [small] [large] [million] [speed]
+"""
+
+import sys
+
+import numpy as np
+
+import surebits as sb
+from benchmarks.timing import race
+
+SHAPES = {
+    "line": lambda c, t, e, f: (t + e, t + f),
+    "tight": lambda c, t, e, f: (5 * t + e, 5 * t + f),
+    "curved": lambda c, t, e, f: (_curve(c) + e, _curve(c) + f),
+    "spread": lambda c, t, e, f: (np.exp(t / 2) * e, np.exp(t / 2) * f),
+    "product": lambda c, t, e, f: (c[0] * c[-1] + e, c[0] * c[-1] + f),
+    "skewed": lambda c, t, e, f: (np.exp(t + e), (t + f) ** 3),
+    "long tails": lambda c, t, e, f: (np.exp(c).sum(0) + e, np.exp(c).sum(0) + f),
+    "binary": lambda c, t, e, f: (2 * t + e, 2 * t + f > 0.5),
+    "rare": lambda c, t, e, f: (t + e > 2.3, t + f > 2.3),
+    "ratings": lambda c, t, e, f: (np.rint(t + e).clip(-2, 2), np.rint(t + f).clip(-2, 2)),
+    "mostly zero": lambda c, t, e, f: ((2 * t + e - 1).clip(0), (2 * t + f - 1).clip(0)),
+}
+
+
+def _curve(causes):
+    return (np.sin(2 * causes) + causes**2 / 2).sum(0) / len(causes) ** 0.5
+
+
+def common_cause(rng, shape, rows, count, link=0.0):
+    """x, y and their causes. A direct link has a strength of link / √rows."""
+    causes, (e, f) = rng.normal(size=(count, rows)), rng.normal(size=(2, rows))
+    x, y = SHAPES[shape](causes, causes.sum(0) / count**0.5, e, f + link / rows**0.5 * e)
+    return x, y, list(causes)
+
+
+def rejected(shape, rows, count, runs, link=0.0):
+    rng = np.random.default_rng([rows, count, list(SHAPES).index(shape)])
+    tables = (common_cause(rng, shape, rows, count, link) for _ in range(runs))
+    return np.mean([sb.independence_test(x, y, given=z).p_value <= 0.05 for x, y, z in tables])
+
+
+def report(sizes, counts, runs):
+    print(f"| Rows | Given | {' | '.join(SHAPES)} | Power |")
+    for rows in sizes:
+        for count in counts:
+            rates = [rejected(shape, rows, count, runs) for shape in SHAPES]
+            rates.append(rejected("line", rows, count, runs, link=3.5))
+            print(f"| {rows:,} | {count} |", *(f"{rate:.1%} |" for rate in rates), flush=True)
+
+
+def errors():
+    report([1000], [1, 2, 5], 400)
+
+
+def small():
+    report([50, 200], [1, 2, 5], 400)
+
+
+def large():
+    report([100_000], [1, 2, 5], 40)
+
+
+def million():
+    report([1_000_000], [1, 5], 3)
+
+
+def speed():
+    from causallearn.utils.cit import CIT
+
+    x, y, causes = common_cause(np.random.default_rng(0), "line", 100_000, 5)
+    table = np.column_stack([x, y, *causes])
+    race(
+        "A test given 5 numbers, 100,000 rows",
+        lambda: sb.independence_test(x, y, given=causes),
+        "causal-learn's RCoT",
+        lambda: CIT(table, "rcit", rcit=False)(0, 1, range(2, 7)),
+    )
+
+
+if __name__ == "__main__":
+    for which in sys.argv[1:] or ["errors", "speed"]:
+        {job.__name__: job for job in (errors, small, large, million, speed)}[which]()

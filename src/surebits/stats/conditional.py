@@ -1,0 +1,253 @@
+"""The pooled test: whether what the conditions leave of two columns goes together.
+
+Products of terms are added over the leaves first and squared afterwards, as Cochran, Mantel and
+Haenszel do. Each choice of terms is a rung, and rungs are combined as those of a pair's ladder.
+docs/mathematics.md has the formulas.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from surebits._kernels.stats.ladder import HARMONIC, LUCK, SIGNED_SHARE
+from surebits.counting.cells import count_cells
+from surebits.counting.codes import Codes
+from surebits.counting.weights import RowWeights
+from surebits.stats.conditions import MOST_STATES, NEGLIGIBLE, Leaves, Residuals
+from surebits.stats.significance import check_permutations
+from surebits.support.progress import progress
+
+# The degrees of x and y on each rung, and its weight in the p-value.
+RUNGS = {(1, 1): 0.55, (2, 2): 0.2, (4, 4): 0.09, (8, 1): 0.03, (1, 8): 0.03}
+VARYING_WEIGHT = 0.1  # of a trend that changes with the conditions
+STATES_WEIGHT = 0.5  # of a table, or of a category with more states than terms
+MOST_EXPLAINED = 0.999  # 5 bits, which is about what a pair's ladder can show
+# Neighbours show a missed common cause from this many standard errors, if they hold this share
+# of the rows' own covariance.
+MISFIT_Z, MISFIT_SHARE = 2.0, 0.03
+BIT = np.log(2)
+
+
+class Rung(NamedTuple):
+    """One reading of a pair given the conditions. Amounts are in bits a row."""
+
+    weight: float
+    p_value: float
+    raw: float
+    chance: float
+    spread: float  # under chance
+    dof: float
+    words: str = ""  # how x was read, if not by its states
+    sign: float = 0.0
+
+    @property
+    def merit(self) -> float:
+        """The score, less a charge for luck."""
+        return self.raw - self.chance - LUCK * self.spread
+
+
+def combined_p_value(rungs: Sequence[Rung]) -> float:
+    """The weighted harmonic mean, scaled so that it holds its level."""
+    if len(rungs) == 1:
+        return rungs[0].p_value
+    evidence = sum(rung.weight / max(rung.p_value, 1e-300) for rung in rungs)
+    return min(HARMONIC * sum(rung.weight for rung in rungs) / evidence, 1.0)
+
+
+class Pooled:
+    """The products of two columns' residual terms. A design effect divides the rows."""
+
+    def __init__(
+        self, leaves: Leaves, x: Residuals, y: Residuals, design_effect: float = 1.0
+    ) -> None:
+        self.leaves, self.x, self.y = leaves, x, y
+        self.rows = (leaves.free - max(x.spent, y.spent)) / design_effect
+        self._kept = self.rows / max(leaves.free, 1e-300)  # a fit shrinks the variances twice
+        self._unbiased = leaves.masses * leaves.spread(leaves.sizes * leaves.per_free)
+        self._sums = (x.terms * leaves.masses) @ y.terms.T
+        flat = [side.scatter.reshape(len(leaves.sizes), -1) for side in (x, y)]
+        shape = np.repeat(self._sums.shape, 2)
+        self._shuffled = (flat[0].T @ (flat[1] * leaves.per_free[:, None])).reshape(shape)
+        self._seen = self._moments(x.terms**2, y.terms**2)
+        self._scatters = x.scatter.sum(axis=0), y.scatter.sum(axis=0)
+        self._sizes: Counter[tuple[int, int]] = Counter()
+        for (j, k), weight in RUNGS.items() if self._sums.size and self.rows > 2 else ():
+            self._sizes[x.count(j), y.count(k)] += weight  # type: ignore[assignment]
+
+    def rungs(self) -> list[Rung]:
+        """Those that have anything to test."""
+        found = [self._smooth(j, k, weight) for (j, k), weight in self._sizes.items()]
+        if found:
+            found += [self._varying(), *self._by_states()]
+        return [rung for rung in found if rung.dof]
+
+    def misfit(self) -> bool:
+        """Whether a row's x goes with its neighbours' y, as only a missed common cause makes it."""
+        leaves = self.leaves
+        if leaves.numbers < 2:  # the leaves are then so narrow that they hold it fixed alone
+            return False
+        a, b, mass = (
+            np.add.reduceat(leaves.masses * values, leaves.points[:-1])
+            for values in (self.x.first, self.y.first, 1.0)
+        )
+        starts = leaves.points.searchsorted(leaves.bounds[:-1])
+        others, pairs = (
+            np.add.reduceat(p, starts) * np.add.reduceat(q, starts) - np.add.reduceat(p * q, starts)
+            for p, q in ((a, b), (mass, mass))
+        )
+        own = (self.x.first * leaves.masses) @ self.y.first / leaves.rows
+        least = max(MISFIT_Z * np.sqrt(others @ others), MISFIT_SHARE * abs(own) * pairs.sum())
+        return bool(np.sign(own) * others.sum() > least)
+
+    def permutation_p_value(self, permutations: int, seed: int) -> float:
+        """(1 + hits) / (1 + permutations), for the smooth rungs and shuffles within the leaves."""
+        leaves, x, y = self.leaves, self.x, self.y
+        check_permutations(permutations, leaves.counts, np.ptp(leaves.weights) > 1e-9)
+        observed = [self._smooth(j, k, weight) for (j, k), weight in self._sizes.items()]
+        point = np.arange(len(leaves.points) - 1).repeat(np.diff(leaves.points))
+        rows = np.lexsort((y.variable.states, x.variable.states, point))
+        rows = rows.repeat(leaves.counts[rows].astype(np.int64))
+        leaf = leaves.spread(np.arange(len(leaves.sizes)))[rows]
+        a, b, rng = x.terms[:, rows], y.terms.T[rows], np.random.default_rng(seed)
+        sums = np.empty((permutations, *self._sums.shape), np.float32)
+        with progress("Permuting", permutations) as advance:
+            for drawn in sums:
+                drawn[:] = a @ b[np.argsort(leaf + rng.random(len(leaf)))]
+                advance(1)
+        excess = np.zeros(permutations)
+        for (j, k), rung in zip(self._sizes, observed, strict=True):
+            whitener = _whitener(self._variance(j, k), leaves.rows)
+            squares = ((sums[:, :j, :k].reshape(permutations, -1) @ whitener) ** 2).sum(axis=1)
+            excess += rung.weight / _tail(whitener.shape[1], squares)
+            excess -= rung.weight / rung.p_value * (1 - 1e-5)  # a tie is a hit
+        return (1 + np.count_nonzero(excess >= 0)) / (1 + permutations)
+
+    def _moments(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        """Σ mass · left · right, and the same with each row's weight once more."""
+        plain = left @ (right * self._unbiased).T
+        if np.ptp(weights := self.leaves.weights) <= 1e-9:
+            return np.array([plain, plain])
+        return np.array([plain, left @ (right * (self._unbiased * weights)).T])
+
+    def _variance(self, j: int, k: int) -> np.ndarray:
+        return self._shuffled[:j, :j, :k, :k].transpose(0, 2, 1, 3).reshape(j * k, j * k)
+
+    def _test(
+        self, sums: np.ndarray, variance: np.ndarray, seen: np.ndarray
+    ) -> tuple[float, int, float]:
+        """χ², its degrees of freedom, and the effect of sampling weights.
+
+        Each sum has its variance under shuffles, or what its own squares show if that is more.
+        """
+        floor = NEGLIGIBLE * self.leaves.rows
+        plain, weighted = seen + floor
+        scales = weighted / np.minimum(plain, variance.diagonal() + floor)
+        whitener = _whitener(variance, self.leaves.rows)
+        squares = self._kept * (((sums / np.sqrt(scales)) @ whitener) ** 2).sum()
+        return float(squares), whitener.shape[1], float(weighted.sum() / plain.sum())
+
+    def _smooth(self, j: int, k: int, weight: float) -> Rung:
+        sums, seen = self._sums[:j, :k], self._seen[:, :j, :k].reshape(2, -1)
+        squares, dof, effect = self._test(sums.ravel(), self._variance(j, k), seen)
+        a, b = (
+            _whitener(scatter[:size, :size], self.leaves.rows)
+            for scatter, size in zip(self._scatters, (j, k), strict=True)
+        )
+        explained = np.linalg.svd(a.T @ sums @ b, compute_uv=False) ** 2
+        expected = (np.kron(a @ a.T, b @ b.T) * self._variance(j, k)).sum() * effect
+        trend = sums[0, 0] ** 2 / max(self._scatters[0][0, 0] * self._scatters[1][0, 0], 1e-300)
+        signed = self.x.variable.levels > 1 < self.y.variable.levels
+        sign = np.sign(sums[0, 0]) * (signed and trend >= SIGNED_SHARE * explained.sum())
+        words = "trend" if j == 1 else "curve"
+        chance = expected / self._kept / 2 / BIT
+        return self._rung(weight, squares, dof, self._bits(explained), chance, words, sign)
+
+    def _varying(self) -> Rung:
+        """The first terms' product, times each of the conditions' own first terms."""
+        leaves, modifiers = self.leaves, self.leaves.modifiers
+        products = self.x.terms[0] * self.y.terms[0]
+        shuffled = self.x.scatter[:, 0, 0] * self.y.scatter[:, 0, 0] * leaves.per_free
+        variance = (
+            modifiers * (leaves.masses * leaves.spread(shuffled / leaves.sizes)) @ modifiers.T
+        )
+        sums, seen = (
+            modifiers @ (leaves.masses * products),
+            self._moments(modifiers**2, products**2),
+        )
+        squares, dof, effect = self._test(sums, variance, seen)
+        bits = self._bits(np.array([squares * effect / self.rows]))
+        chance = dof * effect / self.rows / 2 / BIT
+        return self._rung(VARYING_WEIGHT, squares, dof, bits, chance, "changing trend")
+
+    def _by_states(self) -> Iterator[Rung]:
+        """Each category that has more states than terms, against each leading term of the other."""
+        for side, other in ((self.x, self.y), (self.y, self.x)):
+            wide = not side.variable.levels and len(side.variable.sizes) > MOST_STATES
+            if wide and self.leaves.numbers:
+                terms = range(other.count(2))
+                found = [self._across_leaves(side, other, term) for term in terms]
+                if found := [rung for rung in found if rung.dof]:
+                    p_value, amounts = combined_p_value(found), np.array([r[2:6] for r in found])
+                    raw, chance, _, dof = amounts.sum(axis=0).tolist()
+                    spread = float(np.linalg.norm(amounts[:, 2]))
+                    yield Rung(STATES_WEIGHT, p_value, raw, chance, spread, dof)
+
+    def _across_leaves(self, side: Residuals, other: Residuals, term: int) -> Rung:
+        """Whether a term agrees among a state's rows in different leaves, which has mean 0."""
+        leaves, total = self.leaves, other.scatter[:, term, term].sum()
+        leaf = Codes(leaves.spread(np.arange(len(leaves.sizes))), len(leaves.sizes))
+        variances = leaves.spread(other.scatter[:, term, term] * leaves.per_free) * leaves.weights
+        layers = leaves.masses * np.array([np.ones(len(variances)), other.terms[term], variances])
+        cells = count_cells(side.variable.codes, leaf, RowWeights(layers))
+
+        def pairs(values: np.ndarray) -> np.ndarray:
+            return (cells.margin(0, values) ** 2 - cells.margin(0, values**2)) / side.variable.sizes
+
+        _, sums, variances = cells.totals
+        by_state = (2 * pairs(variances) / side.variable.sizes).clip(0)
+        variance = max(by_state.sum(), 2 * (pairs(sums**2) / side.variable.sizes).sum())
+        if by_state.sum() <= NEGLIGIBLE:
+            return Rung(1.0, 1.0, 0.0, 0.0, 0.0, 0)
+        dof, agreed = by_state.sum() ** 3 / (by_state**1.5).sum() ** 2, pairs(sums).sum()
+        squares = dof + self._kept * agreed * np.sqrt(2 * dof / variance)
+        chance = np.sqrt(dof * variance / 2) / total / 2 / BIT
+        beyond = self._bits(np.array([agreed / total])) if agreed > 0 else agreed / total / 2 / BIT
+        return self._rung(1.0, max(squares, 0), dof, max(beyond + chance, 0), chance)
+
+    def _bits(self, explained: np.ndarray) -> float:
+        """The information of Gaussian columns with these squared canonical correlations, or of
+        fair coins if both are categories; but no more than either column has left to give.
+        """
+        r = np.sqrt(explained.clip(0, MOST_EXPLAINED))
+        nats = -np.log1p(-r * r)
+        if max(self.x.variable.levels, self.y.variable.levels) <= 2:
+            nats = (1 + r) * np.log1p(r) + (1 - r) * np.log1p(-r)
+        return float(min(nats.sum() / 2 / BIT, self.x.entropy, self.y.entropy))
+
+    def _rung(
+        self,
+        weight: float,
+        squares: float,
+        dof: float,
+        raw: float,
+        chance: float,
+        words: str = "",
+        sign: float = 0.0,
+    ) -> Rung:
+        spread = chance * np.sqrt(2 / max(dof, 1))
+        return Rung(weight, float(_tail(dof, squares)), raw, chance, spread, dof, words, sign)
+
+
+def _whitener(matrix: np.ndarray, rows: float) -> np.ndarray:
+    """W such that WᵀMW is the identity, without the directions that are only rounding."""
+    values, vectors = np.linalg.eigh(matrix)
+    kept = values > NEGLIGIBLE * rows
+    return vectors[:, kept] / np.sqrt(values[kept])
+
+
+def _tail(dof: float, squares: float | np.ndarray) -> np.ndarray:
+    from scipy.special import chdtrc
+
+    return np.maximum(chdtrc(max(dof, 1), squares), 1e-300)

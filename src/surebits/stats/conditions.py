@@ -1,0 +1,240 @@
+"""Hold some columns fixed, and find what is left of another.
+
+Rows that agree in every condition are one *point*, and points that agree in those that are held
+exactly make a *cell*. The other, *loose* numbers are fitted by splines, and cut each cell into
+*leaves* of a few neighbours. All of it follows from the values, and nothing from the rows' order.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from surebits._kernels.coding.quantiles import FEW_VALUES
+from surebits._kernels.stats.strata import centre_runs, scatter_of_runs
+from surebits.counting.cells import count_cells
+from surebits.counting.codes import Codes, joint_codes, one_state, sort_order
+from surebits.counting.weights import RowWeights
+from surebits.stats.information import margin_entropy
+from surebits.stats.splines import Projection, design, factors, splines
+from surebits.stats.terms import Variable
+
+LEAF_ROWS = 8  # centring a leaf costs one of them
+FEW_VALUES_ROWS = 3  # to a cell, on average, for which few-valued numbers are still held exactly
+DEGREE, MOST_STATES = 8, 12  # of a column's terms
+HEAVY_TIE = 0.1  # of the rows. Ranks of their residuals would only magnify the errors of the fit
+INDEX_SPLINES = 7
+GAP_ROUNDS = 6
+MOST_MODIFIERS = 12
+NEGLIGIBLE = 1e-8  # a variance, of a term's 1, that is only rounding
+
+
+class Residuals(NamedTuple):
+    """What the conditions leave of a column, with the rows in `Conditions.order`."""
+
+    variable: Variable
+    terms: np.ndarray  # float64[term, row], with mean 0 in each leaf
+    first: np.ndarray  # float64[row], the first term before it was centred in the leaves
+    scatter: np.ndarray  # float64[leaf, term, term]
+    spent: float  # degrees of freedom, by the fit
+    entropy: float  # about what is left of it, in bits
+
+    def count(self, degree: int) -> int:
+        """How many terms make up a polynomial of this degree, with any gaps from the second."""
+        wanted = degree + (degree > 1 and self.variable.has_gaps)
+        return min(wanted, len(self.terms)) if self.variable.levels else len(self.terms)
+
+
+class Conditions:
+    """Categories are held exactly, and so are numbers for as long as the cells stay filled.
+
+    ``exactly`` holds them all so.
+    """
+
+    def __init__(
+        self, variables: Sequence[Variable], row_weights: RowWeights, exactly: bool = False
+    ) -> None:
+        length = len(variables[0].states)
+        self.row_weights, self._masses = row_weights, row_weights.effective(length)
+        self.rows = float(self._masses.sum())
+        gaps = [Codes(v.states // v.levels, 2) for v in variables if v.has_gaps]
+        variables = [*variables, *(Variable.of_codes(gap, self._masses, 2) for gap in gaps)]
+        self.cells, self._exact, self.loose = one_state(length), [], []
+        for levels, group in groupby(_in_order(variables, self._masses), lambda v: v.levels):
+            alike = list(group)
+            least = FEW_VALUES_ROWS if levels <= FEW_VALUES else LEAF_ROWS
+            always = exactly or levels < 2
+            if always or levels * least <= self.rows:
+                cells = joint_codes([self.cells, *(v.codes for v in alike)])
+                if always or np.count_nonzero(np.bincount(cells.array)) * least <= self.rows:
+                    self.cells = cells
+                    self._exact += alike
+                    continue
+            self.loose += alike
+
+    @cached_property
+    def leaves(self) -> "Leaves":
+        """The rows, arranged. Tables within the cells need none of this."""
+        return Leaves(self.cells, self.loose, self._exact, self.row_weights)
+
+
+def _in_order(variables: Sequence[Variable], masses: np.ndarray) -> list[Variable]:
+    """By their number of levels, and then by a figure that no order of rows or columns changes."""
+    places = [(v.sizes.cumsum() / v.sizes.sum()).take(v.states) for v in variables]
+    total = masses * sum(places)
+    keys = [(v.levels, place**2 @ total) for v, place in zip(variables, places, strict=True)]
+    return [variables[at] for at in sorted(range(len(keys)), key=keys.__getitem__)]
+
+
+def _bounds(labels: np.ndarray) -> np.ndarray:
+    """Where each run of equal labels starts, and where the last ends."""
+    return np.flatnonzero(np.r_[True, labels[1:] != labels[:-1], True])
+
+
+def _cut(
+    groups: np.ndarray, numbers: Sequence[Variable], masses: np.ndarray, size: float
+) -> np.ndarray:
+    """Each point's leaf: groups are sliced by each number in turn, about equally often."""
+    for done, number in enumerate(numbers):
+        order = sort_order(groups * len(number.sizes) + number.states)
+        bounds, mass = _bounds(groups[order]), masses[order]
+        totals, lengths = np.add.reduceat(mass, bounds[:-1]), np.diff(bounds)
+        slices = np.rint((totals / size) ** (1 / (len(numbers) - done)) + 1e-6).clip(1, 2**31)
+        below = mass.cumsum() - mass / 2 - (totals.cumsum() - totals).repeat(lengths)
+        own = np.floor(below * (slices / totals).repeat(lengths) + 1e-6)
+        own = np.minimum(own, slices.repeat(lengths) - 1)
+        labels = own + (slices.cumsum() - slices).repeat(lengths)
+        groups[order] = np.r_[0, np.cumsum(labels[1:] != labels[:-1])]
+    return groups
+
+
+class Leaves:
+    """The rows in order of cell, leaf and point, and the fit to the loose numbers."""
+
+    def __init__(
+        self,
+        cells: Codes,
+        loose: Sequence[Variable],
+        exact: Sequence[Variable],
+        row_weights: RowWeights,
+    ) -> None:
+        length = len(cells.array)
+        masses = row_weights.effective(length)
+        self.rows, self.numbers = float(masses.sum()), len(loose)
+        point = Variable.of_codes(joint_codes([cells, *(v.codes for v in loose)]), masses)
+        some_row = np.empty(len(point.sizes), np.int64)
+        some_row[point.states] = np.arange(length)
+
+        def at_points(variables: Sequence[Variable]) -> list[Variable]:
+            return [Variable(v.states[some_row], v.sizes, v.levels) for v in variables]
+
+        # Weights that depend on both columns bias each leaf a little, so there must be fewer.
+        unequal = row_weights.simplified().sampled
+        size = max(LEAF_ROWS, unequal * self.rows**0.5)
+        leaf = _cut(cells.array[some_row].astype(np.int64), at_points(loose), point.sizes, size)
+        by_leaf = leaf.argsort(kind="stable")
+        some_row, place = some_row[by_leaf], np.empty_like(by_leaf)
+        place[by_leaf] = np.arange(len(place))
+        self.order = sort_order(place[point.states])  # the rows' positions in the table
+        self.points = _bounds(point.states[self.order])
+        self.bounds = self.points[_bounds(leaf[by_leaf])]  # of the leaves
+        self._cells = _bounds(cells.array[some_row])  # among the points
+        self._point_masses = point.sizes[by_leaf]
+
+        self.masses, self.counts = masses[self.order], row_weights.counts(length)[self.order]
+        self.weights = self.masses / self.counts  # of one row
+        self.sizes = self.sums(self.masses)
+        free = self.sizes - self.sums(self.masses * self.weights) / self.sizes  # m − 1, unweighted
+        self.per_free = np.divide(1, free, np.zeros_like(free), where=free > 1e-6 * self.sizes)
+        self.free = float(free.clip(0).sum())
+
+        loose, exact = at_points(loose), at_points(exact)
+        degree = 2 if len(loose) + len(exact) <= 2 else 1
+        modifiers = [f for v in (*loose, *exact) for part in factors(v, degree) for f in part]
+        self.modifiers = self._to_rows(np.array([np.ones(len(place)), *modifiers[:MOST_MODIFIERS]]))
+        self._spare = self.rows - len(self._cells) + 1
+        functions = np.empty((0, len(place)), np.float32)
+        if loose and self._spare > 0:
+            functions = design(loose, exact, self._spare)
+        self._fit = Projection(self._centred(functions), self._point_masses)
+
+    def sums(self, values: np.ndarray) -> np.ndarray:
+        """The sum of the rows in each leaf."""
+        return np.add.reduceat(values, self.bounds[:-1])
+
+    def spread(self, by_leaf: np.ndarray) -> np.ndarray:
+        """Each row's value, from its leaf's."""
+        return by_leaf.repeat(np.diff(self.bounds))
+
+    def residuals(self, variable: Variable) -> Residuals:
+        """A number's terms are those of its residual, unless it has few values or a heavy tie."""
+        variable = Variable(variable.states[self.order], variable.sizes, variable.levels)
+        fits, levels, source = [self._fit], variable.levels, variable
+        distinct = levels > FEW_VALUES and (
+            variable.sizes[:levels].max() < HEAVY_TIE * variable.sizes[:levels].sum()
+        )
+        if self.numbers and len(variable.sizes) > 1:
+            first = variable.normal_scores[None] if levels else variable.indicators(1)
+            present = variable.states < (levels or len(variable.sizes))
+            fitted = self._fitted(first, fits)
+            for _ in range(GAP_ROUNDS * variable.has_gaps):  # so that gaps do not flatten the fit
+                fitted = self._fitted(first := np.where(present, first, fitted), fits)
+            if self.numbers > 1 and self._spare > 8 * INDEX_SPLINES:
+                # A curve of the fit, or of its spread, is what products of pairs follow badly.
+                fits.append(self._index(fitted, fits))
+                fitted += self._fitted(first - fitted, fits[1:])
+                fits.append(self._index(self._fitted(np.abs(first - fitted), fits[:1]), fits))
+            left = (first - fitted)[0]
+            if distinct and left**2 @ self.masses > NEGLIGIBLE * self.rows:
+                source = Variable.of_numbers(np.where(present, left, np.nan), self.masses)
+        if levels:
+            smooth = source.smooth(DEGREE, normal=True)
+            terms = np.vstack([smooth[:1], variable.gaps(), smooth[1:]])
+        else:
+            terms = variable.indicators(MOST_STATES - 1)
+        if self.numbers:
+            terms -= self._fitted(terms, fits)
+        first = terms[:1].sum(axis=0)
+        centre_runs(terms, self.masses, self.bounds)
+        scatter = scatter_of_runs(terms, self.masses, self.bounds)
+        spent = sum(fit.rank for fit in fits) / max(self._spare, 1e-300) * self.free
+        return Residuals(variable, terms, first, scatter, spent, self._entropy(variable))
+
+    def _entropy(self, variable: Variable) -> float:
+        """Within the leaves, by Miller and Madow's correction, if they can show so few states."""
+        whole = margin_entropy(variable.sizes)
+        if len(variable.sizes) > LEAF_ROWS:
+            return whole
+        leaf = Codes(self.spread(np.arange(len(self.sizes))), len(self.sizes))
+        cells = count_cells(leaf, variable.codes, RowWeights(self.masses[None]))
+        missed = (len(cells.x) - leaf.size) / (2 * self.rows * np.log(2))
+        return min(margin_entropy(cells.mass) - margin_entropy(self.sizes) + missed, whole)
+
+    def _index(self, fitted: np.ndarray, fits: Sequence[Projection]) -> Projection:
+        """The fit by splines of a fitted value, beyond the fits so far."""
+        index = Variable.of_numbers(fitted[0, self.points[:-1]], self._point_masses)
+        functions = self._centred(splines(index.normal_scores, INDEX_SPLINES))
+        for fit in fits:
+            functions -= fit(functions)
+        return Projection(functions, self._point_masses)
+
+    def _fitted(self, values: np.ndarray, fits: Sequence[Projection]) -> np.ndarray:
+        """The fit to ``values[column, row]``. It is the same for all the rows of a point."""
+        if len(self.points) <= len(self.order):
+            values = np.add.reduceat(values * self.masses, self.points[:-1], 1) / self._point_masses
+        centred = self._centred(values.copy())
+        fitted = values - centred
+        for fit in fits:
+            fitted += fit(centred)
+        return self._to_rows(fitted)
+
+    def _centred(self, at_points: np.ndarray) -> np.ndarray:
+        centre_runs(at_points, self._point_masses, self._cells)
+        return at_points
+
+    def _to_rows(self, at_points: np.ndarray) -> np.ndarray:
+        if len(self.points) > len(self.order):
+            return at_points
+        return at_points.repeat(np.diff(self.points), axis=1)
