@@ -38,7 +38,8 @@ def test_information_by_its_definition(rows, correction, conditional):
     x, y, z = map(list, zip(*rows, strict=True))
     fixed, z = ([z], z) if conditional else (None, [0] * len(z))
     wanted = naive.information(x, y, z) - naive.penalty(x, y, z, correction)
-    assert sb.mutual_information(x, y, given=fixed, correction=correction) == close(wanted)
+    options = {"given": fixed, "correction": correction, "categorical": conditional}
+    assert sb.mutual_information(x, y, **options) == close(wanted)
     assert sb.entropy(x, given=fixed) == close(naive.entropy(x, z) - naive.entropy(z))
 
 

@@ -9,15 +9,15 @@ from surebits.counting.cells import Cells, count_cells
 from surebits.counting.codes import one_state
 from surebits.counting.strata import count_within
 from surebits.schema.binning import BinCount
-from surebits.schema.fields import Field, Reading
+from surebits.schema.fields import Reading
 from surebits.stats.dependence import judge_pairs, one_by_one, readings_of
 from surebits.stats.doubts import notice
-from surebits.stats.related import RelatedRows
 from surebits.stats.given import MISFIT, description, gap_notes, judge_given
 from surebits.stats.information import assess, check_correction
+from surebits.stats.related import RelatedRows
 from surebits.stats.significance import FALSE_ALARMS, permutation_p_value
 from surebits.table.arguments import Arguments
-from surebits.table.table import Table, read_table
+from surebits.table.table import read_table
 
 
 def entropy(
@@ -118,7 +118,9 @@ def measure(
         return count_cells(table[pair[0]], table[pair[1]], table.row_weights)
 
     count = one_by_one(readings_of(fields, raw_identifiers=True), crosstab)
-    found = judge_pairs(fields, np.array([[0, 1]]), count, correction, True, related and related.revise)
+    found = judge_pairs(
+        fields, np.array([[0, 1]]), count, correction, True, related.revise if related else None
+    )
     plain, cautions = [found.reading(0, side) for side in (0, 1)], []
     if given:
         ((test, *plain),) = judge_given(

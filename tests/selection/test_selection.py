@@ -171,7 +171,7 @@ def test_a_pick_with_many_states_hides_no_weak_column(method):
     assert sb.independence_test(coin, label, given=[store]).p_value > 0.005
     regions = {f"region{i}": rng.integers(0, 5, 400)[store] for i in range(10)}
     selection = sb.select_columns(regions | {"store": store, "coin": coin}, label, method=method)
-    assert selection.names == ["store", "coin"] and selection["coin"].given is None
+    assert selection.names == ["store", "coin"] and selection["coin"].given == "store"
 
 
 def test_noise_is_rarely_picked_however_many_columns_there_are():
@@ -229,3 +229,19 @@ def test_nothing_to_pick():
 def test_bad_input(arguments, message):
     with pytest.raises(ValueError, match=message):
         sb.select_columns({"x": [0, 1], "label": [1, 0]}, **{"target": "label"} | arguments)
+
+
+@every_method
+def test_a_noisy_copy_of_a_number_adds_nothing(method):
+    z, e, f = np.random.default_rng(0).normal(size=(3, 100_000))
+    selection = sb.select_columns({"z": z, "copy": z + 0.1 * f}, 2 * z + e, k=2, method=method)
+    assert selection.names == ["z", "copy"] and selection[1].verdict == "no more than chance"
+    assert selection[1].p_value > 0.01 and abs(selection[1].score) < 1e-4
+
+
+@every_method
+def test_numbers_too_weak_for_their_tables_are_found(method):
+    rng = np.random.default_rng(0)
+    data = {f"x{i:02}": column for i, column in enumerate(rng.normal(size=(30, 1000)))}
+    y = data["x00"] + 0.5 * data["x01"] + 0.35 * data["x02"] + rng.normal(size=1000)
+    assert sb.select_columns(data, y, method=method).names == ["x00", "x01", "x02"]

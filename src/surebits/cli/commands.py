@@ -17,6 +17,7 @@ from surebits.cli.options import (
     Count,
     Fdr,
     Files,
+    Given,
     GroupedBy,
     Level,
     OrderedBy,
@@ -48,6 +49,7 @@ def rank(
     /,
     *,
     target: Target,
+    given: Given = None,
     correction: Correction = "chance",
     alpha: Alpha = None,
     fdr: Fdr = False,
@@ -59,6 +61,7 @@ def rank(
 ) -> None:
     """Rank columns by what they tell about a target, beyond chance."""
     options = reading.keywords(
+        given=given,
         correction=correction,
         alpha=alpha,
         fdr=fdr,

@@ -32,6 +32,10 @@ Target = Annotated[
         alias="-t", metavar="COLUMN", help="The column to explain. Repeat it for several together."
     ),
 ]
+Given = Annotated[
+    list[str] | None,
+    Parameter(metavar="COLUMN", help="Rank by what a column adds to this one. Repeatable."),
+]
 Correction = Annotated[
     Literal["chance", "nml", "bic", "none"], Parameter(help="What to take off each score.")
 ]

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Unpack
 
 from surebits.io.options import ReadOptions
+from surebits.ranking.conditional import score_given
 from surebits.ranking.effect import Effect
 from surebits.ranking.notes import notes_on
 from surebits.ranking.result import Ranking
@@ -22,6 +23,7 @@ def rank_columns(
     data: Any,
     target: Any,
     *,
+    given: Any = (),
     grouped_by: Any = None,
     ordered_by: Any = None,
     correction: str = "chance",
@@ -39,6 +41,8 @@ def rank_columns(
     - ``data``: a path or paths, a data frame, a dict of columns or a 2-D array.
     - ``target``, ``counts`` (frequencies) and ``weights`` (sampling weights): a column's name,
       or an array. Several names, or a table, make a target of those columns taken together.
+    - ``given``: names or arrays to hold fixed, such as a model's predictions or its matrix of
+      class probabilities. Each score is then what a column adds, as `independence_test` finds it.
     - ``grouped_by``, ``ordered_by``: a column's name, or an array, that says which rows belong
       together, such as a customer's, and when each happened. Without them, a column whose
       evidence may come only from rows that run or repeat is ``doubtful``.
@@ -63,6 +67,7 @@ def rank_columns(
     dataset = open_dataset(
         data,
         target=required_target(target),
+        given=given,
         bins=bins,
         categorical=categorical,
         numeric=numeric,
@@ -72,7 +77,8 @@ def rank_columns(
         ordered_by=ordered_by,
         **options,
     )
-    scores = score_columns(survey := scan(dataset), correction, alpha, fdr)
+    survey = scan(dataset, keep_codes=bool(dataset.given))
+    scores = (score_given if dataset.given else score_columns)(survey, correction, alpha, fdr)
     names = _order(scores.rows, correction)
     return Ranking(
         tuple(scores.rows[name] for name in names),

@@ -111,11 +111,11 @@ def _search(
     entropies = np.array(
         [margin_entropy(scores.cells(name).mass) for name in names]
     )  # with the target
-    columns = [table[reading] for reading in readings]
+    design = scores.related.design if scores.related else None
     candidates = Candidates(
-        columns, alone, entropies, table[scores.target], table.row_weights, method == "mrmr"
+        table, readings, scores.target, alone, entropies, method == "mrmr", design
     )
-    del table, columns  # so that the codes are freed as they move into bands
+    del table
     search = Search(candidates, names, method, FALSE_ALARMS / len(scores.rows), survey.rows)
     steps: list[Step] = []
     with progress("Selecting", k) as advance:

@@ -1,6 +1,7 @@
 """What each candidate adds to each pick, worked out only when it is needed."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
@@ -8,11 +9,14 @@ import numpy as np
 from surebits._kernels.stats.information import P_VALUE, SCORE
 from surebits.counting.bands import Band, as_band, band_spans
 from surebits.counting.cells import count_cells
-from surebits.counting.codes import Codes, joint_codes
-from surebits.counting.weights import RowWeights
+from surebits.schema.coders import Bins
+from surebits.schema.fields import Reading
 from surebits.selection.conditions import Condition
+from surebits.stats.design import Design
+from surebits.stats.given import Given
 from surebits.stats.information import TIE
 from surebits.support.threads import thread_map
+from surebits.table.table import Table
 
 R = TypeVar("R")
 
@@ -39,15 +43,21 @@ class Candidates:
 
     def __init__(
         self,
-        columns: Sequence[Codes],
+        table: Table,
+        readings: Sequence[Reading],
+        target: Reading,
         alone: np.ndarray,
         entropies: np.ndarray,
-        target: Codes,
-        row_weights: RowWeights,
         overlap: bool,
+        design: Design | None,
     ) -> None:
-        count = len(columns)
-        self.columns, self.target, self.row_weights = list(columns), target, row_weights
+        count, self._readings, self._target = len(readings), readings, target
+        self.columns = columns = [table[reading] for reading in readings]
+        self.target, self.row_weights = table[target], table.row_weights
+        # The table's own codes are let go, so that they are freed as they move into bands.
+        codes, places = self.target, {reading.name: at for at, reading in enumerate(readings)}
+        held = replace(table, codes=lambda n: [columns[places[n]] if n in places else codes])
+        self._tests = Given(held, [*readings, target], design)
         self.alone = alone  # float64[candidate, field], given nothing
         self.picks: list[int] = []
         self.open = np.ones(count, bool)  # neither picked nor the duplicate of a pick
@@ -106,14 +116,18 @@ class Candidates:
         self._bounded[bands] = len(self.picks)
         return self._ceilings[candidates]
 
-    def condition(self, picks: Sequence[int]) -> Condition:
-        """The rows split by these picks together."""
-        return Condition(
-            joint_codes([self.columns[i] for i in picks]), self.target, self.row_weights
-        )
+    def needs_pooling(self, pick: int) -> bool:
+        """Whether tables given it mislead: bins hold it fixed only roughly, or rows are related."""
+        return isinstance(self._readings[pick].coder, Bins) or self._tests.design is not None
+
+    def tested(self, candidate: int, picks: Sequence[int]) -> np.ndarray:
+        """The pooled test, as float64[field]. One that is doubtful shows nothing."""
+        given = tuple(self._readings[pick] for pick in picks)
+        test = self._tests.test(self._readings[candidate], self._target, given, pool=True)
+        return np.array([test.raw, test.chance, test.score, 1.0 if test.doubtful else test.p_value])
 
     def given(self, condition: Condition, candidate: int) -> np.ndarray:
-        """One candidate's test, as float64[field]."""
+        """One candidate's table, as float64[field]."""
         array, states, _ = self.columns[candidate]
         return condition.measure(as_band([array], [states]), np.zeros(1, int))[0][0]
 
@@ -126,7 +140,8 @@ class Candidates:
     def given_pick(self, number: int) -> Condition:
         """The rows split by one pick, counted from the first."""
         if number not in self._conditions:
-            self._conditions[number] = self.condition([self.picks[number]]).grouped()
+            strata = self.columns[self.picks[number]]
+            self._conditions[number] = Condition(strata, self.target, self.row_weights).grouped()
         return self._conditions[number]
 
     def _measure(self, band: int, condition: Condition) -> tuple[np.ndarray, ...]:

@@ -1,4 +1,8 @@
-"""Pick columns one at a time, for as long as one adds more than chance."""
+"""Pick columns one at a time, for as long as one adds more than chance.
+
+Tables order the candidates and screen them. They hold a quantity fixed only to the width of a bin,
+and find little when they are sparse, so the pooled test has the last word in both cases.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -10,13 +14,12 @@ from surebits.counting.cells import count_cells
 from surebits.counting.codes import joint_codes
 from surebits.selection.conditions import Condition
 from surebits.selection.evidence import Candidates
-from surebits.stats.information import TIE, assess, best_first
+from surebits.stats.information import TIE, best_first
 from surebits.support.threads import thread_count
 
 METHODS = ("cmim", "jmi", "mrmr")
 
-SECOND_LOOK = 0.2  # of the level, for each further way in which a column can be picked
-UNRELATED = 0.05  # the p-value above which a column counts as unrelated to a pick
+SILENT_SHARE = 0.2  # of the level, for a column that tells nothing alone
 # The picks' joint table is consulted at every step while it is well filled, and small.
 ROWS_PER_STRATUM = 10
 MOST_STRATA = 4096
@@ -40,11 +43,10 @@ class Search:
         self.evidence, self.names = evidence, np.array(names, object)
         self.method, self.level = method, level
         self.most_strata = min(rows / ROWS_PER_STRATUM, MOST_STRATA)
+        self.silent = evidence.alone[:, P_VALUE] > level
         self.refuted = np.zeros(len(names), bool)
-        self.partners: list[int] = []  # picks that told nothing alone
         self.joint: Condition | None = None  # all the picks, from two on, if that can be trusted
         self.joining = True  # whether another pick can change that
-        self.padding = False  # whether the last pick added no more than chance
 
     def step(self, pad: bool) -> Step | None:
         """Make the next pick. With ``pad``, the best of the rest will do if none adds anything."""
@@ -52,32 +54,26 @@ class Search:
         if not evidence.open.any():
             return None
         self._join_picks()
-        step = (
-            self._best_of(self._best_steady)
-            or self._best_of(self._best_partner)
-            or self._best_unrelated()
-            or self._best_given_all()
-        )
+        step = None
+        while step is None and (column := self._best_steady()) >= 0:
+            step = self._confirmed(column)
+        step = step or next(filter(None, map(self._confirmed, self._others())), None)
         if step is None and pad:
             step = self._least(self._leader(lambda: evidence.open))._replace(beyond_chance=False)
         if step is not None:
-            self.padding = not step.beyond_chance
             evidence.pick(step.column)
         return step
 
     def _steady(self) -> np.ndarray:
-        """The candidates that tell something alone, and still do given each pick."""
+        """The candidates whose tables tell something alone, and still do given each pick."""
         return self.evidence.open & ~self.refuted & (self.evidence.highest_p <= self.level)
 
-    def _silent(self) -> np.ndarray:
-        """The candidates that tell nothing alone."""
-        return self.evidence.open & ~self.refuted & (self.evidence.alone[:, P_VALUE] > self.level)
-
-    def _partner(self) -> np.ndarray:
+    def _partners(self) -> np.ndarray:
         """The silent candidates, among those up to date, that tell something beside some pick."""
         evidence = self.evidence
-        level = self.level * SECOND_LOOK / max(len(evidence.picks), 1)
-        return self._silent() & ~evidence.stale & (evidence.surest.found[:, P_VALUE] <= level)
+        level = self.level * SILENT_SHARE / max(len(evidence.picks), 1)
+        fresh = evidence.open & ~self.refuted & ~evidence.stale
+        return fresh & self.silent & (evidence.surest.found[:, P_VALUE] <= level)
 
     def _criterion(self) -> np.ndarray:
         evidence = self.evidence
@@ -108,31 +104,38 @@ class Search:
     def _best_steady(self) -> int:
         """The leader of the steady candidates. Under JMI, a partner may overtake it."""
         evidence, leader = self.evidence, self._leader(self._steady)
-        if self.method != "jmi":
+        if self.method != "jmi" or leader < 0:
             return leader
-        due = np.flatnonzero(self._silent() & evidence.stale)
-        if leader >= 0:
-            due = due[
-                evidence.most_gains(due) >= evidence.gains[leader] - TIE * len(evidence.picks)
-            ]
-        evidence.refresh(due)
-        return self._leader(lambda: self._steady() | self._partner())
+        due = np.flatnonzero(evidence.open & ~self.refuted & self.silent & evidence.stale)
+        least = evidence.gains[leader] - TIE * len(evidence.picks)
+        evidence.refresh(due[evidence.most_gains(due) >= least])
+        return self._leader(lambda: self._steady() | self._partners())
 
-    def _best_partner(self) -> int:
-        self.evidence.refresh(np.flatnonzero(self._silent() & self.evidence.stale))
-        columns = np.flatnonzero(self._partner())
-        order = best_first(self.evidence.surest.found[columns, SCORE], self.names[columns])
-        return int(columns[order[0]]) if len(order) else -1
+    def _others(self) -> list[int]:
+        """The candidates that tell something alone, given one pick or given all; best first."""
+        evidence = self.evidence
+        if not evidence.picks:
+            return []
+        evidence.refresh(np.flatnonzero(evidence.open & self.silent & evidence.stale))
+        scores = np.where(self.silent | self.refuted, -np.inf, evidence.alone[:, SCORE])
+        scores = np.where(self._partners(), evidence.surest.found[:, SCORE], scores)
+        if self.joint is not None:
+            columns, found = evidence.all_given(self.joint)
+            sure = self.silent[columns] & (found[:, P_VALUE] <= self.level * SILENT_SHARE)
+            scores[columns[sure]] = found[sure, SCORE]
+        columns = np.flatnonzero(evidence.open & (scores > -np.inf))
+        return columns[best_first(scores[columns], self.names[columns])].tolist()
 
-    def _best_of(self, leader: Callable[[], int]) -> Step | None:
-        """The first leader that stands up to the picks together."""
-        while (column := leader()) >= 0:
-            steady = self.evidence.highest_p[column] <= self.level
-            step = self._least(column) if steady else self._beside_partner(column)
-            if step.beyond_chance and not self._is_refuted(step):
-                self.partners += [] if steady else [column]
-                return step
-            self.refuted[column] = True
+    def _confirmed(self, column: int) -> Step | None:
+        """A steady column must add to the pick that it adds least to, and any other to them all."""
+        evidence = self.evidence
+        if self._steady()[column]:
+            step = self._least(column)
+        else:
+            step = Step(column, evidence.tested(column, evidence.picks), list(evidence.picks))
+        if step.found[P_VALUE] <= self.level and not self._is_crowded_out(step):
+            return step
+        self.refuted[column] = True
         return None
 
     def _least(self, column: int) -> Step:
@@ -140,64 +143,19 @@ class Search:
         evidence = self.evidence
         if not evidence.picks:
             return Step(column, evidence.alone[column], [])
-        return Step(column, evidence.weakest.found[column], [evidence.weakest.given[column]])
+        pick, found = evidence.weakest.given[column], evidence.weakest.found[column]
+        return Step(
+            column,
+            evidence.tested(column, [pick]) if evidence.needs_pooling(pick) else found,
+            [pick],
+        )
 
-    def _beside_partner(self, column: int) -> Step:
-        """What a column adds to its partner, together with the earlier picks of its kind."""
-        surest = self.evidence.surest
-        given = list(dict.fromkeys([surest.given[column], *self.partners]))
-        if len(given) == 1:
-            return Step(column, surest.found[column], given)
-        found = self.evidence.given(self.evidence.condition(given), column)
-        return Step(column, found, given, found[P_VALUE] <= self.level * SECOND_LOOK)
-
-    def _is_refuted(self, step: Step) -> bool:
+    def _is_crowded_out(self, step: Step) -> bool:
         """Whether the picks together leave no room for this gain, even with chance left in."""
         if self.joint is None:
             return False
         found = self.evidence.given(self.joint, step.column)
         return bool(found[P_VALUE] > self.level and found[RAW] < step.found[SCORE])
-
-    def _best_unrelated(self) -> Step | None:
-        """The best column that tells something alone, and that no pick explains away.
-
-        Given a pick with many states, a test can miss what a column adds. But it adds at least
-        what it tells alone, less what it shares with that pick.
-        """
-        evidence = self.evidence
-        alone = evidence.alone
-        doubtful = evidence.open & ~self.refuted & (alone[:, P_VALUE] <= self.level * SECOND_LOOK)
-        evidence.refresh(np.flatnonzero(doubtful & evidence.stale))
-        for column in np.flatnonzero(
-            doubtful & (evidence.weakest.found[:, RAW] >= alone[:, SCORE])
-        ):
-            step = Step(int(column), alone[column], [])
-            spared = (self._is_spared(step, number) for number in range(len(evidence.picks)))
-            if all(spared) and not self._is_refuted(step):
-                return step
-            self.refuted[column] = True
-        return None
-
-    def _is_spared(self, step: Step, number: int) -> bool:
-        """Whether a column adds to a pick, or else has room to and is unrelated to that pick."""
-        evidence = self.evidence
-        found = evidence.given(evidence.given_pick(number), step.column)
-        if found[P_VALUE] <= self.level or found[RAW] < step.found[SCORE]:
-            return bool(found[P_VALUE] <= self.level)
-        both = evidence.columns[evidence.picks[number]], evidence.columns[step.column]
-        return assess(count_cells(*both, evidence.row_weights), "chance").p_value > UNRELATED
-
-    def _best_given_all(self) -> Step | None:
-        """The best candidate that tells something given all the picks together."""
-        evidence = self.evidence
-        if len(evidence.picks) < 2 or (self.padding and self.joint is None):
-            return None
-        columns, found = evidence.all_given(self.joint or evidence.condition(evidence.picks))
-        sure = np.flatnonzero(found[:, P_VALUE] <= self.level * SECOND_LOOK)
-        if not len(sure):
-            return None
-        best = sure[best_first(found[sure, SCORE], self.names[columns[sure]])[0]]
-        return Step(int(columns[best]), found[best], list(evidence.picks))
 
     def _join_picks(self) -> None:
         """Keep the picks' joint table while it is well filled, or once it settles the target.

@@ -5,13 +5,12 @@ Haenszel do. Each choice of terms is a rung, and rungs are combined as those of 
 docs/mathematics.md has the formulas.
 """
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from surebits._kernels.stats.ladder import HARMONIC, LUCK, SIGNED_SHARE
+from surebits._kernels.stats.ladder import LUCK, SIGNED_SHARE
 from surebits.counting.cells import count_cells
 from surebits.counting.codes import Codes
 from surebits.counting.weights import RowWeights
@@ -23,6 +22,7 @@ from surebits.support.progress import progress
 RUNGS = {(1, 1): 0.55, (2, 2): 0.2, (4, 4): 0.09, (8, 1): 0.03, (1, 8): 0.03}
 VARYING_WEIGHT = 0.1  # of a trend that changes with the conditions
 STATES_WEIGHT = 0.5  # of a table, or of a category with more states than terms
+ROWS_A_TERM = 2.4  # with fewer, correlations are near 1 by chance
 MOST_EXPLAINED = 0.999  # 5 bits, which is about what a pair's ladder can show
 # Neighbours show a missed common cause from this many standard errors, if they hold this share
 # of the rows' own covariance.
@@ -49,21 +49,19 @@ class Rung(NamedTuple):
 
 
 def combined_p_value(rungs: Sequence[Rung]) -> float:
-    """The weighted harmonic mean, scaled so that it holds its level."""
+    """The weighted harmonic mean. The rungs overlap so much that it needs no scaling."""
     if len(rungs) == 1:
         return rungs[0].p_value
     evidence = sum(rung.weight / max(rung.p_value, 1e-300) for rung in rungs)
-    return min(HARMONIC * sum(rung.weight for rung in rungs) / evidence, 1.0)
+    return min(sum(rung.weight for rung in rungs) / evidence, 1.0)
 
 
 class Pooled:
-    """The products of two columns' residual terms. A design effect divides the rows."""
+    """The products of two columns' residual terms."""
 
-    def __init__(
-        self, leaves: Leaves, x: Residuals, y: Residuals, design_effect: float = 1.0
-    ) -> None:
+    def __init__(self, leaves: Leaves, x: Residuals, y: Residuals) -> None:
         self.leaves, self.x, self.y = leaves, x, y
-        self.rows = (leaves.free - max(x.spent, y.spent)) / design_effect
+        self.rows = leaves.free - max(x.spent, y.spent)
         self._kept = self.rows / max(leaves.free, 1e-300)  # a fit shrinks the variances twice
         self._unbiased = leaves.masses * leaves.spread(leaves.sizes * leaves.per_free)
         self._sums = (x.terms * leaves.masses) @ y.terms.T
@@ -72,9 +70,11 @@ class Pooled:
         self._shuffled = (flat[0].T @ (flat[1] * leaves.per_free[:, None])).reshape(shape)
         self._seen = self._moments(x.terms**2, y.terms**2)
         self._scatters = x.scatter.sum(axis=0), y.scatter.sum(axis=0)
-        self._sizes: Counter[tuple[int, int]] = Counter()
-        for (j, k), weight in RUNGS.items() if self._sums.size and self.rows > 2 else ():
-            self._sizes[x.count(j), y.count(k)] += weight  # type: ignore[assignment]
+        self._sizes: dict[tuple[int, int], float] = {}
+        for (j, k), weight in RUNGS.items() if self._sums.size else ():
+            size = x.count(j), y.count(k)
+            if self.rows >= ROWS_A_TERM * sum(size):
+                self._sizes[size] = self._sizes.get(size, 0.0) + weight
 
     def rungs(self) -> list[Rung]:
         """Those that have anything to test."""
@@ -161,7 +161,9 @@ class Pooled:
         signed = self.x.variable.levels > 1 < self.y.variable.levels
         sign = np.sign(sums[0, 0]) * (signed and trend >= SIGNED_SHARE * explained.sum())
         words = "trend" if j == 1 else "curve"
-        chance = expected / self._kept / 2 / BIT
+        chance = (
+            expected / self._kept / 2 / BIT / (1 - (j + k) / 2 / self.rows)
+        )  # as in Bartlett's test
         return self._rung(weight, squares, dof, self._bits(explained), chance, words, sign)
 
     def _varying(self) -> Rung:

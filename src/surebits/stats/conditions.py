@@ -18,7 +18,7 @@ from surebits.counting.cells import count_cells
 from surebits.counting.codes import Codes, joint_codes, one_state, sort_order
 from surebits.counting.weights import RowWeights
 from surebits.stats.information import margin_entropy
-from surebits.stats.splines import Projection, design, factors, splines
+from surebits.stats.splines import Projection, design, factors, write_splines
 from surebits.stats.terms import Variable
 
 LEAF_ROWS = 8  # centring a leaf costs one of them
@@ -56,7 +56,7 @@ class Conditions:
     def __init__(
         self, variables: Sequence[Variable], row_weights: RowWeights, exactly: bool = False
     ) -> None:
-        length = len(variables[0].states)
+        length, row_weights = len(variables[0].states), row_weights.simplified()
         self.row_weights, self._masses = row_weights, row_weights.effective(length)
         self.rows = float(self._masses.sum())
         gaps = [Codes(v.states // v.levels, 2) for v in variables if v.has_gaps]
@@ -131,8 +131,7 @@ class Leaves:
             return [Variable(v.states[some_row], v.sizes, v.levels) for v in variables]
 
         # Weights that depend on both columns bias each leaf a little, so there must be fewer.
-        unequal = row_weights.simplified().sampled
-        size = max(LEAF_ROWS, unequal * self.rows**0.5)
+        size = max(LEAF_ROWS, row_weights.sampled * self.rows**0.5)
         leaf = _cut(cells.array[some_row].astype(np.int64), at_points(loose), point.sizes, size)
         by_leaf = leaf.argsort(kind="stable")
         some_row, place = some_row[by_leaf], np.empty_like(by_leaf)
@@ -158,7 +157,9 @@ class Leaves:
         functions = np.empty((0, len(place)), np.float32)
         if loose and self._spare > 0:
             functions = design(loose, exact, self._spare)
-        self._fit = Projection(self._centred(functions), self._point_masses)
+        if len(self._cells) > 2:
+            self._centred(functions)
+        self._fit = Projection(functions, self._point_masses)
 
     def sums(self, values: np.ndarray) -> np.ndarray:
         """The sum of the rows in each leaf."""
@@ -183,9 +184,9 @@ class Leaves:
                 fitted = self._fitted(first := np.where(present, first, fitted), fits)
             if self.numbers > 1 and self._spare > 8 * INDEX_SPLINES:
                 # A curve of the fit, or of its spread, is what products of pairs follow badly.
-                fits.append(self._index(fitted, fits))
+                spread = self._fitted(np.abs(first - fitted), fits)
+                fits.append(self._curves_of(np.vstack([fitted, spread])))
                 fitted += self._fitted(first - fitted, fits[1:])
-                fits.append(self._index(self._fitted(np.abs(first - fitted), fits[:1]), fits))
             left = (first - fitted)[0]
             if distinct and left**2 @ self.masses > NEGLIGIBLE * self.rows:
                 source = Variable.of_numbers(np.where(present, left, np.nan), self.masses)
@@ -212,12 +213,16 @@ class Leaves:
         missed = (len(cells.x) - leaf.size) / (2 * self.rows * np.log(2))
         return min(margin_entropy(cells.mass) - margin_entropy(self.sizes) + missed, whole)
 
-    def _index(self, fitted: np.ndarray, fits: Sequence[Projection]) -> Projection:
-        """The fit by splines of a fitted value, beyond the fits so far."""
-        index = Variable.of_numbers(fitted[0, self.points[:-1]], self._point_masses)
-        functions = self._centred(splines(index.normal_scores, INDEX_SPLINES))
-        for fit in fits:
-            functions -= fit(functions)
+    def _curves_of(self, indices: np.ndarray) -> Projection:
+        """The fit by splines of each of ``indices[index, row]``, beyond the shared fit."""
+        indices = self._centred(indices.take(self.points[:-1], axis=1), within_cells=False)
+        functions = np.zeros((len(indices), INDEX_SPLINES, indices.shape[1]), np.float32)
+        for index, out in zip(indices, functions, strict=True):
+            variance = index**2 @ self._point_masses / self.rows
+            if variance > NEGLIGIBLE:
+                write_splines(np.tanh(index / (3 * np.sqrt(variance))), out)
+        functions = self._centred(functions.reshape(-1, indices.shape[1]))
+        functions -= self._fit(functions)
         return Projection(functions, self._point_masses)
 
     def _fitted(self, values: np.ndarray, fits: Sequence[Projection]) -> np.ndarray:
@@ -230,8 +235,9 @@ class Leaves:
             fitted += fit(centred)
         return self._to_rows(fitted)
 
-    def _centred(self, at_points: np.ndarray) -> np.ndarray:
-        centre_runs(at_points, self._point_masses, self._cells)
+    def _centred(self, at_points: np.ndarray, within_cells: bool = True) -> np.ndarray:
+        bounds = self._cells if within_cells else self._cells[[0, -1]]
+        centre_runs(at_points, self._point_masses, bounds)
         return at_points
 
     def _to_rows(self, at_points: np.ndarray) -> np.ndarray:

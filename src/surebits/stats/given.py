@@ -1,25 +1,25 @@
 """One score and one p-value for a pair of columns given others, whichever job asks."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
-from functools import cache, lru_cache
+from collections.abc import Collection, Sequence
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from surebits._kernels.coding.quantiles import FEW_VALUES
 from surebits.counting.cells import Cells, count_cells
-from surebits.counting.codes import recode
 from surebits.counting.strata import Strata, count_within
-from surebits.io.columns import Column
+from surebits.counting.weights import RowWeights
 from surebits.schema.coders import Bins, Categories
 from surebits.schema.fields import Field, Reading
-from surebits.schema.values import order_of
 from surebits.stats.conditional import BIT, STATES_WEIGHT, Pooled, Rung, combined_p_value
 from surebits.stats.conditions import Conditions, Residuals
 from surebits.stats.dependence import judge_pairs, one_by_one, readings_of
+from surebits.stats.design import Design, Persistence, design_effects
 from surebits.stats.information import assess
+from surebits.stats.related import DEGREE, INDICATORS, RelatedRows, Side, discounted
 from surebits.stats.significance import FALSE_ALARMS, p_value, permutation_p_value
-from surebits.stats.terms import Variable
+from surebits.stats.variables import Variables
 from surebits.support.messages import listed
 from surebits.support.progress import progress
 from surebits.support.threads import columns_work, thread_map
@@ -49,15 +49,13 @@ class Conditional(NamedTuple):
 class Given:
     """Tests on one table, which share the work on the conditions and on ``y``.
 
-    ``readings`` are all that will be asked about, so that their numbers are read in one pass.
+    ``readings`` are all that will be asked about. With a ``design``, related rows count for less.
     """
 
-    def __init__(self, table: Table, readings: Collection[Reading]) -> None:
-        self.table = table
-        names = list(dict.fromkeys(r.name for r in readings if isinstance(r.coder, Bins)))
-        self._numbers: Callable[[], Mapping[str, Column]] = cache(
-            lambda: dict(zip(names, table.columns(names), strict=True))
-        )
+    def __init__(
+        self, table: Table, readings: Collection[Reading], design: Design | None = None
+    ) -> None:
+        self.table, self.design, self._variables = table, design, Variables(table, readings)
         self.conditions = lru_cache(2)(self._conditions)
         self.target = lru_cache(2)(self._residuals)
 
@@ -80,6 +78,8 @@ class Given:
             if r.ordered
         )
         conditions = self.conditions(given, few and not pool)
+        if self.design:
+            conditions = self._discounted(x, y, given, conditions, few and not pool)
         rungs, doubtful, drawn, most = [], False, None, 0.0
         if not conditions.loose:
             codes = self.table[x], self.table[y], conditions.cells
@@ -90,8 +90,10 @@ class Given:
             if permutations is not None:
                 drawn = permutation_p_value(cells, strata, permutations, seed)
         if conditions.loose or pool:
-            target = self.target(y, conditions)
-            pooled = Pooled(conditions.leaves, self._residuals(x, conditions), target)
+            sides = partial(self._residuals, x, conditions), partial(self.target, y, conditions)
+            work = 10 * len(conditions.leaves.order)
+            column, target = thread_map(lambda side: side(), sides, work)
+            pooled = Pooled(conditions.leaves, column, target)
             rungs, most = [*rungs, *pooled.rungs()], target.entropy
             doubtful = pooled.misfit()
             if permutations is not None and conditions.loose:
@@ -111,24 +113,39 @@ class Given:
         figures = raw, chance, raw - chance, p, best.raw - best.chance, error, best.sign, most
         return Conditional._make((*map(float, figures), best.words, doubtful and p <= FALSE_ALARMS))
 
-    def _variable(self, reading: Reading, as_number: bool) -> Variable:
-        coder, codes = reading.coder, self.table[reading]
-        masses = self.table.row_weights.effective(len(codes.array))
-        if as_number and isinstance(coder, Bins):
-            return Variable.of_numbers(self._numbers()[reading.name], masses)
-        if isinstance(coder, Categories) and not reading.ordered:  # whatever the rows' order was
-            lookup = np.arange(coder.states)
-            lookup[order_of(coder.values)] = np.arange(len(coder.values))
-            codes = recode(codes, lookup, coder.states)
-        ordered = reading.ordered and (as_number or coder.levels == 2)
-        return Variable.of_codes(codes, masses, coder.levels * ordered)
+    def _discounted(
+        self, x: Reading, y: Reading, given: tuple[Reading, ...], plain: Conditions, exactly: bool
+    ) -> Conditions:
+        """The conditions when each row counts for 1 / the design effect of what they leave.
 
-    def _conditions(self, given: tuple[Reading, ...], exactly: bool) -> Conditions:
-        variables = [self._variable(r, isinstance(r.coder, Bins) or _climbs(r)) for r in given]
-        return Conditions(variables, self.table.row_weights, exactly)
+        Leaves that hold only related rows would centre their likeness away, so it is measured in
+        leaves that are as much wider as the columns' own design effect.
+        """
+        design = self.design
+        assert design is not None
+
+        def allowing_for(*sides: Persistence) -> Conditions:
+            effects = design_effects(*sides)
+            weights = discounted(self.table.row_weights, len(design.counts), effects)
+            return self._conditions(given, exactly, weights) if np.max(effects) > 1 else plain
+
+        wide = allowing_for(*(Side(design, self._variables(reading)) for reading in (x, y)))
+        places, left = wide.leaves.order.argsort(), (self._residuals(x, wide), self.target(y, wide))
+        terms = (side.terms[: min(side.count(DEGREE), INDICATORS), places] for side in left)
+        return allowing_for(*(Persistence(design, own) for own in terms))
+
+    def _conditions(
+        self, given: tuple[Reading, ...], exactly: bool, weights: RowWeights | None = None
+    ) -> Conditions:
+        weights = weights or self.table.row_weights
+        variables = [
+            self._variables(r, isinstance(r.coder, Bins) or _climbs(r), weights) for r in given
+        ]
+        return Conditions(variables, weights, exactly)
 
     def _residuals(self, reading: Reading, conditions: Conditions) -> Residuals:
-        return conditions.leaves.residuals(self._variable(reading, _climbs(reading)))
+        variable = self._variables(reading, _climbs(reading), conditions.row_weights)
+        return conditions.leaves.residuals(variable)
 
 
 def _climbs(reading: Reading) -> bool:
@@ -167,6 +184,7 @@ def judge_given(
     target: Field,
     given: Sequence[Field],
     correction: str,
+    related: RelatedRows | None = None,
     permutations: int | None = None,
     seed: int = 0,
 ) -> list[tuple[Conditional, Reading, Reading]]:
@@ -184,10 +202,18 @@ def judge_given(
         return count_cells(table[pair[0]], table[pair[1]], table.row_weights)
 
     readings = readings_of(fields, raw_identifiers=True)
-    found = judge_pairs(fields, np.array(pairs), one_by_one(readings, crosstab), "chance", True)
+    found = judge_pairs(
+        fields,
+        np.array(pairs),
+        one_by_one(readings, crosstab),
+        "chance",
+        True,
+        related.revise if related else None,
+    )
     winners = found.used[count:, 0].reshape(-1, count + 1)
     held = [field.order or field.classes for field in given]
-    tests, alike = Given(table, [*readings, *held]), dict[tuple[Reading, ...], list[int]]()
+    tests = Given(table, [*readings, *held], related.design if related else None)
+    alike: dict[tuple[Reading, ...], list[int]] = {}
     for at in range(count):
         also = [readings[n] for n in np.unique(winners[:, [at, count]]) if n >= len(fields)]
         alike.setdefault((*held, *also), []).append(at)

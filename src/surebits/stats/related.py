@@ -11,14 +11,12 @@ import numpy as np
 
 from surebits._kernels.stats.information import P_VALUE
 from surebits.counting.cells import Cells, count_cells, regroup, stacked
-from surebits.counting.codes import Codes
 from surebits.counting.weights import RowWeights
-from surebits.schema.coders import Bins, Categories
 from surebits.schema.fields import Reading
-from surebits.schema.values import kind_of, order_of
 from surebits.stats.design import Clusters, Design, Persistence, design_effects
 from surebits.stats.ladders import Ladders
 from surebits.stats.terms import Variable
+from surebits.stats.variables import Variables
 from surebits.table.design import read_design
 from surebits.table.rows import DataChangedError
 from surebits.table.scan import Survey
@@ -64,8 +62,7 @@ class RelatedRows:
     def __init__(self, table: Table, design: Design, readings: Sequence[Reading]) -> None:
         self.table, self.design = table, design
         self.masses = table.row_weights.effective(len(design.counts))
-        numbers = [r.name for r in readings if r.ordered and isinstance(r.coder, Bins)]
-        self._numbers = dict(zip(numbers, table.columns(numbers) if numbers else (), strict=True))
+        self.variable = Variables(table, readings)
         self._kept: dict[Reading, Side] = {}
         self.effects: dict[Reading, float] = {}  # the design effect of each that was revised
 
@@ -82,18 +79,6 @@ class RelatedRows:
         if any(found is not None and len(found) != rows for found in (groups, times)):
             raise DataChangedError
         return cls(table, Design.of(groups, times, table.row_weights.counts(rows)), readings)
-
-    def variable(self, reading: Reading) -> Variable:
-        """A reading row by row, with a number's full ranks."""
-        coder = reading.coder
-        if reading.ordered and isinstance(coder, Bins):
-            return Variable.of_numbers(self._numbers[reading.name], self.masses)
-        codes = self.table[reading]
-        if isinstance(coder, Categories) and kind_of(coder.values) == "text":
-            places = np.arange(coder.states)  # so that the order of the rows breaks no tie
-            places[order_of(coder.values)] = np.arange(len(coder.values))
-            codes = Codes(places.take(codes.array), codes.size)
-        return Variable.of_codes(codes, self.masses, coder.levels * reading.ordered)
 
     def sides(self, a: Reading, b: Reading) -> tuple[Side, Side]:
         """A column and the target."""

@@ -3,18 +3,20 @@
 The functions are held in single precision, which halves the time and the memory.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import combinations
 
 import numpy as np
 
 from surebits._kernels.stats.strata import fill_splines
 from surebits.stats.terms import Variable
+from surebits.support.threads import thread_map
 
 # The sizes of the model, set by the trials in benchmarks/conditions.py.
-MOST_SPLINES, SPLINES_IN_ALL, ROWS_A_SPLINE = 26, 100, 6
-MOST_PRODUCTS, ROWS_A_PRODUCT = 120, 12
-ROWS_A_FIRST_PRODUCT = 4  # products of two trends matter the most
+MOST_SPLINES, SPLINES_IN_ALL, ROWS_A_SPLINE = 26, 70, 6
+PRODUCTS, ROWS_A_PRODUCT = 66, 12  # past 130,000 rows there is room for more
+FIRST_PRODUCTS, ROWS_A_FIRST_PRODUCT = 240, 4  # products of two trends matter the most
 HIGHEST_DEGREE = 12
 CROSSED_STATES = 7  # of a category, that each get curves of their own
 
@@ -22,13 +24,12 @@ BLOCK = 4096  # rows whose products are summed in single precision
 RANK_TOLERANCE = 1e-5  # well above what that rounds
 
 
-def splines(values: np.ndarray, count: int) -> np.ndarray:
-    """float32[count, row]: cubic splines; or if there is no room for those, powers."""
-    if count < 3:
-        return np.array([values, values**2][:count], np.float32)
-    found = np.zeros((count, len(values)), np.float32)
-    fill_splines(values, values.min(), values.max(), found)
-    return found
+def write_splines(values: np.ndarray, zeros: np.ndarray) -> None:
+    """Fill float32[function, row] with cubic splines; or if there is no room for those, powers."""
+    if len(zeros) < 3:
+        zeros[:] = [values, values**2][: len(zeros)]
+    else:
+        fill_splines(values, values.min(), values.max(), zeros)
 
 
 def factors(variable: Variable, degree: int) -> list[np.ndarray]:
@@ -46,10 +47,11 @@ def factors(variable: Variable, degree: int) -> list[np.ndarray]:
 
 
 def design(loose: Sequence[Variable], exact: Sequence[Variable], rows: float) -> np.ndarray:
-    """float32[function, row]: splines of each loose number, and its products with the others."""
+    """float32[function, row]: each loose number's splines, its products with the others, and 1."""
     count = min(2 * rows**0.2 + 2, rows / ROWS_A_SPLINE / len(loose), MOST_SPLINES)
     count = max(min(count, max(SPLINES_IN_ALL / len(loose), 3)), 1 + (rows > 6 * len(loose)))
-    own = [factors(v, HIGHEST_DEGREE // len(loose) + 4) for v in (*loose, *exact)]
+    length, highest = len(loose[0].states), min(HIGHEST_DEGREE // len(loose) + 5, HIGHEST_DEGREE)
+    own = thread_map(lambda v: factors(v, highest), [*loose, *exact], 10 * length)
     products: list[tuple[np.ndarray, np.ndarray]] = []
     for degree in range(HIGHEST_DEGREE - 1):
         more = [
@@ -60,16 +62,23 @@ def design(loose: Sequence[Variable], exact: Sequence[Variable], rows: float) ->
             for one in own[a][i]
             for other in own[b][degree - i]
         ]
-        room = rows / (ROWS_A_PRODUCT if degree else ROWS_A_FIRST_PRODUCT)
-        if len(products) + len(more) > min(room, MOST_PRODUCTS * (1 if degree else 2)):
+        room = min(rows / ROWS_A_PRODUCT, max(PRODUCTS, 1.3 * min(rows, 1e6) ** (1 / 3)))
+        room = room if degree else min(rows / ROWS_A_FIRST_PRODUCT, FIRST_PRODUCTS)
+        if len(products) + len(more) > room:
             break
         products += more
     counts = [max(min(int(count), v.levels - 1), 1) for v in loose]
-    found = np.empty((sum(counts) + len(products), len(loose[0].states)), np.float32)
-    for variable, size, stop in zip(loose, counts, np.cumsum(counts), strict=True):
-        found[stop - size : stop] = splines(variable.normal_scores, size)
-    for out, pair in zip(found[sum(counts) :], products, strict=True):
-        np.multiply(*pair, out=out)
+    found = np.zeros((sum(counts) + len(products) + 1, length), np.float32)
+    *blocks, crossed, constant = np.split(found, np.cumsum([*counts, len(products)]))
+    constant[:] = 1
+    tasks: list[Callable[[], object]] = [
+        *(
+            partial(write_splines, v.normal_scores, out)
+            for v, out in zip(loose, blocks, strict=True)
+        ),
+        *(partial(np.multiply, *pair, out) for pair, out in zip(products, crossed, strict=True)),
+    ]
+    thread_map(lambda task: task(), tasks, found.size // 4)
     return found
 
 
@@ -78,10 +87,14 @@ class Projection:
 
     def __init__(self, functions: np.ndarray, masses: np.ndarray) -> None:
         self._functions, self._shares = functions, masses / masses.sum()
-        gram, roots = np.zeros((len(functions),) * 2), np.sqrt(self._shares).astype(np.float32)
-        for start in range(0, len(masses), BLOCK):
+        roots = np.sqrt(self._shares).astype(np.float32)
+
+        def products(start: int) -> np.ndarray:
             block = functions[:, start : start + BLOCK] * roots[start : start + BLOCK]
-            gram += block @ block.T
+            return block @ block.T
+
+        blocks = thread_map(products, range(0, len(masses), BLOCK), functions.size // 4)
+        gram = np.sum(blocks, axis=0, dtype=np.float64)
         scales = np.sqrt(gram.diagonal() + RANK_TOLERANCE)  # so that rounding is not scaled up
         values, vectors = np.linalg.eigh(gram / np.outer(scales, scales))
         kept = values > RANK_TOLERANCE

@@ -60,7 +60,7 @@ class Variable:
         """Each row's mid-rank, from 0 to 1, among those present; or NaN."""
         return self._by_row(self._ranks, np.nan)
 
-    @property
+    @cached_property
     def normal_scores(self) -> np.ndarray:
         """Each row's Φ⁻¹(mid-rank), or 0 in a gap. They are neither centred nor scaled."""
         return self._by_row(self._scores)
@@ -72,10 +72,11 @@ class Variable:
         """
         shares = self.sizes[: self.levels] / self.sizes.sum()
         basis = polynomials_at(self._ranks - 0.5, shares, max(min(degree, self.levels - 1), 0))[1:]
+        basis = basis[: np.count_nonzero(basis.any(axis=1))]
         if normal and len(basis):
             basis[0] = self._scores - self._scores @ shares / shares.sum()
             basis = np.linalg.inv(np.linalg.cholesky((basis * shares) @ basis.T)) @ basis
-        return self._by_row(basis[basis.any(axis=1)])
+        return self._by_row(basis)
 
     def gaps(self) -> np.ndarray:
         """The indicator of any gaps, with variance 1. It is orthogonal to `smooth`."""

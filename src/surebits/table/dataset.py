@@ -34,6 +34,7 @@ class Dataset:
     categorical: frozenset[str]
     numeric: frozenset[str]
     named: frozenset[str]  # those of either kind that the user said, and not their type
+    given: tuple[str, ...] = ()  # the last of the columns, which are held fixed
     kept_head: Source | None = None  # the first rows, if a pass has kept them
 
     def needed(self, columns: Iterable[str]) -> list[str]:
@@ -110,6 +111,17 @@ def _targets(target: Any, source: Source) -> dict[str, Any]:
     return parts if parts and len(parts) > 1 else {"target": target}
 
 
+def _given(given: Any, source: Source) -> dict[str, Any]:
+    """Each name or array to hold fixed, by the name that an array would get."""
+    parts = {} if given is None else split_table(given)
+    if parts is None and (isinstance(given, list | tuple) or type(given).__name__ == "Index"):
+        names = [part for part in given if isinstance(part, str) or not hasattr(part, "__len__")]
+        few = len(set(names)) == len(names) <= len(source.names)
+        if few and all(isinstance(name, str | Integral) for name in names):
+            parts = {str(at): part for at, part in enumerate(given)}
+    return {"given": given} if parts is None else {f"given[{n}]": v for n, v in parts.items()}
+
+
 def split_table(data: Any) -> dict[str, Any] | None:
     """The columns of a frame, a mapping or a 2-D array; None if it is none of those."""
     is_table = (
@@ -131,6 +143,7 @@ def open_dataset(
     data: Any,
     *,
     target: Any = None,
+    given: Any = (),
     bins: BinCount = "auto",
     categorical: Any = (),
     numeric: Any = (),
@@ -147,8 +160,9 @@ def open_dataset(
     check_bins(bins)
     own = {f"column {n}": data[n] for n in data} if isinstance(data, Mapping) else {"data": data}
     design = {"grouped_by": grouped_by, "ordered_by": ordered_by}
-    check_aligned(own | design | {"the target": target, "counts": counts, "weights": weights})
     source = open_source(data, **options)
+    conditions, amounts_given = _given(given, source), {"counts": counts, "weights": weights}
+    check_aligned(own | {"the target": target} | amounts_given | design | conditions)
     known, overrides = dict.fromkeys(source.names), Overrides.of(options, source.names)
     left_out = {find_name(name, known) for name in as_list(options.get("ignore"))}
     taken: list[str] = []
@@ -171,6 +185,7 @@ def open_dataset(
         return name
 
     targets = [find("target", given, label) for label, given in _targets(target, source).items()]
+    held = [find("given column", part, label) for label, part in conditions.items()]
     counts = None if counts is None else find("counts", counts, "counts")
     weights = None if weights is None else find("weights", weights, "weights")
     groups, times = (None if by is None else find(role, by, role) for role, by in design.items())
@@ -194,12 +209,13 @@ def open_dataset(
         Roles(
             ", ".join(targets) if targets else None, counts, weights, overrides, (), groups, times
         ),
-        columns,
+        [*columns, *held],
         targets,
         bins,
         codes | (typed - quantities),
         quantities,
         codes | (frozenset() if means_all(numeric) else quantities),
+        tuple(held),
     )
 
 
