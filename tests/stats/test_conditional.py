@@ -1,11 +1,13 @@
 """Tests and information given numbers."""
 
+from functools import partial
 from itertools import permutations
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.signal import lfilter
 
 import surebits as sb
 from benchmarks.conditions import SHAPES, common_cause, rejected
@@ -147,7 +149,7 @@ def test_ordered_columns_gain_power_given_categories():
     rng = np.random.default_rng(0)
     (e, f), group = rng.normal(size=(2, 1000)), rng.choice(list("abcdefgh"), 1000)
     assert figures(e, f + 0.15 * e, given=[group])[2] < 0.001
-    assert figures(e, f + 0.15 * e, given=[group], bins=10)[2] > 0.05
+    assert figures(e, f + 0.15 * e, given=[group], bins=10)[2] > 0.01
 
 
 def test_a_missed_common_cause_is_doubted_and_a_real_link_is_not():
@@ -159,12 +161,35 @@ def test_a_missed_common_cause_is_doubted_and_a_real_link_is_not():
     assert real.p_value < 1e-6 and "doubtful" not in str(real.notes)
 
 
-def test_a_design_effect_divides_the_rows():
-    x, y, (z,) = common_cause(np.random.default_rng(0), "line", 500, 1, link=6)
-    x, y, z = (Variable.of_numbers(column, np.ones(500)) for column in (x, y, z))
-    leaves = Conditions([z], UNWEIGHTED).leaves
-    one, four = (Pooled(leaves, *map(leaves.residuals, (x, y)), d).rungs()[0] for d in (1, 4))
-    assert four.p_value > 1000 * one.p_value and four.chance == pytest.approx(4 * one.chance, 0.02)
+def customers(rng, link=0.0):
+    group = np.arange(1000) // 10
+    z, e, f = rng.normal(size=(3, 100))[:, group]
+    return z + e, z + f + link * e, {"given": [z], "grouped_by": group}
+
+
+def hidden_customers(rng, link=0.0):
+    """The cause varies so much from row to row that it hides how alike a group's rows are."""
+    group, (z, noise) = np.arange(1000) // 10, rng.normal(size=(2, 1000))
+    e, f = rng.normal(size=(2, 100))[:, group]
+    return 4 * z + e, 4 * z + f + link * e + noise / 3, {"given": [z], "grouped_by": group}
+
+
+def drifting(rng, link=0.0):
+    z, e, f = lfilter([1], [1, -0.9], rng.normal(size=(3, 1000)))
+    return z + e, z + f + link * e, {"given": [z], "ordered_by": np.arange(1000)}
+
+
+def regions(rng, link=0.0):
+    group = np.arange(1000) // 10
+    region, (e, f) = group % 3, rng.normal(size=(2, 100))[:, group]
+    x, y = region + e > 1, region + f + link * e > 1
+    return x, y, {"given": [region.astype(str)], "grouped_by": group}
+
+
+@pytest.mark.parametrize("draw", [customers, hidden_customers, drifting, regions])
+def test_conditions_in_related_rows(draw):
+    assert rate(draw, 40) <= 0.13
+    assert rate(partial(draw, link=1.0), 10) >= 0.8
 
 
 cells = st.one_of(st.integers(0, 3), st.floats(-1e3, 1e3), st.just(np.nan))

@@ -64,7 +64,8 @@ class Pooled:
         self.rows = leaves.free - max(x.spent, y.spent)
         self._kept = self.rows / max(leaves.free, 1e-300)  # a fit shrinks the variances twice
         self._unbiased = leaves.masses * leaves.spread(leaves.sizes * leaves.per_free)
-        self._sums = (x.terms * leaves.masses) @ y.terms.T
+        self._masses = leaves.unshrunk(max(x.spent, y.spent))
+        self._sums = (x.terms * self._masses) @ y.terms.T
         flat = [side.scatter.reshape(len(leaves.sizes), -1) for side in (x, y)]
         shape = np.repeat(self._sums.shape, 2)
         self._shuffled = (flat[0].T @ (flat[1] * leaves.per_free[:, None])).reshape(shape)
@@ -175,7 +176,7 @@ class Pooled:
             modifiers * (leaves.masses * leaves.spread(shuffled / leaves.sizes)) @ modifiers.T
         )
         sums, seen = (
-            modifiers @ (leaves.masses * products),
+            modifiers @ (self._masses * products),
             self._moments(modifiers**2, products**2),
         )
         squares, dof, effect = self._test(sums, variance, seen)
@@ -221,12 +222,15 @@ class Pooled:
     def _bits(self, explained: np.ndarray) -> float:
         """The information of Gaussian columns with these squared canonical correlations, or of
         fair coins if both are categories; but no more than either column has left to give.
+
+        A Gaussian pair's are ρ², ρ⁴ and so on, so both the first and their sum give it exactly.
         """
-        r = np.sqrt(explained.clip(0, MOST_EXPLAINED))
-        nats = -np.log1p(-r * r)
+        squares = explained.clip(0, MOST_EXPLAINED)
+        nats = max(-np.log1p(-squares.max(initial=0)), np.log1p(squares.sum()))
         if max(self.x.variable.levels, self.y.variable.levels) <= 2:
-            nats = (1 + r) * np.log1p(r) + (1 - r) * np.log1p(-r)
-        return float(min(nats.sum() / 2 / BIT, self.x.entropy, self.y.entropy))
+            r = np.sqrt(squares)
+            nats = ((1 + r) * np.log1p(r) + (1 - r) * np.log1p(-r)).sum()
+        return float(min(nats / 2 / BIT, self.x.entropy, self.y.entropy))
 
     def _rung(
         self,

@@ -169,6 +169,11 @@ class Leaves:
         """Each row's value, from its leaf's."""
         return by_leaf.repeat(np.diff(self.bounds))
 
+    def unshrunk(self, spent: float) -> np.ndarray:
+        """The masses, given back what centring and a fit take from heavy rows more than light."""
+        excess = self.weights - self.spread(self.sums(self.masses * self.weights) / self.sizes)
+        return self.masses * (1 + excess * (1 / self.spread(self.sizes) + spent / self.rows))
+
     def residuals(self, variable: Variable) -> Residuals:
         """A number's terms are those of its residual, unless it has few values or a heavy tie."""
         variable = Variable(variable.states[self.order], variable.sizes, variable.levels)

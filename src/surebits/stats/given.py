@@ -111,7 +111,9 @@ class Given:
             chance = (correction != "none") * best.dof * np.log2(rows) / 2 / rows
         error = np.sqrt(max(variance / conditions.rows - best.spread**2, best.spread**2))
         figures = raw, chance, raw - chance, p, best.raw - best.chance, error, best.sign, most
-        return Conditional._make((*map(float, figures), best.words, doubtful and p <= FALSE_ALARMS))
+        return Conditional._make(
+            (*map(float, figures), best.words, bool(doubtful and p <= FALSE_ALARMS))
+        )
 
     def _discounted(
         self, x: Reading, y: Reading, given: tuple[Reading, ...], plain: Conditions, exactly: bool

@@ -94,7 +94,7 @@ class Projection:
             return block @ block.T
 
         blocks = thread_map(products, range(0, len(masses), BLOCK), functions.size // 4)
-        gram = np.sum(blocks, axis=0, dtype=np.float64)
+        gram = np.array(blocks).sum(axis=0, dtype=np.float64)
         scales = np.sqrt(gram.diagonal() + RANK_TOLERANCE)  # so that rounding is not scaled up
         values, vectors = np.linalg.eigh(gram / np.outer(scales, scales))
         kept = values > RANK_TOLERANCE
