@@ -107,6 +107,19 @@ def test_network_files_by_extension(run, monkeypatch):
     assert network.arcs == graph.to_dag().arcs and len(network.states["tenure_months"]) == 3
 
 
+def test_predict_gives_what_the_library_does(run, rows):
+    graph = sb.network.Graph(["contract", "churned", "tenure_months"], [("contract", "churned")])
+    network = sb.network.fit(graph, "data.csv")
+    network.write("net.bif")
+    for node in ("tenure_months", "churned"):
+        found = rows("predict", "net.bif", "data.csv", "-t", node, "--probabilities")
+        assert [row["prediction"] for row in found] == network.predict("data.csv", node).tolist()
+    assert [*found[0].values()][3:] == network.predict_proba("data.csv", "churned")[0].tolist()
+    status, out, _ = run("predict", "net.bif", "data.csv", "-t", "churned", "--ignore", "contract")
+    assert status == 0 and "lacks them: 'contract'" in out
+    assert run("predict", "net.bif", "data.csv", "-t", "churned", "--weights", "w")[0] == 1
+
+
 def test_compare_matches_scikit_learn(rows):
     frame = pd.read_csv("data.csv")
     a, b = frame.tenure_months, frame.contract  # many whole numbers, which are still labels

@@ -80,8 +80,7 @@ def test_new_numbers_fall_into_the_fitted_bins_also_after_saving(convert, tmp_pa
 
 def test_missing_numbers_can_be_declared_without_losing_the_bins():
     table, gap = {"x": np.linspace(0, 1, 100)}, {"x": [np.nan]}
-    with pytest.raises(ValueError, match="'x' holds missing values"):
-        fit(Graph("x"), table).log_likelihood(gap)
+    assert fit(Graph("x"), table).log_likelihood(gap) == 0
     network = fit(Graph("x"), table, bins=4, states={"x": [None]})
     assert network.log_likelihood(gap) == pytest.approx(math.log2(0.5 / 102.5))
 

@@ -220,6 +220,35 @@ def network(
     run(lambda: getattr(sb.network, learner)(data(), **options), files, output, savers)
 
 
+@app.command(sort_key=5.5)
+def predict(
+    network: str,
+    files: Files,
+    /,
+    *,
+    target: Annotated[str, Parameter(alias="-t", metavar="NODE")],
+    probabilities: Annotated[bool, Parameter(show_default=False)] = False,
+    reading: Reading = PLAIN_READING,
+    output: Output = PLAIN_OUTPUT,
+) -> None:
+    """Predict a column in each row from the others, with a saved network.
+
+    Args:
+        network: A .bif or .bif.gz file, such as the network command saves.
+        target: The node to predict.
+        probabilities: Add the probability of each of its states.
+    """
+    options = reading.keywords()
+    if strays := sorted(options.keys() & {"categorical", "numeric", "counts", "weights"}):
+        raise ValueError(f"--{strays[0]} is for learning a network; leave it out.")
+    model = partial(sb.network.read, network)
+    run(
+        lambda: model()._predictions(files, target, probabilities, **options),
+        [network, *files],
+        output,
+    )
+
+
 @app.command(sort_key=6)
 def compare(
     files: Files,

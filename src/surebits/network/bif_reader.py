@@ -35,6 +35,7 @@ class _Variable(NamedTuple):
     name: str
     states: tuple[State, ...]
     edges: np.ndarray | None = None
+    means: np.ndarray | None = None
 
 
 class _Parser:
@@ -57,7 +58,7 @@ class _Parser:
         shapes = self._shapes()
         check_sizes(shapes)
         nodes = {}
-        for name, (original, states, edges) in self.originals.items():
+        for name, (original, states, edges, means) in self.originals.items():
             if original in nodes:
                 self._refuse(self.declared_at[name], f"{quoted(original)} is declared twice")
             parents = self.families[name][1]
@@ -65,7 +66,7 @@ class _Parser:
             kept = tuple(slice(len(self.originals[axis].states)) for axis in [*parents, name])
             table = self._table(name, shapes[name])[kept]
             given = tuple(self.originals[parent].name for parent in parents)
-            nodes[original] = Node(states, given, table, edges)
+            nodes[original] = Node(states, given, table, edges, means)
         return nodes
 
     def _variable(self, block: re.Match[str]) -> None:
@@ -196,6 +197,8 @@ def _restored(comment: str, size: int) -> _Variable:
     name, states, edges = str(original["name"]), tuple(original["states"]), original.get("edges")
     if edges is not None:
         edges = np.array(edges, original["type"]).reshape(len(states) - (None in states) - 1)
+    if (means := original.get("means")) is not None:
+        means = np.array(means, float).reshape(len(edges) + 1)
     if not 0 < len(states) == len(set(states)) or size != max(len(states), 2):
         raise ValueError
-    return _Variable(name, states, edges)
+    return _Variable(name, states, edges, means)

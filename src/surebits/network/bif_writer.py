@@ -64,6 +64,8 @@ def _original(name: str, node: Node) -> str:
     if (edges := node.edges) is not None:
         numbers = edges.view(np.int64) if edges.dtype.kind in "Mm" else edges
         original |= {"edges": numbers.tolist(), "type": edges.dtype.name}
+    if node.means is not None:
+        original["means"] = node.means.tolist()
     return json.dumps(original)
 
 

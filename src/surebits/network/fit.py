@@ -21,6 +21,7 @@ from surebits.schema.binning import BinCount
 from surebits.schema.coders import Bins, Categories
 from surebits.schema.encoding import factorize
 from surebits.schema.fields import Reading
+from surebits.schema.values import floats_of
 from surebits.support.messages import check_amount, find_name, quoted
 from surebits.support.threads import thread_map
 from surebits.table.dataset import open_dataset
@@ -80,6 +81,10 @@ def fit(
     shapes = {name: [len(all_states[axis]) for axis in (*parents[name], name)] for name in columns}
     check_sizes(shapes)
 
+    binned = [name for name, column in columns.items() if isinstance(column.coder, Bins)]
+    raw = coded.columns([names[name] for name in binned]) if binned else []
+    numbers = dict(zip(binned, raw, strict=True))
+
     def estimate(name: str) -> Node:
         table = np.zeros(shapes[name])
         flat = table.reshape(-1, table.shape[-1])
@@ -90,8 +95,12 @@ def fit(
         flat[~flat.any(axis=1)] = 1
         flat /= flat.sum(axis=1, keepdims=True)
         coder = columns[name].coder
-        edges = coder.edges if isinstance(coder, Bins) else None
-        return Node(all_states[name], parents[name], table, edges)
+        if not isinstance(coder, Bins):
+            return Node(all_states[name], parents[name], table)
+        masses = row_weights.effective(len(rows))
+        sums = np.bincount(codes[name], masses * floats_of(numbers[name]))
+        means = (sums / np.bincount(codes[name], masses))[: coder.levels]
+        return Node(all_states[name], parents[name], table, coder.edges, means)
 
     nodes = thread_map(estimate, list(columns), sum(map(len, codes.values())) / 4)
     return Network(dict(zip(columns, nodes, strict=True)), dag)

@@ -10,6 +10,7 @@ from typing import Any
 from surebits.network.constraints import Constraints, read_pairs
 from surebits.network.structure import (
     Pair,
+    blanket,
     both_ways,
     collider_arcs,
     compelled,
@@ -92,6 +93,15 @@ class Graph(Result):
         """The nodes with an arc to this one."""
         node = find_name(node, self.nodes, "node")
         return tuple(parent for parent, child in self.arcs if child == node)
+
+    def markov_blanket(self, node: str) -> tuple[str, ...]:
+        """The nodes that, once known, leave the others nothing to tell about this one.
+
+        They are its parents, its children and their other parents. A confounded pair counts as
+        two children of a hidden parent, so the blanket reaches through it.
+        """
+        node = find_name(node, self.nodes, "node")
+        return tuple(sorted(blanket(node, self._dag, self.confounded)))
 
     def cpdag(self) -> "Graph":
         """The equivalence class: arcs whose direction is undecided become edges.

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from surebits.counting.codes import recode
 from surebits.io.columns import Column, dictionary, holds_text
 from surebits.network.tables import State
 from surebits.schema.coders import Bins, Categories, Coder
-from surebits.schema.encoding import factorize
+from surebits.schema.encoding import encode
 from surebits.schema.values import Values, kind_of, labels_of
 from surebits.support.messages import listed, quoted
 
@@ -58,14 +58,6 @@ def _key(state: State, kind: str) -> str | None:
     return None if state is None else label(state)
 
 
-def _unknown(name: str, value: State, states: Sequence[State]) -> ValueError:
-    held = "missing values" if value is None else quoted(value)
-    return ValueError(
-        f"Column {quoted(name)} holds {held}, but its states are {listed(states)}. "
-        f"To allow for it, fit with states={{{quoted(name)}: [{quoted(value)}]}}."
-    )
-
-
 @dataclass(frozen=True, eq=False)
 class States(Coder):
     """A node's states, which read any rows: numbers by its bins, and all else by its label."""
@@ -73,9 +65,14 @@ class States(Coder):
     name: str
     values: Sequence[State]
     edges: np.ndarray | None = None
+    _by_kind: dict[str, dict[str | None, int]] = field(default_factory=dict)
 
-    has_missing = False  # a node's missing state may stand anywhere among its values
     description = "states"
+
+    @property
+    def has_missing(self) -> bool:  # type: ignore[override]
+        """A gap is coded past the values, as unknown, unless missing is one of them."""
+        return None not in self.values
 
     @property
     def levels(self) -> int:
@@ -85,26 +82,34 @@ class States(Coder):
         return list(map(label, self.values))
 
     def states_of(self, values: Values) -> np.ndarray:
-        return self._places(_plain(values), kind_of(values))
+        """The place of each value, and last that of a gap. One that has none gets `states`."""
+        if (kind := kind_of(values)) not in self._by_kind:
+            places = list(enumerate(self.values))
+            self._by_kind[kind] = (
+                {None: self.levels}
+                | {_key(state, kind): at for at, state in places}
+                | {label(state): at for at, state in places if state is not None}
+            )
+        place, none = self._by_kind[kind].get, self.states
+        return np.array([place(key, none) for key in (*map(label, _plain(values)), None)], np.int32)
 
     def encode(self, column: Column) -> np.ndarray:
         """The position of each row's value among the states. One that has none is refused."""
-        if self.edges is None or holds_text(column):
-            codes, values = factorize(column)
-            lookup = self._places([*_plain(values), None][: codes.size], kind_of(values))
-            return recode(codes, lookup, self.states).array
-        try:
-            bins = Bins(self.edges).encode(column)
-        except ValueError as error:
-            raise ValueError(f"Column {quoted(self.name)}: {error}") from None
-        if bins.max(initial=0) >= self.states:
-            raise _unknown(self.name, None, self.values)
-        return bins
+        if self.edges is not None and not holds_text(column):
+            try:
+                return Bins(self.edges).encode(column)
+            except ValueError as error:
+                raise ValueError(f"Column {quoted(self.name)}: {error}") from None
+        codes, values = encode(column)
+        places = recode(codes, self.states_of(values), self.states + 1).array
+        if places.max(initial=0) == self.states:
+            first = int(codes.array[places.argmax()]) - codes.base
+            raise self._unknown(quoted(_plain(values[first : first + 1])[0]))
+        return places
 
-    def _places(self, found: Sequence[State], kind: str) -> np.ndarray:
-        places = {_key(state, kind): place for place, state in enumerate(self.values)}
-        places |= {label(state): at for at, state in enumerate(self.values) if state is not None}
-        lookup = [places.get(None if value is None else label(value), -1) for value in found]
-        if -1 in lookup:
-            raise _unknown(self.name, found[lookup.index(-1)], self.values)
-        return np.array(lookup, np.int32)
+    def _unknown(self, value: str) -> ValueError:
+        fix = f"To allow for it, fit with states={{{quoted(self.name)}: [{value}]}}."
+        return ValueError(
+            f"Column {quoted(self.name)} holds {value}, but its states are {listed(self.values)}. "
+            + (fix if self.edges is None else "Pass its numbers or times as such, not as text.")
+        )

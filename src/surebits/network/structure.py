@@ -43,6 +43,16 @@ def parents_first(nodes: Iterable[str], arcs: Iterable[Pair], what: str = "The a
         raise ValueError(f"{what} form a cycle, {cycle}; drop one of them.") from None
 
 
+def blanket(node: str, dag: Iterable[Pair], confounded: Collection[Pair]) -> set[str]:
+    """The districts of a node and of its children, with their parents (Richardson 2003)."""
+    arcs = set(dag).difference(both_ways(confounded))
+    parents, spouses = parents_of(arcs), parents_of(both_ways(confounded))
+    found = {node, *(child for parent, child in arcs if parent == node)}
+    while more := set().union(*(spouses[member] for member in found)) - found:
+        found |= more
+    return found.union(*(parents[member] for member in found)) - {node}
+
+
 def extension(arcs: Collection[Pair], edges: Collection[Pair]) -> list[Pair]:
     """Directions for ``edges`` that close no cycle and, where that can be, add no collider.
 

@@ -21,6 +21,7 @@ class Node(NamedTuple):
     parents: tuple[str, ...]
     table: np.ndarray  # float64, an axis for each parent and then one for the node's own states
     edges: np.ndarray | None = None  # where numbers or dates were cut, if the states are bins
+    means: np.ndarray | None = None  # float64, of the values in each bin; of times, in seconds
 
 
 def table_rows(
