@@ -3,13 +3,15 @@
 import sys
 
 from numba import types
-from numba.extending import is_jitted
+
+from surebits._kernels.compiler import jit
+from surebits._kernels.compiler.dispatch import Kernel
 
 
 def callable_kernels():
     """Those of the modules imported so far that Python can call."""
     modules = [m for name, m in list(sys.modules.items()) if name.startswith("surebits.")]
-    found = {value for module in modules for value in vars(module).values() if is_jitted(value)}
+    found = {v for module in modules for v in vars(module).values() if isinstance(v, Kernel)}
     return [kernel for kernel in found if not kernel.targetoptions.get("no_cpython_wrapper")]
 
 
@@ -24,6 +26,6 @@ def unsafe_signatures():
     return [
         f"{kernel.__name__} returns {signature.return_type}"
         for kernel in callable_kernels()
-        for signature in kernel.nopython_signatures
+        for signature in jit.dispatcher(kernel).nopython_signatures
         if not is_safe(signature.return_type)
     ]

@@ -14,6 +14,8 @@ import pytest
 import surebits
 from surebits import _kernels
 from surebits._kernels import compiler
+from surebits._kernels.compiler import jit
+from surebits._kernels.compiler.stamps import stamp
 
 pytestmark = pytest.mark.skipif(numba.config.DISABLE_JIT, reason="nothing is compiled")
 
@@ -42,10 +44,10 @@ def folder(tmp_path, monkeypatch):
 def run():
     """As in a new process: the kernel's answer, and whether it came from the cache."""
     importlib.invalidate_caches()
-    compiler._stamp.cache_clear()
+    stamp.cache_clear()
     try:
         scaled = importlib.import_module(f"{PACKAGE}.outer").scaled
-        return scaled(21), bool(scaled.stats.cache_hits)
+        return scaled(21), bool(jit.dispatcher(scaled).stats.cache_hits)
     finally:
         for name in [name for name in sys.modules if name.startswith(PACKAGE)]:
             del sys.modules[name]

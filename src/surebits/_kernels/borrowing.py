@@ -2,12 +2,11 @@
 
 from typing import Any
 
-from numba.core import cgutils
-from numba.extending import intrinsic
+from surebits._kernels.compiler import intrinsic
 
 
 @intrinsic
-def _borrowed(typing: Any, array: Any) -> Any:
+def borrowed(typing: Any, array: Any) -> Any:
     """The same array, which the caller must keep alive.
 
     Handing an array on costs two atomic operations, on a counter that all threads fight over.
@@ -15,10 +14,7 @@ def _borrowed(typing: Any, array: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         view = context.make_array(array)(context, builder, arguments[0])
-        view.meminfo = cgutils.get_null_value(view.meminfo.type)
+        view.meminfo = view.meminfo.type(None)
         return view._getvalue()
 
     return array(array), generate
-
-
-borrowed: Any = _borrowed

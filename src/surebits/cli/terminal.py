@@ -28,7 +28,7 @@ def say(message: str) -> None:
 @contextmanager
 def messages(silent: bool) -> Iterator[None]:
     """Inside the block, show progress, compiling and each warning on one line; or none of them."""
-    from surebits._kernels.compiler import on_first_compile  # --help need not load Numba
+    from surebits._kernels.compiler.dispatch import on_first_compile  # --help needs no NumPy
 
     def compiling() -> None:
         if not silent:

@@ -9,10 +9,8 @@ from enum import IntEnum
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 
-from surebits._kernels.compiler import inline_step, inplace_kernel, kernel
+from surebits._kernels.compiler import inline_step, inplace_kernel, intrinsic, kernel
 
 SHORT = 15
 _ODD = np.uint64(0x9E3779B97F4A7C15)
@@ -41,9 +39,13 @@ class Text(NamedTuple):
     buffers: np.ndarray  # int64, [buffer, (address, end)]; for views the views come last
 
 
-def _reader(kind: Any) -> Any:
+def _reader(name: str) -> Any:
     @intrinsic
     def read(context: Any, address: Any) -> Any:
+        from numba import types
+
+        kind = getattr(types, name)
+
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             pointer = context.get_value_type(kind).as_pointer()
             return builder.load(builder.inttoptr(arguments[0], pointer), align=1)
@@ -53,9 +55,7 @@ def _reader(kind: Any) -> Any:
     return read
 
 
-read_byte, read_int32, read_int64, read_word = map(
-    _reader, (types.uint8, types.int32, types.int64, types.uint64)
-)
+read_byte, read_int32, read_int64, read_word = map(_reader, ("uint8", "int32", "int64", "uint64"))
 
 
 @inline_step

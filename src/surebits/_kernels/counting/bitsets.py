@@ -2,23 +2,18 @@
 
 from typing import Any
 
-import numpy as np
-from numba.extending import intrinsic, overload
-
-
-def popcount(word: np.uint64) -> int:
-    """How many bits of a word are set; one instruction when compiled."""
-    return int(word).bit_count()
+from surebits._kernels.compiler import intrinsic
 
 
 @intrinsic
-def _ctpop(typing: Any, word: Any) -> Any:
-    return word(word), lambda context, builder, signature, args: builder.ctpop(args[0])
+def popcount(typing: Any, word: Any) -> Any:
+    """How many bits of a word are set, in one instruction."""
+    from numba import types
 
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
 
-@overload(popcount)
-def _compiled_popcount(word):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
-    return lambda word: np.int64(_ctpop(word))
+    return types.int64(types.uint64), generate
 
 
 def word_count(bits: int) -> int:

@@ -7,20 +7,19 @@ leaves out its test for negative ones.
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
-from surebits._kernels.compiler import inplace_kernel, kernel
+from surebits._kernels.compiler import inplace_kernel, intrinsic, kernel
 
 BLOCK = 2048  # rows whose cell numbers are worked out together, in vector registers
 _low, _HALF = np.uint32, np.uint64(32)
 
 
 @intrinsic
-def _prefetch(typing: Any, address: Any) -> Any:
+def prefetch(typing: Any, address: Any) -> Any:
     """Start loading memory into the cache. Any address is harmless."""
+    from llvmlite import ir
+    from numba import types
+    from numba.core import cgutils
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         pointer, flag = cgutils.voidptr_t, cgutils.int32_t
@@ -29,9 +28,6 @@ def _prefetch(typing: Any, address: Any) -> Any:
         builder.call(call, [builder.inttoptr(arguments[0], pointer), flag(0), flag(3), flag(1)])
 
     return types.void(types.int64), generate
-
-
-prefetch: Any = _prefetch
 
 
 @inplace_kernel

@@ -7,9 +7,8 @@ A family's growth is its score and the parents that would raise it, best first, 
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.extending import intrinsic
 
-from surebits._kernels.compiler import inline_step, inplace_kernel, macro, step
+from surebits._kernels.compiler import inline_step, inplace_kernel, intrinsic, macro, step
 from surebits._kernels.counting.grouping import DistinctRows
 from surebits._kernels.network.families import (
     Counters,
@@ -240,7 +239,8 @@ def _pointer(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.gep(array.data, [arguments[1]])
 
 
-def _load(typing: Any, array: Any, index: Any) -> Any:
+@intrinsic
+def _acquire(typing: Any, array: Any, index: Any) -> Any:
     """Read `array[index]`, and see all that the thread which released it wrote before."""
 
     def generate(context: Any, builder: Any, *call: Any) -> Any:
@@ -261,5 +261,4 @@ def _atomic(operation: str) -> Any:
     return change
 
 
-_acquire: Any = intrinsic(_load)
 _take, _release = _atomic("add"), _atomic("xchg")  # each returns the value before

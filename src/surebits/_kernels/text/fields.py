@@ -10,12 +10,9 @@ from functools import reduce
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 
 from surebits._kernels.coding.hashing import read_byte
-from surebits._kernels.compiler import inline_step, inplace_kernel, kernel
+from surebits._kernels.compiler import inline_step, inplace_kernel, intrinsic, kernel
 
 LANES = 32  # bytes that are searched at once
 LF, CR, QUOTE, SPACE, TAB, BACKSLASH = b'\n\r" \t\\'
@@ -51,6 +48,8 @@ def _search(*comparisons: str) -> Callable[..., int]:
     """A function that counts which of 32 bytes at an address first passes one of three tests."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        from llvmlite import ir
+
         vector, index = ir.VectorType(ir.IntType(8), LANES), ir.IntType(32)
         lanes = builder.load(builder.inttoptr(arguments[0], vector.as_pointer()), align=1)
         tests = []
@@ -63,6 +62,8 @@ def _search(*comparisons: str) -> Callable[..., int]:
 
     @intrinsic
     def search(typing: Any, address: Any, a: Any, b: Any, c: Any) -> Any:
+        from numba import types
+
         return types.int64(types.int64, types.uint8, types.uint8, types.uint8), generate
 
     return search
