@@ -1,13 +1,16 @@
 """The graph that both learners return."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
+
+import numpy as np
 
 from surebits.network.constraints import Constraints, read_pairs
+from surebits.network.formats.graph_json import graph_fields, graph_member
 from surebits.network.structure import (
     Pair,
     blanket,
@@ -21,6 +24,7 @@ from surebits.network.structure import (
 from surebits.report.dot import dot_text
 from surebits.report.figures import Diagram
 from surebits.results import PICTURES, Result
+from surebits.results.files import json_pieces
 from surebits.support.messages import check_choice, find_name, listed, plural, quoted, require
 from surebits.support.output import PathLike, whole_file
 
@@ -172,7 +176,7 @@ class Graph(Result):
 
     def write(self, path: PathLike) -> None:
         """Save Graphviz text (`.dot`, `.gv`), the table of links (`.csv`, `.json`), the page
-        (`.html`) or the drawing (`.png`, `.svg`, `.pdf`).
+        (`.html`) or the drawing (`.png`, `.svg`, `.pdf`). `Graph.read` takes the JSON back.
         """
         if str(path).lower().endswith(BIF):
             raise ValueError("BIF holds probabilities; write network.fit(graph, data) instead.")
@@ -183,6 +187,26 @@ class Graph(Result):
             return
         with whole_file(path) as stream:
             stream.write(self.to_dot().encode())
+
+    @classmethod
+    def read(cls, path: PathLike) -> "Graph":
+        """The graph that was saved as `.json`, with its strengths, constraints and settings."""
+        try:
+            return cls(**graph_fields(Path(path).read_text("utf-8-sig", errors="replace")))
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+            cause = error if isinstance(error, ValueError) else "it is damaged; save it again."
+            raise ValueError(f"Cannot read {str(path)!r} as a graph: {cause}") from None
+
+    def _pieces(self, kind: str, stream: TextIO | None = None) -> Iterator[str]:
+        if kind != "json":
+            return super()._pieces(kind, stream)
+        settings = {  # names may have come as a set, an array or a pandas index
+            name: sorted(map(str, value)) if isinstance(value, Set) or np.ndim(value) else value
+            for name, value in self._settings().items()
+        }
+        return json_pieces(
+            self.title, settings, self.notes, self._table(), graph=graph_member(self)
+        )
 
     def _figure(self, top: int | None = None) -> Diagram:
         return Diagram(self.nodes, self._rows(), top)

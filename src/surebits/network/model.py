@@ -17,8 +17,8 @@ from surebits.counting.weights import RowWeights
 from surebits.io.columns import as_column
 from surebits.io.options import ReadOptions
 from surebits.network.answers import Predictions, filled, predictions, whole_table
-from surebits.network.bif_reader import parse_bif
-from surebits.network.bif_writer import bif_lines, plain_names
+from surebits.network.formats.bif_reader import parse_bif
+from surebits.network.formats.bif_writer import bif_lines, plain_names
 from surebits.network.graph import BIF, EXTENSIONS, Graph
 from surebits.network.inference import ImpossibleError, Solver
 from surebits.network.states import States, decoded
@@ -256,6 +256,8 @@ class Network:
 
 def read(path: PathLike) -> Network:
     """Read a network from a BIF file, which is taken as gzip if its name ends in `.gz`."""
+    if Path(path).suffix.lower() == ".json":
+        raise ValueError(f"{str(path)!r} is not BIF; read a graph with Graph.read, and fit it.")
     opener = gzip.open if Path(path).suffix.lower() == ".gz" else open
     try:
         with opener(path, "rt", encoding="utf-8-sig") as file:

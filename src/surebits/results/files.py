@@ -32,11 +32,11 @@ def _field(value: Any) -> str:
 
 
 def json_pieces(
-    title: str, settings: Mapping[str, Any], notes: Sequence[str], table: Table
+    title: str, settings: Mapping[str, Any], notes: Sequence[str], table: Table, **more: Any
 ) -> Iterator[str]:
     """One object in ASCII, with a line for each row. NaN and infinity become null."""
     head = {"title": title, "settings": {k: _plain(v) for k, v in settings.items()}, "notes": notes}
-    lines = (f'  "{key}": {json.dumps(value)},\n' for key, value in head.items())
+    lines = (f'  "{key}": {json.dumps(value)},\n' for key, value in (head | more).items())
     yield "{\n" + "".join(lines) + '  "rows": ['
     members = ", ".join(json.dumps(name).replace("%", "%%") + ": %s" for name in table)
     line = "\n    {" + members + "}"

@@ -95,7 +95,12 @@ def labels_of(values: Values) -> list[str]:
     if values.dtype.kind == "M":
         return np.datetime_as_string(values, unit="auto").tolist()
     if values.dtype.kind == "m":
-        return [str(value) for value in values.astype("m8[us]").tolist()]
+        micros = values.astype("m8[us]")
+        nanos = (values - micros).astype("m8[ns]").view(np.int64).clip(0).tolist()
+        return [
+            f"{value}{'' if value.microseconds else '.000000'}{rest:03}" if rest else str(value)
+            for value, rest in zip(micros.tolist(), nanos, strict=True)
+        ]
     return [str(value).removesuffix(".0") for value in values.tolist()]
 
 

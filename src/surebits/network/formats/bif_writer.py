@@ -1,4 +1,4 @@
-"""Write the Bayesian Interchange Format, in the subset that pyAgrum and pgmpy both read.
+"""Write the Bayesian Interchange Format, in the subset that pyAgrum, pgmpy and bnlearn read.
 
 A name that they would refuse is replaced by a plain one. The original goes into a comment,
 from which our reader restores it.
@@ -27,9 +27,10 @@ _KEYWORDS = {
     "type",
     "variable",
 }
-_NAME = re.compile(r"[A-Za-z_][\w.-]*", re.ASCII)
-_STATE = re.compile(rf"{_NAME.pattern}|-?\d+", re.ASCII)
-_FALSE_ROW = re.compile(r"(table|default)(?=[\d.eE-])")  # pgmpy takes it for a row of numbers
+_NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)  # bnlearn ends a node's name at a dot or a hyphen
+_WORD = re.compile(r"[A-Za-z_][\w.-]*", re.ASCII)
+_STATE = re.compile(rf"{_WORD.pattern}|-?\d+", re.ASCII)
+_FALSE_ROW = re.compile(r"(table|default)(?=[\deE])")  # pgmpy takes it for a row of numbers
 _SIGNS = {"<=": "_le_", "≤": "_le_", ">=": "_ge_", "≥": "_ge_", "<": "_lt_", ">": "_gt_"}
 
 
@@ -92,7 +93,7 @@ def _distinct(names: Sequence[State], legal: re.Pattern[str]) -> list[str]:
     for i in sorted(
         range(len(names)), key=lambda i: stems[i] != label(names[i])
     ):  # legal ones first
-        numbered = (f"{_plain(stems[i], _NAME)}_{number}" for number in numbers)
+        numbered = (f"{_plain(stems[i], _WORD)}_{number}" for number in numbers)
         chosen[i] = next(name for name in chain([stems[i]], numbered) if fold(name) not in taken)
         taken.add(fold(chosen[i]))
     return chosen
@@ -103,7 +104,8 @@ def _plain(name: State, legal: re.Pattern[str]) -> str:
     if not legal.fullmatch(text):
         text = re.sub("|".join(_SIGNS), lambda sign: _SIGNS[sign[0]], text)
         text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))  # accents
-        text = re.sub(r"[^A-Za-z0-9.-]+", "_", text).strip("_")
+        text = re.sub("[^A-Za-z0-9]+" if legal is _NAME else "[^A-Za-z0-9.-]+", "_", text)
+        text = text.strip("_")
     if legal is _NAME:
         text = _FALSE_ROW.sub(r"\1_", text)
     return text if legal.fullmatch(text) and text not in _KEYWORDS else f"_{text}"

@@ -7,15 +7,19 @@ from typing import NamedTuple, NoReturn
 
 import numpy as np
 
-from surebits.network.bif_writer import ORIGINAL
+from surebits.network.formats.bif_writer import ORIGINAL
+from surebits.network.states import listed_states
 from surebits.network.tables import Node, State, check_sizes
+from surebits.schema.coders import Bins
 from surebits.support.messages import quoted
 
 SUM_TOLERANCE = 0.02  # published tables are rounded, some to two digits
 
 _QUOTED = r'"[^"\n]*"'
-_COMMENT = re.compile(rf"({_QUOTED}|{ORIGINAL}[^\n]*)|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
-_SKIPPED = re.compile(rf'(?:\s|property\b(?:{_QUOTED}|[^;"])*+;)*+')
+_PROPERTY = rf"property\b(?:{_QUOTED}|[^;])*+"  # free text, in which // may be part of a URL
+_KEPT = rf"{_QUOTED}|{ORIGINAL}[^\n]*|(?:^|(?<=[{{;]))[ \t]*+(?=property\s){_PROPERTY}"
+_COMMENT = re.compile(rf"({_KEPT})|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL | re.MULTILINE)
+_SKIPPED = re.compile(rf"(?:\s|{_PROPERTY};)*+")
 _BLOCK = re.compile(rf'(network|variable|probability)\b((?:{_QUOTED}|[^{{}};"])*+)\{{')
 _FAMILY = re.compile(r"\s*\(([^|]+)(?:\|([^|]+))?\)\s*")
 _TYPE = re.compile(
@@ -197,6 +201,8 @@ def _restored(comment: str, size: int) -> _Variable:
     name, states, edges = str(original["name"]), tuple(original["states"]), original.get("edges")
     if edges is not None:
         edges = np.array(edges, original["type"]).reshape(len(states) - (None in states) - 1)
+        if len(set(states)) < len(states):  # 0.1.0 labelled durations to the microsecond
+            states = listed_states(Bins(edges, None in states))
     if (means := original.get("means")) is not None:
         means = np.array(means, float).reshape(len(edges) + 1)
     if not 0 < len(states) == len(set(states)) or size != max(len(states), 2):

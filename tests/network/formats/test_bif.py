@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pgmpy.readwrite import BIFReader
 
-from surebits.network import Network, read
-from surebits.network.bif_reader import parse_bif
+from surebits.network import Graph, Network, fit, read
+from surebits.network.formats.bif_reader import parse_bif
 from surebits.network.tables import Node
 
 GARDEN = """network garden {
@@ -41,6 +41,8 @@ AWKWARD = {
     "probability": ["table", "p;q", "}\n", "/* never"],
     "": ["never"],
     "defaulted": ["table1", "default.e"],
+    "home-dest": ["a.b", "a-b"],
+    "home.dest": ["x", "y"],
     "stable.1": ["e", "1"],
     "my_variable": ["default_", "a\\"],
 }
@@ -76,6 +78,8 @@ def assert_same(network, other):
         (",", " "),
         ("network", "\ufeff// a note; {\n/* and\nanother */ network"),
         ("{\n", '{\n property "url = http://a; {b}";\n'),
+        ("wet };", "wet };\n  property url = http://a.org/*;"),
+        ("{\n", '{ property see\n//a.org/b, 5" wide; // a note\n'),
         ("rain", '"rain"'),
         ("dry", '"dry"'),
         ("lawn | rain", "lawn rain"),
@@ -157,6 +161,7 @@ def test_pyagrum_and_pgmpy_find_the_same_probabilities_under_awkward_names(tmp_p
     agrum, pgmpy, spelled = pyagrum.loadBN(path), BIFReader(path).get_model(), network.bif_names()
     assert pgmpy.check_model()
     assert agrum.size() == len(pgmpy.nodes) == len(AWKWARD)
+    assert all(plain.isidentifier() for plain, _ in spelled.values())  # as bnlearn needs
     assert spelled["net_price"] == ("net_price", {"x y": "x_y_2", "x_y": "x_y", "X_y": "X_y"})
     for name, table in network.tables.items():
         axes = [*network.parents[name], name]
@@ -178,6 +183,22 @@ def test_we_read_what_pyagrum_and_pgmpy_write(tmp_path):
         back = read(theirs)
         axes = [back.parents["c"].index(parent) for parent in "ab"]
         assert back.tables["c"].transpose(*axes, 2) == pytest.approx(network.tables["c"], abs=1e-5)
+
+
+@pytest.mark.parametrize("bins", [3, "auto"])
+def test_durations_under_a_microsecond_read_back(tmp_path, bins):
+    rows = {"lag": (np.arange(60) % 6 * 100 - 200).astype("m8[ns]")}
+    network = fit(Graph(rows), rows, bins=bins)
+    network.write(tmp_path / "net.bif")
+    assert_same(back := read(tmp_path / "net.bif"), network)
+    assert "0:00:00.000000200" in str(back.states)
+    assert back.log_likelihood(rows) == pytest.approx(-60 * np.log2(3 if bins == 3 else 6))
+
+
+def test_bins_whose_labels_were_saved_alike_are_labelled_again(tmp_path):
+    saved = '{"name": "rain", "states": ["0", "0"], "edges": [5], "type": "timedelta64[ns]"}'
+    network = read_text(tmp_path, GARDEN.replace("wet };", f"wet }}; // original: {saved}"))
+    assert network.states["rain"] == ("< 0:00:00.000000005", "≥ 0:00:00.000000005")
 
 
 names = st.text(max_size=4) | st.text("aA_2-.e /*", max_size=4)

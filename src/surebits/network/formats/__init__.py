@@ -1,0 +1,1 @@
+"""The files that networks and graphs are saved in."""
