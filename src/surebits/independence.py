@@ -55,7 +55,7 @@ def independence_test(
     permutations: int | None = None,
     seed: int = 0,
 ) -> IndependenceTest:
-    """Test whether `x` and `y` are independent within each state of the `given` columns.
+    """Test whether `x` and `y` are independent once the `given` columns are held fixed.
 
     `.bits` is `I(x; y | given)` in bits a row. With nothing given, `.score` and `.p_value` are
     those that a ranking or the matrix gives the pair. For codes, the p-value is the chance of at

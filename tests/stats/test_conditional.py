@@ -29,7 +29,7 @@ def close(values):
 
 def rate(draw, runs=60):
     """How often the test rejects tables of x, y and options."""
-    tables = (draw(np.random.default_rng(seed)) for seed in range(runs))
+    tables = (draw(np.random.default_rng([runs, seed])) for seed in range(runs))
     return np.mean([figures(x, y, **options)[2] <= 0.05 for x, y, options in tables])
 
 
@@ -133,7 +133,7 @@ def permuted(rng):
 
 @pytest.mark.parametrize("draw", [stores, slopes_by_group, many_states, sampled_by_both, permuted])
 def test_other_true_nulls(draw):
-    assert rate(draw) <= 0.12
+    assert rate(draw, 100) <= 0.12
 
 
 def test_links_that_no_trend_shows():
