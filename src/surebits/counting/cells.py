@@ -7,6 +7,7 @@ import numpy as np
 
 from surebits._kernels.compiler import readonly
 from surebits._kernels.counting import cells as counting
+from surebits._kernels.counting.integers import integers
 from surebits._kernels.counting.tiles import Tables
 from surebits.counting.codes import ALWAYS_DENSE, DENSE_CELLS_PER_ROW, Codes, cell_keys, sort_order
 from surebits.counting.weights import UNWEIGHTED, RowWeights
@@ -66,7 +67,7 @@ def count_cells(x: Codes, y: Codes, row_weights: RowWeights = UNWEIGHTED) -> Cel
 def count_whole_numbers(numbers: np.ndarray, y: Codes) -> tuple[Cells, int] | None:
     """The cells of plain integers, and the number that state 0 is; None if they range widely."""
     first, most = np.zeros(1, np.int64), most_dense_cells(len(numbers))
-    table = counting.count_whole_numbers(readonly(numbers), readonly(y.array), y.size, most, first)
+    table = counting.count_whole_numbers(integers(numbers), integers(y.array), y.size, most, first)
     return (occupied(table[None], y.size), int(first[0])) if len(table) else None
 
 
@@ -93,13 +94,13 @@ def most_dense_cells(rows: int) -> int:
 
 def _dense_layers(x: Codes, y: Codes, layers: np.ndarray | None) -> np.ndarray:
     size, offset = x.size * y.size, (x.base * y.size + y.base) % 2**32
-    xs, ys = readonly(x.array), readonly(y.array)
+    xs, ys = x.array, y.array
     layers = None if layers is None else readonly(layers)
 
     def count(span: slice) -> np.ndarray:
-        table = xs[span], ys[span], size, y.size, offset
+        table = integers(xs[span]), integers(ys[span]), size, y.size, offset
         if layers is None:
-            return counting.count_dense(*table, None)[None]
+            return counting.count_dense(*table, counting.UNCHECKED)[None]
         return counting.weigh_dense(*table, layers, span.start)
 
     parts = spans(len(xs), len(xs) // 2 - size)

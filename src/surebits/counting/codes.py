@@ -7,11 +7,13 @@ import numpy as np
 
 from surebits._kernels.compiler import readonly
 from surebits._kernels.counting import cells as counting
-from surebits.support.threads import spans, thread_map
+from surebits._kernels.counting.integers import integers
+from surebits.support.threads import thread_map
 
 # A dense table is used up to this many cells a row; past it, sorting the rows is quicker.
 DENSE_CELLS_PER_ROW = 4
 ALWAYS_DENSE = 4096
+CACHED = 2**16  # numbers that stay in the cache between two of NumPy's passes
 
 
 class Codes(NamedTuple):
@@ -33,9 +35,12 @@ def one_state(rows: int) -> Codes:
 
 
 def cell_keys(x: Codes, y: Codes, width: int, dtype: type[np.integer]) -> np.ndarray:
-    keys = np.empty(len(x.array), dtype)
-    offset = (x.base * width + y.base + 2**63) % 2**64 - 2**63
-    counting.cell_keys(readonly(x.array), readonly(y.array), width, offset, keys)
+    """Each row's ``x * width + y``, in a type that holds it. What overflows on the way cancels."""
+    factor, offset = np.array([width, (x.base * width + y.base) % 2**64], np.uint64).astype(dtype)
+    keys = np.multiply(x.array, factor, dtype=dtype, casting="unsafe")
+    np.add(keys, y.array, out=keys, dtype=dtype, casting="unsafe")
+    if offset:
+        keys -= offset
     return keys
 
 
@@ -65,7 +70,7 @@ def rank_keys(keys: np.ndarray) -> tuple[Codes, np.ndarray]:
 def recode(codes: Codes, lookup: np.ndarray, size: int) -> Codes:
     """Replace each state by ``lookup[state]``, one of ``size``, in the narrowest type."""
     out = np.empty(len(codes.array), narrowest(size))
-    counting.look_up(readonly(codes.array), codes.base, lookup.astype(np.int32, copy=False), out)
+    look_up(codes.array, lookup, out, codes.base)
     return Codes(out, size)
 
 
@@ -117,25 +122,28 @@ def _occurring(keys: np.ndarray, limit: int) -> Codes:
 
 def transpose(matrix: np.ndarray, dtype: np.dtype) -> np.ndarray:
     """A contiguous copy of ``matrix.T``, in a type that holds its values."""
-    matrix, out = readonly(matrix), np.empty(matrix.shape[::-1], dtype)
-    parts = spans(len(matrix), matrix.size)
-    thread_map(lambda span: counting.transpose(matrix, span.start, span.stop, out), parts)
+    out, rows = np.empty(matrix.shape[::-1], dtype), max(64, CACHED // matrix.shape[1])
+
+    def copy(start: int) -> None:
+        out[:, start : start + rows] = matrix[start : start + rows].T
+
+    thread_map(copy, range(0, len(matrix), rows), matrix.size)
     return out
 
 
 def whole_range(numbers: np.ndarray) -> tuple[int, int]:
     """The least and greatest of at least one whole number."""
-    numbers = readonly(numbers)
-    parts = spans(len(numbers), len(numbers) // 8)
-    if len(parts) == 1:
-        low, high = counting.value_range(numbers)
-        return int(low), int(high)
-    lows, highs = zip(
-        *thread_map(lambda span: counting.value_range(numbers[span]), parts), strict=True
-    )
-    return int(min(lows)), int(max(highs))
+
+    def extremes(start: int) -> tuple[int, int]:
+        part = numbers[start : start + 4 * CACHED]
+        return int(np.minimum.reduce(part)), int(np.maximum.reduce(part))
+
+    if len(starts := range(0, len(numbers), 4 * CACHED)) == 1:
+        return extremes(0)
+    lows, highs = zip(*thread_map(extremes, starts, numbers.nbytes // 64), strict=True)
+    return min(lows), max(highs)
 
 
-def look_up(codes: np.ndarray, lookup: np.ndarray, out: np.ndarray) -> None:
-    """``out = lookup[codes]``, for codes that are known to be in range."""
-    counting.look_up(readonly(codes), 0, lookup, out)
+def look_up(codes: np.ndarray, lookup: np.ndarray, out: np.ndarray, base: int = 0) -> None:
+    """Fill a contiguous ``out`` with ``lookup[codes - base]``. The codes must be in range."""
+    counting.look_up(integers(codes), base, np.ascontiguousarray(lookup, np.int32), integers(out))

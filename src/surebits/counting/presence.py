@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from surebits._kernels.compiler import readonly
 from surebits._kernels.counting.presence import RUN, count_presence
 from surebits.counting.cells import Cells, count_cells
 from surebits.counting.codes import Codes
@@ -15,7 +14,10 @@ def presence_cells(
 ) -> Cells:
     """Cells of token by class. Row ``i`` holds ``tokens[starts[i]:stops[i]]``, each once."""
     order = classes.array.argsort(kind="stable")
-    size, codes = tokens.size, readonly(tokens.array)
+    size, codes = tokens.size, tokens.array
+    if codes.itemsize > 4:  # an entry outside the columns must stay outside
+        codes = codes.clip(-1, size)
+    codes = np.ascontiguousarray(codes, np.int32)
 
     def count(span: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         rows = order[span]

@@ -8,9 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from surebits._kernels.compiler import inplace_kernel, intrinsic, kernel
+from surebits._kernels.compiler import inplace_kernel, intrinsic, kernel, step
+from surebits._kernels.counting.integers import Integers, read_block, write_block
 
 BLOCK = 2048  # rows whose cell numbers are worked out together, in vector registers
+UNCHECKED = (0, -1)  # in place of a guess
 _low, _HALF = np.uint32, np.uint64(32)
 
 
@@ -30,7 +32,7 @@ def prefetch(typing: Any, address: Any) -> Any:
     return types.void(types.int64), generate
 
 
-@inplace_kernel
+@step
 def value_range(values: np.ndarray) -> tuple[int, int]:
     """The least and greatest of at least one whole number."""
     low = high = values[0]
@@ -40,14 +42,33 @@ def value_range(values: np.ndarray) -> tuple[int, int]:
     return low, high
 
 
+@step
+def _number_cells(
+    y: Integers, start: int, width: int, offset: int, cells: np.ndarray, ys: np.ndarray
+) -> None:
+    """Turn ``cells``, a block of ``x`` from ``start``, into cell numbers. ``ys`` is scratch."""
+    read_block(y, start, ys[: cells.size])
+    for i in range(cells.size):  # all in 32 bits, which multiply eight at a time
+        cells[i] = _low(_low(cells[i] * _low(width)) + ys[i]) - _low(offset)
+
+
+@step
+def _within(x: Integers, start: int, block: np.ndarray, low: int, high: int) -> bool:
+    """Whether a block of ``x`` lies in a range of its type, given the low halves of its numbers."""
+    if x.itemsize < 8:
+        farthest = _low(0)
+        for i in range(block.size):
+            farthest = max(farthest, _low(block[i] - _low(low)))
+        return farthest <= high - low
+    numbers, signs = x.data[8 * start :].view(np.int64), 0
+    for i in range(block.size):  # AVX2 has no minimum of 64 bits
+        signs |= (numbers[i] - low) | (high - numbers[i])
+    return signs >= 0
+
+
 @kernel
 def count_dense(
-    x: np.ndarray,
-    y: np.ndarray,
-    size: int,
-    width: int,
-    offset: int,
-    guess: tuple[int, int] | None,
+    x: Integers, y: Integers, size: int, width: int, offset: int, guess: tuple[int, int]
 ) -> np.ndarray:
     """Count each row in cell ``x * width + y - offset``, modulo 2³², of a flat table.
 
@@ -56,25 +77,23 @@ def count_dense(
     # Four copies of a small table, so that runs of one cell do not wait on each other.
     copy = np.uint64(size if size <= min(1024, x.size // 16) else 0)
     table = np.zeros(size + 3 * np.int64(copy), np.uint32)
-    pairs = np.empty(BLOCK // 2, np.uint64)
-    cells = pairs.view(np.uint32)
+    scratch = np.empty(2 * BLOCK, np.uint32)
+    pairs = scratch.view(np.uint64)
     for start in range(0, x.size, BLOCK):
-        xs, ys = x[start : start + BLOCK], y[start : start + BLOCK]
-        if guess is not None:
-            least, greatest = value_range(xs)
-            if least < guess[0] or greatest > guess[1]:
-                return table[:0]
-        for i in range(xs.size):  # all in 32 bits, which multiply eight at a time
-            cells[i] = _low(_low(_low(xs[i]) * _low(width)) + _low(ys[i])) - _low(offset)
-        ahead = np.int64(xs.ctypes.data) + BLOCK * x.itemsize
-        for i in range(xs.size // 4):
+        cells = scratch[: min(BLOCK, x.size - start)]
+        read_block(x, start, cells)
+        if guess[0] <= guess[1] and not _within(x, start, cells, guess[0], guess[1]):
+            return table[:0]
+        _number_cells(y, start, width, offset, cells, scratch[BLOCK:])
+        ahead = np.int64(x.data.ctypes.data) + (start + BLOCK) * x.itemsize
+        for i in range(cells.size // 4):
             prefetch(ahead + 4 * i * x.itemsize)  # the next block arrives while this one is counted
             first, second = pairs[2 * i], pairs[2 * i + 1]
             table[_low(first)] += 1
             table[(first >> _HALF) + copy] += 1
             table[_low(second) + copy + copy] += 1
             table[(second >> _HALF) + copy + copy + copy] += 1
-        for i in range(xs.size // 4 * 4, xs.size):
+        for i in range(cells.size // 4 * 4, cells.size):
             table[cells[i]] += 1
     for cell in range(np.int64(copy)):
         table[cell] += table[cell + size] + table[cell + 2 * size] + table[cell + 3 * size]
@@ -83,30 +102,30 @@ def count_dense(
 
 @kernel
 def weigh_dense(
-    x: np.ndarray,
-    y: np.ndarray,
-    size: int,
-    width: int,
-    offset: int,
-    weights: np.ndarray,
-    first: int,
+    x: Integers, y: Integers, size: int, width: int, offset: int, weights: np.ndarray, first: int
 ) -> np.ndarray:
     """As `count_dense`, but add up ``weights[layer, first + row]``, of one layer or three.
 
     Summing in blocks keeps rounding from piling up.
     """
-    layers, block = len(weights), max(BLOCK, 8 * size)
+    layers, period = len(weights), BLOCK * -(-8 * size // BLOCK)
     table = np.zeros((layers, size))
-    sums = table if x.size <= block else np.zeros((layers, size))
-    for start in range(0, x.size, block):
-        xs, ys = x[start : start + block], y[start : start + block]
-        for i in range(xs.size):
-            cell, row = _low(xs[i] * width + ys[i] - offset), np.uint64(first + start + i)
+    sums = table if x.size <= period else np.zeros((layers, size))
+    scratch = np.empty(2 * BLOCK, np.uint32)
+    for start in range(0, x.size, BLOCK):
+        cells = scratch[: min(BLOCK, x.size - start)]
+        read_block(x, start, cells)
+        _number_cells(y, start, width, offset, cells, scratch[BLOCK:])
+        ahead = np.int64(x.data.ctypes.data) + (start + BLOCK) * x.itemsize
+        for i in range(cells.size):
+            prefetch(ahead + i * x.itemsize)
+            cell, row = cells[i], np.uint64(first + start + i)
             sums[0, cell] += weights[0, row]
             if layers == 3:
                 sums[1, cell] += weights[1, row]
                 sums[2, cell] += weights[2, row]
-        for layer in range(layers if x.size > block else 0):
+        due = (start + BLOCK) % period == 0 or start + BLOCK >= x.size
+        for layer in range(layers if due and x.size > period else 0):
             for at in range(size):
                 table[layer, at] += sums[layer, at]
                 sums[layer, at] = 0.0
@@ -124,13 +143,6 @@ def list_occupied(
             count = table[np.uint64(row * width + column)]
             x[found], y[found], totals[found] = row, column, count
             found += np.uint64(count != 0)
-
-
-@inplace_kernel
-def cell_keys(x: np.ndarray, y: np.ndarray, width: int, offset: int, keys: np.ndarray) -> None:
-    """Write each row's cell number."""
-    for i in range(x.size):
-        keys[i] = np.int64(x[i]) * width + np.int64(y[i]) - offset
 
 
 @inplace_kernel
@@ -188,20 +200,26 @@ def renumber_sorted(states: np.ndarray) -> np.ndarray:
 
 @kernel
 def count_whole_numbers(
-    numbers: np.ndarray, y: np.ndarray, width: int, most_cells: int, first: np.ndarray
+    numbers: Integers, y: Integers, width: int, most_cells: int, first: np.ndarray
 ) -> np.ndarray:
     """The flat table of numbers from ``first[0]``, which is set; empty if it would be too large.
 
     The first rows mostly show the range, which spares a pass over the memory to find it.
     """
     rows, table = min(numbers.size, BLOCK), np.empty(0, np.uint32)
+    wide = np.empty(rows, np.int64)
+    limit = 2**62 if numbers.itemsize == 8 else 2**30  # a guess must not wrap around
     while not table.size:
-        least, greatest = value_range(numbers[:rows])
-        low, high = np.int64(least), np.int64(greatest)
+        low, high = 2**63 - 1, -(2**63)
+        for start in range(0, rows, BLOCK):
+            block = wide[: rows - start]
+            read_block(numbers, start, block)
+            least, greatest = value_range(block)
+            low, high = min(low, least), max(high, greatest)
         span = np.uint64(high - low)
         if span >= np.uint64(most_cells // width):
             break
-        if rows < numbers.size and -(2**62) < low < 2**62:
+        if rows < numbers.size and -limit < low < limit:
             spare = np.int64(span) // 8 + 8
             low, high = max(low - spare, 0) if low >= 0 else low - spare, high + spare
         table = count_dense(numbers, y, (high - low + 1) * width, width, low * width, (low, high))
@@ -218,22 +236,16 @@ def sum_by_state(states: np.ndarray, amounts: np.ndarray, size: int) -> np.ndarr
     return sums
 
 
-@inplace_kernel
-def look_up(codes: np.ndarray, base: int, lookup: np.ndarray, out: np.ndarray) -> None:
+@kernel
+def look_up(codes: Integers, base: int, lookup: np.ndarray, out: Integers) -> None:
     """``out = lookup[codes - base]``."""
-    for i in range(codes.size):
-        out[i] = lookup[np.uint32(codes[i] - base)]
-
-
-@inplace_kernel
-def transpose(matrix: np.ndarray, first: int, last: int, out: np.ndarray) -> None:
-    """``out[:, first:last] = matrix[first:last].T``, in tiles that stay in the cache."""
-    for start in range(first, last, 64):
-        tile = matrix[start : min(start + 64, last)]
-        for column in range(matrix.shape[1]):
-            line = out[column, start:]
-            for i in range(tile.shape[0]):
-                line[i] = tile[i, column]
+    scratch = np.empty(BLOCK, np.uint32)
+    for start in range(0, codes.size, BLOCK):
+        block = scratch[: codes.size - start]
+        read_block(codes, start, block)
+        for i in range(block.size):
+            block[i] = lookup[_low(block[i] - _low(base))]
+        write_block(out, start, block)
 
 
 @inplace_kernel

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from surebits._kernels.compiler import inplace_kernel, kernel
-from surebits._kernels.counting.cells import count_dense
+from surebits._kernels.counting.cells import UNCHECKED, count_dense
+from surebits._kernels.counting.integers import Integers
 from surebits._kernels.counting.lanes import WORDS, load, store
 
 
@@ -37,7 +38,9 @@ def count_pairs(
         a, b = pairs[pair, 0], pairs[pair, 1]
         block = joint[x_offsets[a] : x_offsets[a + 1], y_offsets[b] : y_offsets[b + 1]]
         height, width = block.shape
-        table = count_dense(xs[a], ys[b], height * width, width, x_offsets[0], None)
+        x = Integers(xs[a].view(np.uint8), xs.shape[1], xs.itemsize, False)
+        y = Integers(ys[b].view(np.uint8), ys.shape[1], ys.itemsize, False)
+        table = count_dense(x, y, height * width, width, x_offsets[0], UNCHECKED)
         for i in range(height):
             for j in range(width):
                 block[i, j] = table[i * width + j]
