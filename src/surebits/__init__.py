@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from surebits.independence import independence_test
     from surebits.matrix import dependence_matrix
     from surebits.measures import entropy, mutual_information
+    from surebits.pairs import rank_pairs
     from surebits.ranking import rank_columns
     from surebits.selection import select_columns
     from surebits.support.progress import quiet
@@ -25,6 +26,7 @@ __all__ = [
     "network",
     "quiet",
     "rank_columns",
+    "rank_pairs",
     "rank_tokens",
     "select_columns",
     "special",
@@ -41,6 +43,7 @@ _HOMES = {
     "mutual_information": "measures",
     "quiet": "support.progress",
     "rank_columns": "ranking",
+    "rank_pairs": "pairs",
     "rank_tokens": "tokens",
     "select_columns": "selection",
     "threads": "support.threads",
