@@ -98,6 +98,29 @@ def select(
     run(lambda: sb.select_columns(files, _one_or_more(target), **options), files, output)
 
 
+@app.command(sort_key=2.5)
+def pairs(
+    files: Files,
+    /,
+    *,
+    target: Target,
+    top_k: Count = None,
+    alpha: Alpha = None,
+    bins: Bins = None,
+    reading: Reading = PLAIN_READING,
+    output: Output = PLAIN_OUTPUT,
+) -> None:
+    """Find pairs of columns that tell more about a target together than apart.
+
+    Every pair is screened, of at most 50,000 columns.
+
+    Args:
+        top_k: How many pairs to keep; by default 100.
+    """
+    options = reading.keywords(top_k=top_k, alpha=alpha, bins=bins)
+    run(lambda: sb.rank_pairs(files, _one_or_more(target), **options), files, output)
+
+
 @app.command(sort_key=3)
 def tokens(
     files: Files,

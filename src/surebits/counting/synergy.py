@@ -23,6 +23,8 @@ CELL_WORK = 16  # a cell's logarithm costs about as much as counting so many wor
 MOST_REPEATS = 4  # with counts or weights, the rows drawn for each that is stored
 LEAST_DRAWN = 2**16
 
+Found = tuple[np.ndarray, np.ndarray]  # int64[pair, 2] and their merits
+
 
 class Layout(NamedTuple):
     """Which row each bit stands for."""
@@ -31,6 +33,7 @@ class Layout(NamedTuple):
     used: np.ndarray  # uint64[word], the bits that are not padding
     bounds: np.ndarray  # int64[class + 1], in words
     sizes: np.ndarray  # int64[class]
+    evidence: float  # the rows that a bit is worth
 
     def work(self, states: np.ndarray) -> np.ndarray:
         """What it takes to screen the first 1, 2, … of columns with so many states, in words."""
@@ -41,28 +44,33 @@ class Layout(NamedTuple):
 def lay_out(classes: Codes, row_weights: RowWeights) -> Layout:
     """Sort the rows by class. A bit has no weight, so rows are repeated in step with theirs."""
     rows = np.argsort(classes.array, kind="stable")
+    evidence = 1.0
     if not row_weights.plain:
         ends = row_weights.effective(len(rows))[rows].cumsum()
         most = max(MOST_REPEATS * len(rows), LEAST_DRAWN)
         total = row_weights.total(len(rows)) * (MOST_REPEATS if row_weights.sampled else 1)
         drawn = int(np.clip(total, len(rows), most))
         rows = rows[ends.searchsorted((np.arange(drawn) + 0.5) * (ends[-1] / drawn))]
+        evidence = min(ends[-1] / drawn, 1.0)
     sizes = np.bincount(classes.array[rows])
     sizes = sizes[sizes > 0]
     bounds = np.append(0, -(-sizes // (64 * STRIDE)) * STRIDE).cumsum()
     places = np.arange(len(rows)) + np.repeat(64 * bounds[:-1] - sizes.cumsum() + sizes, sizes)
     padded, used = np.zeros(64 * bounds[-1], np.int64), np.zeros(64 * bounds[-1], np.bool_)
     padded[places], used[places] = rows, True
-    return Layout(padded, np.packbits(used).view(np.uint64), bounds, sizes)
+    return Layout(padded, np.packbits(used).view(np.uint64), bounds, sizes, evidence)
 
 
 def leading_pairs(
     column: Callable[[int], Codes], states: np.ndarray, owners: np.ndarray, layout: Layout, top: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """int64[pair, 2] and their merits, best first. Columns of one owner are never paired.
+) -> Found:
+    """int64[pair, 2] and their merits. Columns of one owner are never paired.
 
     With S = n·(I(a, b; class) − I(a; class) − I(b; class)) in nats, the merit is 2√S − √(2·dof),
     which is about standard normal under chance (Fisher's approximation to χ²).
+
+    Two effects that only add up have an S of about 2n·I(a; class)·I(b; class), so many strong columns
+    could fill the list. It therefore holds the ``top`` by merit, and the ``top`` with that taken off.
     """
     starts = np.append(0, states).cumsum()
     planes = np.empty((starts[-1], len(layout.used)), np.uint64)
@@ -79,12 +87,17 @@ def leading_pairs(
     k = np.arange(layout.sizes.sum() + 1.0)
     k_log_k = k * np.log(np.maximum(k, 1))
     alone = np.add.reduceat(k_log_k[sizes.sum(axis=0)] - k_log_k[sizes].sum(axis=0), starts[:-1])
-    alone -= (k_log_k[-1] - k_log_k[layout.sizes].sum()) / 2
+    whole = k_log_k[-1] - k_log_k[layout.sizes].sum()
+    strengths = (whole - alone).clip(0) * np.sqrt(2 / k[-1])
+    alone -= whole / 2
     roots = np.sqrt((states - 1) * np.sqrt(2 * (len(layout.sizes) - 1)))
     total = layout.work(states)[-1]
 
-    def work(mine: Iterator[tuple[slice, slice]]) -> tuple[np.ndarray, np.ndarray]:
-        pairs, merits, floor, held = np.empty((0, 2), np.int64), np.empty(0), -np.inf, None
+    def merit(synergy: np.ndarray, chance: np.ndarray) -> np.ndarray:
+        return np.sqrt(4 * layout.evidence * synergy.clip(0)) - chance
+
+    def work(mine: Iterator[tuple[slice, slice]]) -> Found:
+        pairs, merits, floor, held = np.empty((0, 2), np.int64), np.empty((0, 2)), -np.inf, None
         for a, b in mine:
             if b != held:
                 held, own = b, slice(starts[b.start], starts[b.stop])
@@ -95,13 +108,15 @@ def leading_pairs(
                 )
             left = starts[a.start : a.stop + 1]
             joint = joint_entropies(planes, left, *tile, layout.bounds, k_log_k)
-            synergy = (alone[a, None] + alone[b] - joint).clip(0)
-            merit = 2 * np.sqrt(synergy) - roots[a, None] * roots[b]
-            i, j = np.nonzero(merit >= floor)
-            found = np.column_stack([i + a.start, j + b.start])
-            kept = (found[:, 0] < found[:, 1]) & (owners[found[:, 0]] != owners[found[:, 1]])
-            pairs, merits = _best([pairs, found[kept]], [merits, merit[i, j][kept]], top)
-            floor = merits[-1] - 1e-6 if len(merits) == top else floor
+            synergy, chance = alone[a, None] + alone[b] - joint, roots[a, None] * roots[b]
+            near = np.flatnonzero(merit(synergy, chance) >= floor)
+            i, j = np.add(np.divmod(near, joint.shape[1]), [[a.start], [b.start]])
+            kept = (i < j) & (owners[i] != owners[j])
+            i, j, near = i[kept], j[kept], near[kept]
+            both = synergy.take(near) - [np.zeros(len(i)), strengths[i] * strengths[j]]
+            found = np.column_stack([i, j]), merit(both, chance.take(near)).T
+            pairs, merits = _best([(pairs, merits), found], top)
+            floor = np.sort(merits[:, 1])[-top] - 1e-6 if len(merits) >= top else floor
             advance(joint.size)
         return pairs, merits
 
@@ -109,7 +124,8 @@ def leading_pairs(
     area = sum((a.stop - a.start) * (b.stop - b.start) for a, b in tiles)
     with progress("Screening pairs", area) as advance:
         parts = share_out(tiles, work, thread_count() if total > 32 * MIN_THREADED_WORK else 1)
-    return _best([pairs for pairs, _ in parts], [merits for _, merits in parts], top)
+    pairs, merits = _best(parts, top)
+    return pairs, merits[:, 0]
 
 
 def _tiles(starts: np.ndarray, cell_work: int) -> Iterator[tuple[slice, slice]]:
@@ -124,13 +140,11 @@ def _tiles(starts: np.ndarray, cell_work: int) -> Iterator[tuple[slice, slice]]:
             yield a, b
 
 
-def _best(
-    pairs: Sequence[np.ndarray], merits: Sequence[np.ndarray], top: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Ties go to the earlier columns, so that threads change nothing."""
-    both, merit = np.vstack(pairs), np.concatenate(merits)
-    if len(merit) > top:
-        near = merit >= np.partition(merit, -top)[-top]
-        both, merit = both[near], merit[near]
-    order = np.lexsort((both[:, 1], both[:, 0], -merit))[:top]
-    return both[order], merit[order]
+def _best(parts: Sequence[Found], top: int) -> Found:
+    """The pairs that lead by either merit. Ties go to earlier columns, so threads change nothing."""
+    pairs, merits = map(np.vstack, zip(*parts, strict=True))
+    kept = np.zeros(len(pairs), bool)
+    for merit in merits.T:
+        near = np.flatnonzero(merit >= np.sort(merit)[-top:].min(initial=np.inf))
+        kept[near[np.lexsort((pairs[near, 1], pairs[near, 0], -merit[near]))[:top]]] = True
+    return pairs[kept], merits[kept]

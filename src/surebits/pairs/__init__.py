@@ -3,17 +3,19 @@
 from typing import Any, Unpack
 
 from surebits.io.options import ReadOptions
-from surebits.pairs.grids import Axis
-from surebits.pairs.result import PairRanking
-from surebits.pairs.search import MAX_COLUMNS, PairScore, Search, sure_pairs
-from surebits.ranking.scoring import INFORMATIVE
+from surebits.pairs.columns import read_axes
+from surebits.pairs.doubts import with_doubts
+from surebits.pairs.picture import cross
+from surebits.pairs.result import DRAWN, PairRanking
+from surebits.pairs.search import MAX_COLUMNS, Judged, PairScore, Search, sure_pairs
+from surebits.ranking.scoring import DOUBTFUL, INFORMATIVE, NOISE
+from surebits.ranking.tables import States, Tables, is_quantity, state_quantiles
 from surebits.schema.binning import BinCount
 from surebits.stats.significance import FALSE_ALARMS, check_level
-from surebits.support.messages import check_whole, listed
+from surebits.support.messages import check_whole, listed, plural
 from surebits.table.dataset import open_dataset, required_target
 from surebits.table.notes import target_notes
-from surebits.table.scan import scan
-from surebits.table.table import read_table
+from surebits.table.scan import Survey
 
 __all__ = ["PairRanking", "PairScore", "rank_pairs", "sure_pairs"]
 
@@ -35,8 +37,8 @@ def rank_pairs(
 ) -> PairRanking:
     """Rank pairs of columns by what they tell together beyond their separate effects.
 
-    The score is I(a, b; target) − I(a; target) − I(b; target) less chance, in bits a row, as far
-    as no model in which the two effects add up explains it.
+    The score is I(a, b; target) − I(a; target) − I(b; target) less chance, in bits a row, less
+    the part of it that comes from two effects merely adding up.
 
     - ``top_k``: how many pairs to keep. Every pair is screened, of at most 50,000 columns.
     - ``alpha``: the chance that any pair is called informative in error.
@@ -66,30 +68,43 @@ def rank_pairs(
             f"There are {len(dataset.columns):,} columns, and the limit for pairs is "
             f"{MAX_COLUMNS:,}. Rank the columns first, and keep the leading ones."
         )
-    survey = scan(dataset, keep_codes=True)
+    survey, table, axes = read_axes(dataset)
     assert survey.target is not None
-    fields = [field for field in survey.fields.values() if not field.identifier]
-    readings = [reading for field in fields for reading in (field.main, *field.calendar)]
-    table = read_table(survey, [*readings, survey.target.main])
-    axes = [Axis(reading, table) for reading in readings]
-    search = Search(survey, axes, Axis(survey.target.main, table))
-    found = search.run(top_k + SPARE_LEADERS, alpha)
+    outcome = survey.target.main
+    search = Search(survey, table, axes, outcome, alpha)
+    found = with_doubts(search.run(top_k + SPARE_LEADERS), search, survey)
+    found.sort(key=lambda one: (INFORMATIVE, DOUBTFUL, NOISE).index(one.row.verdict))
+    profile = survey.target_profile if is_quantity(outcome) else None
+    return PairRanking(
+        tuple(one.row for one in found[:top_k]),
+        survey.target.name,
+        len(set(search.owners.tolist())),
+        survey.rows,
+        survey.dropped,
+        _notes(survey, found, top_k),
+        tuple(
+            cross(one.axes, one.grid, table[outcome], table.row_weights)
+            for one in found[: min(top_k, DRAWN)]
+        ),
+        Tables({}, States(outcome.coder), profile and state_quantiles(outcome, profile)),
+    )
 
-    notes = [*survey.notes]
+
+def _notes(survey: Survey, found: list[Judged], top_k: int) -> tuple[str, ...]:
+    assert survey.target is not None
+    notes, verdicts = [*survey.notes], [one.row.verdict for one in found]
     if not survey.target.order:
         notes += target_notes(survey.target.main)
     if identifiers := sorted(name for name, field in survey.fields.items() if field.identifier):
         notes.append(f"Identifiers are never paired: {listed(identifiers)}.")
-    sure = sum(one.row.verdict == INFORMATIVE for one in found)
-    if not sure:
+    if DOUBTFUL in verdicts:
+        notes.append(
+            "Rows repeat or are like their neighbours, which alone could explain the evidence for "
+            f"{plural(verdicts.count(DOUBTFUL), 'pair')} called doubtful. Keep one row of each "
+            "group, or rows far apart in time, to be sure."
+        )
+    elif INFORMATIVE not in verdicts:
         notes.append("No pair tells more together than chance and its separate effects explain.")
-    elif sure > top_k:
-        notes.append(f"More than these {top_k:,} pairs are informative; raise top_k to see them.")
-    return PairRanking(
-        tuple(one.row for one in found[:top_k]),
-        survey.target.name,
-        len({axis.reading.name for axis in search.axes}),
-        survey.rows,
-        survey.dropped,
-        tuple(notes),
-    )
+    if verdicts.count(INFORMATIVE) > top_k:
+        notes.append("There are more informative pairs than these; raise top_k to see them.")
+    return tuple(notes)

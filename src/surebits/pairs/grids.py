@@ -1,17 +1,16 @@
 """A column's states, joined into few enough to cross with another's."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 import numpy as np
 
-from surebits.counting.codes import Codes, recode
+from surebits.counting.codes import Codes, cell_keys, recode
 from surebits.schema.calendar import Calendar
 from surebits.schema.coders import Bins, Categories
 from surebits.schema.fields import Reading
 from surebits.schema.values import order_of
 from surebits.support.messages import plural
-from surebits.table.table import Table
 
 # A grid gives the most bins of a quantity, and the most states of any other column. Gaps are apart.
 Grid = tuple[int, int]
@@ -26,7 +25,8 @@ class Axis:
     """One reading of a column of a table. Its *cells* are its states on the finest grid."""
 
     reading: Reading
-    table: Table
+    rows: Codes  # in the reading's states
+    _groups: dict[Grid, np.ndarray] = field(default_factory=dict)
 
     @cached_property
     def cell_of_state(self) -> np.ndarray:
@@ -52,8 +52,10 @@ class Axis:
 
     def groups(self, grid: Grid) -> np.ndarray:
         """int32[cell], its state on a grid."""
-        reading = self.reading
-        return _joined(self._masses, reading.coder.has_missing, self._most(grid), reading.ordered)
+        if grid not in self._groups:
+            gaps, ordered = self.reading.coder.has_missing, self.reading.ordered
+            self._groups[grid] = _joined(self._masses, gaps, self._most(grid), ordered)
+        return self._groups[grid]
 
     def states(self, grid: Grid) -> int:
         """How many states it has on a grid."""
@@ -62,7 +64,9 @@ class Axis:
     def coded(self, grid: Grid) -> Codes:
         """Each row's state on a grid."""
         lookup = self.groups(grid)[self.cell_of_state]
-        return recode(self.table[self.reading], lookup, self.states(grid))
+        if (size := self.states(grid)) == self.rows.size and self.reading.ordered:
+            return self.rows
+        return recode(self.rows, lookup, size)
 
     def describe(self, grid: Grid) -> str:
         """How it is read on a grid."""
@@ -80,6 +84,11 @@ class Axis:
     def _masses(self) -> bytes:
         levels = self.reading.coder.levels
         return np.bincount(self.cell_of_state[:levels], self.reading.masses[:levels]).tobytes()
+
+
+def crossed(a: Codes, b: Codes) -> Codes:
+    """A state for each two, with the second varying fastest."""
+    return Codes(cell_keys(a, b, b.size, np.uint16), a.size * b.size)
 
 
 def for_target(grid: Grid) -> Grid:

@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from surebits._kernels.stats.interaction import interaction
-from surebits.counting.cells import Cells, count_cells
-from surebits.counting.codes import Codes, cell_keys
+from surebits.counting.cells import count_cells
 from surebits.counting.synergy import lay_out, leading_pairs
-from surebits.pairs.grids import GRIDS, SCREENS, Axis, Grid, for_target
+from surebits.pairs.grids import GRIDS, SCREENS, Axis, Grid, crossed, for_target
 from surebits.ranking.scoring import INFORMATIVE, NOISE
 from surebits.schema.fields import Reading
 from surebits.schema.values import as_floats
@@ -62,43 +61,45 @@ def sure_pairs(
     ``readings`` are the candidates, most promising first: only as many are screened as take little
     time, so no table is refused. ``table`` holds them and ``target``. The best pair comes first.
     """
-    axes = [Axis(reading, table) for reading in readings[:MAX_COLUMNS]]
-    search = Search(survey, axes, Axis(target, table))
-    cells = len(search.layout.rows) * len(readings)
-    search.within(max(SELECTION_WORK, SELECTION_WORK_A_CELL * cells))
-    found = search.run(SELECTION_LEADERS, alpha, SELECTION_MERIT)
+    axes = [Axis(reading, table[reading]) for reading in readings[:MAX_COLUMNS]]
+    work = max(SELECTION_WORK, SELECTION_WORK_A_CELL * len(table[target].array) * len(readings))
+    found = Search(survey, table, axes, target, alpha, work).run(SELECTION_LEADERS, SELECTION_MERIT)
     return [one.row for one in found if one.row.verdict == INFORMATIVE]
 
 
 class Search:
     """Pairs of some axes against a target. A column may have several axes, which never pair up."""
 
-    def __init__(self, survey: Survey, axes: Sequence[Axis], target: Axis) -> None:
+    def __init__(
+        self,
+        survey: Survey,
+        table: Table,
+        axes: Sequence[Axis],
+        target: Reading,
+        alpha: float,
+        work: float = np.inf,
+    ) -> None:
+        """Only as many of the first axes are kept as can be screened with so much ``work``."""
+        self.target, self.alpha, self.rows = Axis(target, table[target]), alpha, survey.rows
+        self.values, self.row_weights = _values(survey, self.target), table.row_weights.simplified()
+        self.layout = lay_out(self.target.coded(for_target(SCREENS[0])), self.row_weights)
         self.axes = [axis for axis in axes if axis.states(SCREENS[0]) > 1]
-        self.target, self.rows, self.values = target, survey.rows, _values(survey, target)
-        self.row_weights = target.table.row_weights.simplified()
-        self.layout = lay_out(target.coded(for_target(SCREENS[0])), self.row_weights)
-
-    def within(self, work: float) -> None:
-        """Keep as many of the first axes as can be screened with so much work."""
         affordable = self.layout.work(self._states(SCREENS[0])).searchsorted(work, "right")
-        del self.axes[max(int(affordable), 2) :]
+        self.axes = sorted(self.axes[: max(int(affordable), 2)], key=lambda axis: axis.reading.name)
+        names = np.array([axis.reading.name for axis in self.axes], object)
+        _, self.owners, own = np.unique(names, return_inverse=True, return_counts=True)
+        self.tested = comb(len(names), 2) - sum(comb(count, 2) for count in own.tolist())
 
-    def run(self, leaders: int, alpha: float, least_merit: float = -np.inf) -> list[Judged]:
+    def run(self, leaders: int, least_merit: float = -np.inf) -> list[Judged]:
         """So many leaders of each screen: the sure ones first, and then by score."""
-        self.axes.sort(key=lambda axis: axis.reading.name)
-        _, owners, own = np.unique(
-            [axis.reading.name for axis in self.axes], return_inverse=True, return_counts=True
-        )
-        tested = comb(len(owners), 2) - sum(comb(count, 2) for count in own.tolist())
-        if not tested or len(self.layout.sizes) < 2:
+        if not self.tested or len(self.layout.sizes) < 2:
             return []
-        pairs = sorted(self._screen(owners, leaders, least_merit))
+        pairs = sorted(self._screen(leaders, least_merit))
         with progress("Judging pairs", len(pairs)) as advance:
 
             def judge(pair: tuple[int, int]) -> Judged:
                 advance(1)
-                return self._judge(self.axes[pair[0]], self.axes[pair[1]], tested, alpha)
+                return self.judge(self.axes[pair[0]], self.axes[pair[1]])
 
             found = thread_map(judge, pairs, columns_work(len(self.layout.rows) // 8, len(pairs)))
         order = best_first([one.row.score for one in found], [one.row[:2] for one in found])
@@ -107,19 +108,13 @@ class Search:
             best.setdefault(one.row[:2], one)
         return list(best.values())
 
-    def cells(self, first: Axis, second: Axis) -> Cells:
-        """The target's cells by those of both, with the second's varying fastest."""
-        a, b = first.codes, second.codes
-        both = Codes(cell_keys(a, b, b.size, np.uint16), a.size * b.size)
-        return count_cells(both, self.target.codes, self.row_weights)
-
     def _states(self, grid: Grid) -> np.ndarray:
         return np.array([axis.states(grid) for axis in self.axes], np.int64)
 
-    def _screen(self, owners: np.ndarray, top: int, least_merit: float) -> set[tuple[int, int]]:
+    def _screen(self, top: int, least_merit: float) -> set[tuple[int, int]]:
         def leaders(grid: Grid, states: np.ndarray) -> set[tuple[int, int]]:
             pairs, merits = leading_pairs(
-                lambda at: self.axes[at].coded(grid), states, owners, self.layout, top
+                lambda at: self.axes[at].coded(grid), states, self.owners, self.layout, top
             )
             return set(map(tuple, pairs[merits >= least_merit].tolist()))
 
@@ -129,16 +124,19 @@ class Search:
             found |= leaders(SCREENS[1], fine)
         return found
 
-    def _judge(self, first: Axis, second: Axis, tested: int, alpha: float) -> Judged:
-        cells = self.cells(first, second)
+    def judge(self, first: Axis, second: Axis, design_effect: float = 1.0) -> Judged:
+        """One pair, on the grid that shows most. So many rows count as one."""
+        both = crossed(first.codes, second.codes)
+        x, y, totals, _ = count_cells(both, self.target.codes, self.row_weights)
+        totals, alpha = totals / design_effect, self.alpha
         tried: dict[tuple[int, ...], tuple[Grid, Any]] = {}
         for grid in GRIDS:
             groups = first.groups(grid), second.groups(grid), self.target.groups(for_target(grid))
             a, b, classes = shape = tuple(int(own[-1]) + 1 for own in groups)
             if shape not in tried and (not tried or ROWS_A_CELL * a * b * classes <= self.rows):
-                figures = interaction(cells.x, cells.y, cells.totals, *groups, self.values)
+                figures = interaction(x, y, totals, *groups, self.values)
                 tried[shape] = grid, figures
-        p_values = {shape: own[-1] * len(tried) * tested for shape, (_, own) in tried.items()}
+        p_values = {shape: own[-1] * len(tried) * self.tested for shape, (_, own) in tried.items()}
         p_value = min(*p_values.values(), 1.0)
         shape = max(
             (shape for shape in tried if p_values[shape] <= alpha or p_value > alpha),

@@ -68,7 +68,7 @@ def kept_tables(scores: Scores, names: Iterable[str]) -> Tables:
             states = states._replace(design_effect=scores.related.effects.get(reading, 1.0))
         columns[name] = cells, states
     profile = scores.survey.target_profile if is_quantity(target) else None
-    return Tables(columns, classes, None if profile is None else _quantiles(target, profile))
+    return Tables(columns, classes, None if profile is None else state_quantiles(target, profile))
 
 
 def is_quantity(target: Reading) -> bool:
@@ -94,7 +94,7 @@ def _trimmed(reading: Reading, cells: int) -> tuple[States, np.ndarray | None]:
     return States(fewer, others=0 if coder.pooled else len(rows) - len(kept)), places
 
 
-def _quantiles(target: Reading, profile: Profile) -> np.ndarray:
+def state_quantiles(target: Reading, profile: Profile) -> np.ndarray:
     """Values at even steps through each of the target's states, from its least to its greatest."""
     line, masses = profile.line, target.masses
     steps = np.linspace(0, 1, STEPS + 1).clip(1e-6, 1 - 1e-6)  # so that rounding crosses no edge

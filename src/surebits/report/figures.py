@@ -113,6 +113,22 @@ class HeatMap(NamedTuple):
         return sign + f"{self.sizes[row, column]:.2f}".removeprefix("0")
 
 
+class PairMap(NamedTuple):
+    """What the target does in each cell of two columns. The arrays are ``[first, second]``."""
+
+    names: list[str]
+    states: list[list[str]]  # of each
+    measure: str
+    counts: np.ndarray
+    levels: np.ndarray  # how dark each square is, from 0 to 1
+    texts: np.ndarray  # [first, second, estimate or low or high]; empty where there is no row
+
+    @property
+    def faint(self) -> np.ndarray:
+        """The squares that rest on few rows, while others do not. They get no shade."""
+        return self.counts < min(FEW_ROWS, self.counts.max() / 2)
+
+
 class Diagram(NamedTuple):
     """A network. Its links are rows of a graph's table, strongest first."""
 
@@ -181,6 +197,21 @@ def estimates(
     marks = marks[:: -(-len(marks) // max(room, 2)) or 1]
     axis = list(zip(ticks.tolist(), words, strict=True))
     return Estimates(label(name), measure, states, counts, series, axis, joined, marks)
+
+
+def pair_map(names: Sequence[str], states: Sequence[Sequence[str]], cells: Estimates) -> PairMap:
+    """From estimates whose states number the cells. Of many classes, the one that varies most."""
+    series = max(cells.series, key=lambda own: cells.counts @ (own.values[0] - own.overall) ** 2)
+    measure = cells.measure + f" = {series.name}" * (len(cells.series) > 1)
+    shape = len(states[0]), len(states[1])
+    at = np.unravel_index(list(map(int, cells.states)), shape)
+    counts, levels, texts = np.zeros(shape), np.zeros(shape), np.full((*shape, 3), "", object)
+    counts[at], levels[at], texts[at] = cells.counts, series.values[0], series.texts
+    shown = [list(map(label, own)) for own in states]
+    figure = PairMap(list(map(label, names)), shown, measure, counts, levels, texts)
+    firm = levels[~figure.faint]
+    levels = (0.1 + 0.75 * (levels - firm.min()) / (np.ptp(firm) or 1)) * ~figure.faint
+    return figure._replace(levels=levels)
 
 
 def _round_steps(low: float, high: float) -> np.ndarray:

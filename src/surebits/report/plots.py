@@ -14,7 +14,7 @@ from matplotlib.text import Text
 from matplotlib.ticker import PercentFormatter
 
 from surebits.report import colors
-from surebits.report.figures import Bars, Diagram, Estimates, Figure, HeatMap, Split
+from surebits.report.figures import Bars, Diagram, Estimates, Figure, HeatMap, PairMap, Split
 from surebits.report.layout import FONT_SIZE, lay_out
 from surebits.report.text import printable, shortened
 from surebits.support.messages import plural
@@ -197,6 +197,23 @@ def _draw_heat_map(figure: HeatMap, ax: Any, own_figure: bool) -> Size:
     cell = 0.4 if count <= MOST_NUMBERED else 0.18
     side = max(3.5, cell * len(names) or 8) + 0.08 * max(map(len, names), default=0)
     return 1.16 * side + 0.5, side + 0.5
+
+
+@_draw.register
+def _draw_pair_map(figure: PairMap, ax: Any, own_figure: bool) -> Size:
+    ax.imshow(colors.shades(figure.levels), aspect="auto", interpolation="nearest")
+    for row, column in np.argwhere(figure.counts).tolist():
+        faint, shade = figure.faint[row, column], colors.shade(figure.levels[row, column])
+        style = {"color": colors.UNSURE if faint else colors.ink_on(shade), "size": 9}
+        ax.text(column, row, figure.texts[row, column, 0], ha="center", va="center", **style)
+    (down, across), (first, second) = map(_short, figure.states), _short(figure.names)
+    ax.set_yticks(range(len(down)), down, size=9)
+    ax.set_xticks(range(len(across)), across, size=9, rotation=30, ha="right")
+    ax.set(ylabel=first, xlabel=second)
+    ax.tick_params(length=0)
+    ax.spines[:].set_visible(False)
+    _title(ax, f"{figure.measure} by {first} and {second}")
+    return 4.5 + 0.5 * len(across), 2.5 + 0.35 * len(down)
 
 
 @_draw.register

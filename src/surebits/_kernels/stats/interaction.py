@@ -8,6 +8,10 @@ All amounts are in nats for the whole sample. The interaction is the least of th
 
 Which scale effects add up on matters only as far as both columns have one. So the third takes no
 more off the second than the weaker column adds.
+
+Effects that add up may also hide each other, as when the target is the difference of two columns
+that go together. So the synergy counts as well as far as the pair tells `HIDDEN` times what its
+columns tell alone.
 """
 
 import math
@@ -20,6 +24,8 @@ from surebits._kernels.stats.tails import gamma_tail
 # Bins and other links bend effects that add up. This share of what the weaker column adds is put
 # down to that: the least that silenced the additive shapes in benchmarks/pairs.py, with a margin.
 BEND = 0.05
+HIDDEN = 4  # the exact sum of two independent columns, on any of the grids, stays below this
+HIDDEN_SHARE = 0.1  # of the level, which the test for that gets
 ROUNDS = 100  # of either fit, at most
 CONVERGED = 1e-4
 SUMMED_BELOW = 8  # the expected count under which a cell's bias is summed term by term
@@ -77,24 +83,29 @@ def interaction(
     in_odds, synergy = deviance - chance, base - joint - first - second - chance
     found = min(synergy, in_odds, max(in_means, in_odds - weaker))
 
+    first, second = first - first_chance, second - second_chance
+    together = base - joint - joint_chance
+    hidden = min(synergy, together - HIDDEN * (max(first, 0.0) + max(second, 0.0)))
+
     half_dof = free * (shape[2] - 1) / 2
-    return (
-        found / n,
-        (base - joint - joint_chance) / n,
-        (first - first_chance) / n,
-        (second - second_chance) / n,
-        math.sqrt(max(half_dof, chance)) / n,
-        _tail(found + chance, chance, half_dof, BEND * weaker) if half_dof else 1.0,
+    joint_half_dof = (_occupied(cells) - 1) * (shape[2] - 1) / 2
+    p_value = min(
+        _tail(found, chance, half_dof, BEND * weaker) / (1 - HIDDEN_SHARE),
+        _tail(hidden, joint_chance, joint_half_dof, 0.0) / HIDDEN_SHARE,
     )
+    spread = math.sqrt(max(half_dof, chance))
+    return max(found, hidden) / n, together / n, first / n, second / n, spread / n, p_value
 
 
 @step
 def _tail(nats: float, chance: float, half_dof: float, bend: float) -> float:
-    """Of half a noncentral χ², by the gamma law with its three cumulants.
+    """Of half a noncentral χ² less chance, by the gamma law with its three cumulants.
 
     It is stretched where sparse cells make chance larger than the textbook says, and never shrunk.
     """
-    nats /= max(chance / half_dof, 1.0)
+    if not half_dof:
+        return 1.0
+    nats = (nats + chance) / max(chance / half_dof, 1.0)
     mean, variance, skew = half_dof + bend, half_dof + 2 * bend, 2 * half_dof + 6 * bend
     scale = skew / (2 * variance)
     shape = variance / scale**2
