@@ -98,7 +98,7 @@ def power(seed, rows=2000, columns=100, runs=RUNS // 5):
             hits = 0
             for _ in range(runs):
                 x = rng.normal(size=(rows, columns))
-                y = noisy(rng, 0.35 * shape(x[:, 0], x[:, 1]) + 0.5 * total(x[:, 2:]))
+                y = noisy(rng, 0.22 * shape(x[:, 0], x[:, 1]) + 0.5 * total(x[:, 2:]))
                 hits += ("0", "1") in found(x, y if kind == "A number" else y > np.median(y))
             shares.append(f"{hits} of {runs}")
         print(f"| {kind} | " + " | ".join(shares) + " |", flush=True)

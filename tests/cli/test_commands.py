@@ -75,6 +75,9 @@ def test_commands_give_what_the_library_gives(rows):
     assert rows("tokens", "data.csv", "--text", "comment", "-t", "churned", "--top-k", "3") == (
         rows_of(sb.rank_tokens("data.csv", "churned", text="comment", top_k=3))
     )
+    assert rows("pairs", "data.csv", "-t", "churned", "--top-k", "3", "--alpha", "0.5") == (
+        rows_of(sb.rank_pairs("data.csv", "churned", top_k=3, alpha=0.5))
+    )
     assert rows("matrix", "data.csv", "--ignore", "branch", "--weights", "tenure_months") == (
         rows_of(sb.dependence_matrix("data.csv", ignore=["branch"], weights="tenure_months"))
     )

@@ -69,8 +69,8 @@ def leading_pairs(
     With S = n·(I(a, b; class) − I(a; class) − I(b; class)) in nats, the merit is 2√S − √(2·dof),
     which is about standard normal under chance (Fisher's approximation to χ²).
 
-    Two effects that only add up have an S of about 2n·I(a; class)·I(b; class), so many strong columns
-    could fill the list. It therefore holds the ``top`` by merit, and the ``top`` with that taken off.
+    Two normal effects that only add up have an S near n/2 times both their e^(2I) − 1, so strong
+    columns could fill the list. It holds the ``top`` by merit, and the ``top`` with twice that off.
     """
     starts = np.append(0, states).cumsum()
     planes = np.empty((starts[-1], len(layout.used)), np.uint64)
@@ -88,7 +88,7 @@ def leading_pairs(
     k_log_k = k * np.log(np.maximum(k, 1))
     alone = np.add.reduceat(k_log_k[sizes.sum(axis=0)] - k_log_k[sizes].sum(axis=0), starts[:-1])
     whole = k_log_k[-1] - k_log_k[layout.sizes].sum()
-    strengths = (whole - alone).clip(0) * np.sqrt(2 / k[-1])
+    strengths = np.expm1(2 * (whole - alone).clip(0) / k[-1]) * np.sqrt(k[-1])
     alone -= whole / 2
     roots = np.sqrt((states - 1) * np.sqrt(2 * (len(layout.sizes) - 1)))
     total = layout.work(states)[-1]
@@ -141,7 +141,7 @@ def _tiles(starts: np.ndarray, cell_work: int) -> Iterator[tuple[slice, slice]]:
 
 
 def _best(parts: Sequence[Found], top: int) -> Found:
-    """The pairs that lead by either merit. Ties go to earlier columns, so threads change nothing."""
+    """The leaders by either merit. Ties go to earlier columns, so threads change nothing."""
     pairs, merits = map(np.vstack, zip(*parts, strict=True))
     kept = np.zeros(len(pairs), bool)
     for merit in merits.T:

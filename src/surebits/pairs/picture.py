@@ -1,5 +1,6 @@
 """How the target varies over the cells of a pair."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from surebits.pairs.grids import Axis, Grid, crossed
 from surebits.ranking.effect import figure_of
 from surebits.ranking.tables import States, Tables
 from surebits.report.figures import PairMap, pair_map
+from surebits.report.text import spelled
 from surebits.schema.coders import Bins, Categories, unlike
 from surebits.schema.fields import Reading
 from surebits.support.messages import plural
@@ -28,9 +30,11 @@ class Side(NamedTuple):
     def labels(self) -> list[str]:
         """A name for each group."""
         coder, groups = self.reading.coder, self.groups[: self.reading.coder.levels]
-        if isinstance(coder, Bins):
-            return Bins(coder.edges[np.diff(groups) > 0], coder.has_missing).labels
         names = coder.labels
+        if isinstance(coder, Bins) and groups.any():
+            edges = spelled(coder.edges[np.diff(groups) > 0])
+            inner = [f"{low} to {high}" for low, high in pairwise(edges)]
+            return [f"< {edges[0]}", *inner, f"≥ {edges[-1]}", *names[coder.levels :]]
         shown: list[str] = []
         for group in range(groups.max(initial=-1) + 1):
             own = np.flatnonzero(groups == group)
