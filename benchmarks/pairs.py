@@ -33,6 +33,11 @@ def noisy(rng, signal, size=1.0):
     return signal + size * rng.normal(size=len(signal))
 
 
+def only_two(rng, x):
+    """The others become noise: two that went with a curve's column would really interact."""
+    return np.hstack([x[:, :2], rng.normal(size=x[:, 2:].shape)])
+
+
 def total(x):
     return x[:, :3].sum(axis=1)
 
@@ -50,7 +55,11 @@ NULLS = {
     "Log odds add up": lambda rng, x: (x, coin(rng, expit(2 * total(x)))),
     "Rates add up": lambda rng, x: (x > 0, coin(rng, 0.05 + 0.3 * total(x > 0))),
     "Means add up": lambda rng, x: (x, noisy(rng, total(x), 0.5)),
-    "Curves add up": lambda rng, x: (x, noisy(rng, x[:, 0] ** 2 + np.sin(2 * x[:, 1]), 0.5)),
+    "Curves add up": lambda rng, x: (
+        only_two(rng, x),
+        noisy(rng, x[:, 0] ** 2 + np.sin(2 * x[:, 1])),
+    ),
+    "One curve": lambda rng, x: (only_two(rng, x), noisy(rng, x[:, 0] ** 2) > 1),
     "Three values add up": lambda rng, x: (
         z := np.digitize(x, [-0.5, 1]),
         coin(rng, expit(1.5 * total(z) - 4)),

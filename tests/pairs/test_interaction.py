@@ -9,11 +9,13 @@ from scipy.special import log_softmax, xlogy
 from surebits._kernels.stats.interaction import interaction
 
 
-def figures(table, values=()):
+def figures(table):
     a, b, t = np.nonzero(table)
     x, groups = a * table.shape[1] + b, [np.arange(size, dtype=np.int32) for size in table.shape]
     totals = table[a, b, t][None].astype(float)
-    return interaction(x.astype(np.int32), t.astype(np.int32), totals, *groups, np.array(values))
+    sides = [np.array([own, own]) for own in groups[:2]]
+    x, t = x.astype(np.int32), t.astype(np.int32)
+    return interaction(x, t, totals, *sides, groups[2], np.empty(0))
 
 
 def told(table):

@@ -65,6 +65,17 @@ def test_effects_that_add_up_are_no_pair_but_those_that_hide_each_other_are():
     ]
 
 
+def test_a_curve_in_one_column_is_no_pair_with_one_that_goes_with_it():
+    rng, data = table(20_000, 2)
+    data["b"] += data["a"]
+    assert named(sb.rank_pairs(data, data["a"] ** 2 + rng.normal(0, 0.3, 20_000))) == []
+
+
+def test_an_exact_sum_is_no_pair():
+    _, data = table(100_000, 2)
+    assert named(sb.rank_pairs(data, data["a"] + data["b"])) == []
+
+
 def test_strong_columns_do_not_crowd_a_weak_pair_out(monkeypatch):
     monkeypatch.setattr(pairs, "SPARE_LEADERS", 2)
     rng = np.random.default_rng(0)

@@ -57,6 +57,12 @@ class Axis:
             self._groups[grid] = _joined(self._masses, gaps, self._most(grid), ordered)
         return self._groups[grid]
 
+    def sides(self, grid: Grid, finer: Grid) -> np.ndarray:
+        """int32[2, cell]: its state on a grid, and on that grid with a finer one's cuts added."""
+        groups = self.groups(grid)
+        parts = groups if finer == grid else np.unique_inverse(groups + self.groups(finer))[1]
+        return np.array([groups, parts], np.int32)
+
     def states(self, grid: Grid) -> int:
         """How many states it has on a grid."""
         return int(self.groups(grid)[-1]) + 1

@@ -1,7 +1,7 @@
 """Screen every pair on coarse codes, and judge the leaders on several grids."""
 
 from collections.abc import Sequence
-from math import comb, log
+from math import comb, log, prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +22,7 @@ from surebits.table.table import Table
 MAX_COLUMNS = 50_000
 FINER_WORK = 2**29  # in words counted: the finer screen runs too if it takes no more
 ROWS_A_CELL = 2  # that any grid but the coarsest needs, on average
+ROWS_AN_EFFECT = 20  # that each state needs, in the grid on which separate effects are fitted
 CHARGE = 3  # standard deviations under chance, which a grid's score pays in order to be chosen
 
 # What a selection spends on pairs.
@@ -130,12 +131,21 @@ class Search:
         x, y, totals, _ = count_cells(both, self.target.codes, self.row_weights)
         totals, alpha = totals / design_effect, self.alpha
         tried: dict[tuple[int, ...], tuple[Grid, Any]] = {}
+
+        def on(grid: Grid, finer: Grid) -> tuple[float, ...]:
+            sides = first.sides(grid, finer), second.sides(grid, finer)
+            classes = self.target.groups(for_target(grid))
+            return interaction(x, y, totals, *sides, classes, self.values)
+
+        finer = GRIDS[0]
         for grid in GRIDS:
-            groups = first.groups(grid), second.groups(grid), self.target.groups(for_target(grid))
-            a, b, classes = shape = tuple(int(own[-1]) + 1 for own in groups)
-            if shape not in tried and (not tried or ROWS_A_CELL * a * b * classes <= self.rows):
-                figures = interaction(x, y, totals, *groups, self.values)
-                tried[shape] = grid, figures
+            shape = first.states(grid), second.states(grid), self.target.states(for_target(grid))
+            if shape not in tried and (not tried or ROWS_A_CELL * prod(shape) <= self.rows):
+                tried[shape] = grid, on(grid, grid)
+            finer = grid if ROWS_AN_EFFECT * (shape[0] + shape[1]) <= self.rows else finer
+        for shape, (grid, figures) in tried.items():
+            if figures[-1] * self.tested < 1 and grid < finer:  # others need no closer look
+                tried[shape] = grid, on(grid, finer)
         p_values = {shape: own[-1] * len(tried) * self.tested for shape, (_, own) in tried.items()}
         p_value = min(*p_values.values(), 1.0)
         shape = max(

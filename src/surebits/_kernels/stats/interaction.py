@@ -9,6 +9,9 @@ All amounts are in nats for the whole sample. The interaction is the least of th
 Which scale effects add up on matters only as far as both columns have one. So the third takes no
 more off the second than the weaker column adds.
 
+Both models may be fitted on finer *parts* of the states. Otherwise a column that goes with the
+other could tell where a row lies within a wide bin, and a curve in one column would pass for both.
+
 Effects that add up may also hide each other, as when the target is the difference of two columns
 that go together. So the synergy counts as well as far as the pair tells `HIDDEN` times what its
 columns tell alone.
@@ -21,8 +24,9 @@ import numpy as np
 from surebits._kernels.compiler import kernel, routine, step
 from surebits._kernels.stats.tails import gamma_tail
 
-# Bins and other links bend effects that add up. This share of what the weaker column adds is put
-# down to that: the least that silenced the additive shapes in benchmarks/pairs.py, with a margin.
+# Bins and other links bend effects that add up. Down to that is put this share of what the weaker
+# column adds, and of what the stronger tells times the nats that the two have in common. The rule
+# is ours, and was set to silence sums and curves like those in benchmarks/pairs.py.
 BEND = 0.05
 HIDDEN = 4  # the exact sum of two independent columns, on any of the grids, stays below this
 HIDDEN_SHARE = 0.1  # of the level, which the test for that gets
@@ -36,34 +40,40 @@ def interaction(
     x: np.ndarray,
     y: np.ndarray,
     totals: np.ndarray,
-    a_groups: np.ndarray,
-    b_groups: np.ndarray,
+    a_sides: np.ndarray,
+    b_sides: np.ndarray,
     t_groups: np.ndarray,
     values: np.ndarray,
 ) -> tuple[float, float, float, float, float, float]:
-    """Judge cells, whose ``x`` is a·len(b_groups) + b, with their states joined in groups.
+    """Judge cells, whose ``x`` is a·(states of b) + b. Sides are ``[group or part, state]``.
 
     ``values`` are those of the target's states, or none if it has classes. The figures are per row
     and less chance: the interaction, the information of both, of a and of b; then the standard
     deviation under chance, and the p-value.
     """
-    shape = _count(a_groups), _count(b_groups), _count(t_groups)
+    shape = _count(a_sides[0]), _count(b_sides[0]), _count(t_groups)
     table, squares = np.zeros(shape), np.zeros(shape)
+    fine = np.zeros((_count(a_sides[1]), _count(b_sides[1]), shape[2]))
+    homes = np.zeros(fine.shape[:2], np.int64)  # the cell of the groups that holds two parts
     terms = 1 if len(values) else shape[2]
-    sums, sum_squares = np.zeros((terms, shape[0], shape[1])), np.zeros(terms)
+    sums, sum_squares = np.zeros((terms, fine.shape[0], fine.shape[1])), np.zeros(terms)
     for cell in range(len(x)):
-        a, b = a_groups[x[cell] // len(b_groups)], b_groups[x[cell] % len(b_groups)]
+        i, j = divmod(x[cell], b_sides.shape[1])
+        a, b, a_part, b_part = a_sides[0, i], b_sides[0, j], a_sides[1, i], b_sides[1, j]
         t, mass = t_groups[y[cell]], totals[len(totals) // 2, cell]
         table[a, b, t] += mass
         squares[a, b, t] += totals[len(totals) - 1, cell]
+        fine[a_part, b_part, t] += mass
+        homes[a_part, b_part] = a * shape[1] + b
         term, value = (0, values[y[cell]]) if len(values) else (t, 1.0)
-        sums[term, a, b] += mass * value
+        sums[term, a_part, b_part] += mass * value
         sum_squares[term] += mass * value**2
     ab, at, bt, ts = _margins(table)
+    fine_ab, fine_at, fine_bt, _ = _margins(fine)
     unit = _design_effect(table, squares, ab, at, bt, ts) if len(totals) > 1 else 1.0
     n = _sum(ts[0]) / unit
 
-    fitted = _additive_odds(ab, at, bt).reshape(-1, shape[2])
+    fitted = _gathered(_additive_odds(fine_ab, fine_at, fine_bt), homes, ab.size)
     cells = table.reshape(-1, shape[2])
     base, base_bias = _entropy(ts, ts) / unit, _bias(ts, unit)
     joint = _entropy(cells, cells) / unit
@@ -79,18 +89,25 @@ def interaction(
     in_means = 0.0
     for term in range(terms):
         share = 1.0 if len(values) else 1 - ts[0, term] / (n * unit)
-        in_means += share * (n * _misfit(sums[term], sum_squares[term], ab) - free / 2)
+        misfit = _misfit(sums[term], sum_squares[term], fine_ab, homes, ab.ravel())
+        in_means += share * (n * misfit - free / 2)
     in_odds, synergy = deviance - chance, base - joint - first - second - chance
     found = min(synergy, in_odds, max(in_means, in_odds - weaker))
 
     first, second = first - first_chance, second - second_chance
     together = base - joint - joint_chance
-    hidden = min(synergy, together - HIDDEN * (max(first, 0.0) + max(second, 0.0)))
+    apart = 0.0
+    for side in (fine_at, fine_bt):
+        apart += max(base - _entropy(side, side) / unit - _bias(side, unit) + base_bias, 0.0)
+    hidden = min(synergy, together - HIDDEN * apart)
 
+    bs = _margins(ab.reshape(shape[0], 1, shape[1]))[3]
+    shared = (_entropy(bs, bs) - _entropy(ab, ab)) / (n * unit)
+    bent = n * math.expm1(weaker / n) + shared * max(first, second, 0.0)
     half_dof = free * (shape[2] - 1) / 2
     joint_half_dof = (_occupied(cells) - 1) * (shape[2] - 1) / 2
     p_value = min(
-        _tail(found, chance, half_dof, BEND * weaker) / (1 - HIDDEN_SHARE),
+        _tail(found, chance, half_dof, BEND * bent) / (1 - HIDDEN_SHARE),
         _tail(hidden, joint_chance, joint_half_dof, 0.0) / HIDDEN_SHARE,
     )
     spread = math.sqrt(max(half_dof, chance))
@@ -172,6 +189,15 @@ def _additive_odds(ab: np.ndarray, at: np.ndarray, bt: np.ndarray) -> np.ndarray
     return fitted
 
 
+@routine
+def _gathered(fine: np.ndarray, homes: np.ndarray, cells: int) -> np.ndarray:
+    """[cell, class], from [part, part, class]."""
+    found = np.zeros((cells, fine.shape[2]))
+    for a, b, t in np.ndindex(fine.shape):
+        found[homes[a, b], t] += fine[a, b, t]
+    return found
+
+
 @step
 def _scale(line: np.ndarray, wanted: float) -> float:
     """Make some cells add up as wanted, and give the χ² by which they were off."""
@@ -185,8 +211,10 @@ def _scale(line: np.ndarray, wanted: float) -> float:
 
 
 @routine
-def _misfit(sums: np.ndarray, sum_squares: float, ab: np.ndarray) -> float:
-    """½ ln of the additive model's squared error over that of the cells' means, by backfitting."""
+def _misfit(
+    sums: np.ndarray, sum_squares: float, ab: np.ndarray, homes: np.ndarray, sizes: np.ndarray
+) -> float:
+    """½ ln of a backfitted model's squared error, over what is left once cells get a mean too."""
     left, within = np.zeros(ab.shape), sum_squares
     for a, b in np.ndindex(ab.shape):
         if ab[a, b] > 0:
@@ -201,10 +229,13 @@ def _misfit(sums: np.ndarray, sum_squares: float, ab: np.ndarray) -> float:
             moved += _centre(left[:, b], ab[:, b])
         if moved * total < CONVERGED * within:
             break
-    between = 0.0
+    between, missed = 0.0, np.zeros(len(sizes))
     for a, b in np.ndindex(ab.shape):
-        between += ab[a, b] * left[a, b] ** 2
-    return math.log1p(between / within) / 2
+        missed[homes[a, b]] += ab[a, b] * left[a, b]
+        within += ab[a, b] * left[a, b] ** 2
+    for cell in range(len(sizes)):
+        between += missed[cell] ** 2 / sizes[cell] if sizes[cell] > 0 else 0.0
+    return math.log(within / max(within - between, 1e-12 * within)) / 2
 
 
 @step
