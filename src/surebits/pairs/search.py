@@ -130,7 +130,7 @@ class Search:
         both = crossed(first.codes, second.codes)
         x, y, totals, _ = count_cells(both, self.target.codes, self.row_weights)
         totals, alpha = totals / design_effect, self.alpha
-        tried: dict[tuple[int, ...], tuple[Grid, Any]] = {}
+        tried: dict[tuple[int, int, int], tuple[Grid, Any]] = {}
 
         def on(grid: Grid, finer: Grid) -> tuple[float, ...]:
             sides = first.sides(grid, finer), second.sides(grid, finer)
