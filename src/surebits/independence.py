@@ -71,8 +71,10 @@ def independence_test(
     (1.0, 0.1)
     """
     seed = check_whole("seed", seed, 0)
-    arguments = Arguments.of({"x": x, "y": y}, given, bins, categorical, numeric, counts, weights)
-    arguments = arguments.related_by(grouped_by=grouped_by, ordered_by=ordered_by)
+    design = {"grouped_by": grouped_by, "ordered_by": ordered_by}
+    arguments = Arguments.of(
+        {"x": x, "y": y}, given, bins, categorical, numeric, counts, weights, **design
+    )
     raw, chance, score, p_value, rows, notes = measure(arguments, "chance", permutations, seed)
     if raw > 0 and score == 0 and p_value == 1:
         notes += ("Every shuffle gives this much information, so the test can find nothing.",)

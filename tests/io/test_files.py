@@ -18,6 +18,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import surebits as sb
+from surebits.io.columns import holds_text
 from surebits.io.files import json_records, open_files, parquet, streams
 from tests.io.reading import contents
 
@@ -324,11 +325,11 @@ def test_row_order_and_blocks_do_not_change_a_reading(column, small_blocks, cell
 def test_a_pass_is_repeated_only_if_its_guess_was_wrong(tmp_path, small_blocks):
     class Kinds(set):
         def add(self, batch):
-            self.update([str(getattr(batch["x"].type, "value_type", batch["x"].type))])
+            self.update(["text" if holds_text(batch["x"]) else "number"])
 
         merge = set.update
 
-    for last, kind, passes in (("7", "double", 1), ("007", "large_string", 2)):
+    for last, kind, passes in (("7", "number", 1), ("007", "text", 2)):
         (tmp_path / "x.csv").write_text("\n".join(["x", *map(str, range(9000)), last]))
         starts = []
         with sb.threads(1):

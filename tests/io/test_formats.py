@@ -154,8 +154,24 @@ def test_arff(read):
         "plant height": [1.5, None, 2],
         "soil": ["wet clay", "sürr", None],
     }
-    with pytest.raises(ValueError, match="as ARFF"):
-        read(text + "3,sand\n", "p.arff")
+    for row in ("3,sand", "3,sürr,4", "3", "tall,sürr", "3,'wet", "3,,sürr", "{0 3}"):
+        with pytest.raises(ValueError, match=r"Line 9 .* as ARFF"):
+            read(text + row, "p.arff")
+
+
+def test_arff_strings_and_dates(read):
+    text = (
+        "@RELATION r\r\n@ATTRIBUTE said STRING % free text\r\n@attribute day date 'dd/MM/yyyy'\r\n"
+        "@attribute at date\r\n@attribute k{ 1, '?' }\r\n@DATA\r\n"
+        "'it\\'s 5%, or so', 01/02/2024, 2024-02-01T09:30:00, '?' % odd\r\n"
+        '"a\\nb",?,?,1\r\n?,?,?,?\r\n'
+    )
+    assert read(text, "p.arff")[0] == {
+        "said": ["it's 5%, or so", "a\nb", None],
+        "day": [datetime(2024, 2, 1), None, None],
+        "at": [datetime(2024, 2, 1, 9, 30), None, None],
+        "k": ["?", "1", None],
+    }
 
 
 @pytest.mark.parametrize("suffix", ["sav", "dta"])
@@ -170,6 +186,13 @@ def test_value_labels(tmp_path, monkeypatch, suffix):
     monkeypatch.setitem(sys.modules, "pyreadstat", None)
     with pytest.raises(ImportError, match=r"(SPSS|Stata) files needs pyreadstat.*'readstat' extra"):
         contents(path)
+
+
+def test_portable_spss(tmp_path):
+    pyreadstat.write_por(pd.DataFrame({"X": [1.5, 2], "T": ["a", ""]}), str(tmp_path / "t.por"))
+    assert contents(tmp_path / "t.por")[0] == {"X": [1.5, 2], "T": ["a", None]}
+    with pytest.raises(ValueError, match="encoding does not apply"):
+        contents(tmp_path / "t.por", encoding="cp1252")
 
 
 def test_sas_transport_and_a_broken_file(tmp_path, read):

@@ -13,6 +13,10 @@ TEXT = (
     'Sales\nname,size,day\n"a, b",1.5,2024-01-31 10:00+01:00\nc,"2,000.5",1 day 1:02:03\nTotal,3,\n'
 )
 JSON = '{"a": 1, "b": {"c": ["x"]}, "d": "2024Q1"}\n{"a": 2.5, "b": null, "d": "1:30"}\n'
+ARFF = (
+    "@relation r\n@attribute a real\n@attribute 'b c' {x,'y z'}\n@attribute d date yyyy-MM\n"
+    "@attribute e string\n@data\n1.5,'y z',2024-01,'it\\'s'\n2,?,?,so % what\n"
+)
 PIECES = [
     *'",;|\t \r\n\0\\{}[]:-.+e09%',
     "é",
@@ -42,10 +46,11 @@ def damaged(text, rng, pieces=PIECES):
         ("part-00000-a.csv", 'a,b\n"x \\"y\\"",1\n,\n"\\\\",2\n'),
         ("t.csv", "a b c\n1 2 3\n 4 5 6\n7 8 9\n"),
         ("t.csv", "Id,Q,,R\n,x,y,Response\nWho?,How so?,Why?,What?\n" + "1,2,3,4\n" * 5),
+        ("t.arff", ARFF),
         ("t.jsonl", JSON),
         ("t.json", "[" + JSON.replace("\n", ",", 1) + "]"),
     ],
-    ids=["commas", "spark", "spaces", "survey", "lines", "array"],
+    ids=["commas", "spark", "spaces", "survey", "arff", "lines", "array"],
 )
 def test_damaged_files(read, name, text):
     rng, outcomes = random.Random(0), set()

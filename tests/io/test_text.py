@@ -6,12 +6,15 @@ from datetime import UTC, date, datetime, time, timedelta
 import numpy as np
 import openpyxl
 import pandas as pd
+import polars as pl
 import pytest
 
 import surebits as sb
 from surebits.io import open_source
+from surebits.io.arrow import strings
 from surebits.io.files import column as column_module
 from surebits.io.files import delimited
+from surebits.io.files.spellings import find_groups
 from tests.io.reading import contents
 
 GRID = {"a": [1, 30, 5], "b": [2.5, -4, 6]}
@@ -30,6 +33,7 @@ def clock(*parts):
         '"a" "b"\r\n1 2.5\r\n30 -4\r\n5 6\r\n',
         "# made by a model, today\na b\n1 2.5\n30 -4\n5 6\n",
         "# a b\n1 2.5\n30 -4\n5 6\n",
+        "a  b\n1 \t2.5\n30 \t-4\n5 \t6\n",
         "A long title\na b\n1 2.5\n30 -4\n5 6\n",
     ],
 )
@@ -44,6 +48,7 @@ def test_numbers_are_split_at_runs_of_spaces(read, text):
         ("amount\n1 234\n5 678\n9 012\n", ["amount"]),
         ("home address\n12 High\n7 Low\n9 Mid\n", ["home address"]),
         ("net sales\tunits\n1 234\t5\n2 345\t6\n", ["net sales", "units"]),
+        ("My data\na\tb\n" + "1\t2.5\n" * 20, ["a", "b"]),
         ("a, b\n1, 2\n3, 4\n", ["a", "b"]),
         ("a ; b\n1 ; 2\n3 ; 4\n", ["a", "b"]),
         ("n,a|b,y\n1,2|3,4\n5,6|7,8\n", ["n", "a|b", "y"]),
@@ -181,6 +186,54 @@ def test_a_late_cell_is_read_as_an_early_one(column, monkeypatch, odd, times):
     assert column(cells[::-1]) == (values[::-1], notes)
 
 
+@pytest.mark.parametrize("odd", ["", "NA", "1.5", "1.234,5", "45322", "1 Feb 2024 9:30", "soon"])
+@pytest.mark.parametrize("form", ["{},25", "{:%Y-%m-%d}", "{:%Y-%m-%d %H:%M:%S}", "{:%d/%m/%Y}"])
+def test_a_late_cell_among_commas_or_dates(column, monkeypatch, form, odd):
+    monkeypatch.setattr(delimited, "HEAD_BYTES", 2**14)
+    monkeypatch.setattr(column_module, "SAMPLE", 64)
+    first = datetime(2001, 2, 3, 4)
+    cells = [form.format(first + timedelta(i) if "%" in form else i) for i in range(3000)]
+    values, notes = column([*cells, odd])
+    assert str(values[2999])[:7] == ("2009-04" if "%" in form else "2999.25")
+    assert column([odd, *cells[::-1]]) == (values[::-1], notes)
+
+
+def test_columns_keep_their_own_decimal_marks(read, monkeypatch):
+    monkeypatch.setattr(delimited, "HEAD_BYTES", 2**14)
+    monkeypatch.setattr(column_module, "SAMPLE", 64)
+    table, _ = read("a;b\n" + "".join(f"{i},5;{i}.5\n" for i in range(5000)))
+    assert table["a"] == table["b"] == [i + 0.5 for i in range(5000)]
+
+
+def test_small_whole_numbers_may_turn_to_others(tmp_path, small_blocks):
+    late = np.arange(6000) > 5000
+    x = np.random.default_rng(0).integers(9, size=6000)
+    frame = pd.DataFrame({"a": x + late / 2, "b": x + late * 10**6, "y": x % 3})
+    frame["c"] = frame["y"].mask(late)
+    frame.to_csv(path := tmp_path / "t.csv", index=False, float_format="%.9g")
+    assert sb.rank_columns(path, "y").rows == sb.rank_columns(frame, "y").rows
+    np.testing.assert_allclose(*(sb.dependence_matrix(d).to_numpy() for d in (path, frame)))
+
+
+def test_hashes_are_words_but_dates_among_them_are_not():
+    rng = np.random.default_rng(0)
+    hashes = [f"x{value:x}" for value in rng.integers(2**60, size=500)]
+    groups = find_groups(strings([*hashes, "01dec2020", "01FEB2020", "1e5", "1d2h"]))
+    kinds = {int(cell): group.form.kind for group in groups for cell in group.cells}
+    assert [kinds[at] for at in range(504)] == [
+        *["word"] * 500,
+        "date",
+        "date",
+        "number",
+        "duration",
+    ]
+
+
+def test_short_labels_above_numbers_are_not_an_answer(read):
+    table, notes = read("Q1,Q2,Q3\nYour age,Region,Visits\n" + "31,north,2\n45,south,0\n" * 5)
+    assert (table["Q1"], "describes the columns" in notes) == ([31, 45] * 5, True)
+
+
 def test_floats_are_read_back_exactly(column):
     rng = np.random.default_rng(0)
     numbers = (rng.normal(size=20_000) * 10.0 ** rng.integers(-30, 30, 20_000)).tolist()
@@ -217,6 +270,12 @@ def test_a_saved_index_is_left_out(read, tmp_path):
     assert table == GRID
     assert "saved index" in notes
     assert contents(pd.read_csv(tmp_path / "table.csv"))[0] == GRID
+    twice = pd.read_csv(tmp_path / "table.csv")
+    twice.to_parquet(tmp_path / "twice.parquet")
+    assert read(twice.to_csv())[0] == contents(tmp_path / "twice.parquet")[0] == GRID
+    for library in (pd, pl):
+        assert contents(library.read_csv(tmp_path / "table.csv"))[0] == GRID
+    assert read(frame.set_index(pd.Index([0, 0, 1]), append=True).to_csv())[0] == GRID
     assert list(read(frame.rename_axis("id").to_csv())[0]) == ["id", "a", "b"]
 
 

@@ -28,10 +28,7 @@ def open_source(data: Any, **options: Unpack[ReadOptions]) -> Source:
         return open_files(data, options)
     check_options(options, "a table that is not in a file")
     source = _open_frame(data)
-    source.names = without_saved_index(source.names)
-    if not isinstance(data, Mapping) and source.names[1:] and source.names[0] == "Unnamed: 0":
-        source.remarks = [f"Left out {source.names.pop(0)!r}, which is a saved index."]
-    return source
+    return source if isinstance(data, Mapping) else without_saved_index(source)
 
 
 def _open_frame(data: Any) -> Source:

@@ -1,19 +1,22 @@
 """What every source of rows offers: batches in, mergeable counts out."""
 
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import reduce
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
 from surebits.io.columns import Column
-from surebits.support.messages import find_name
+from surebits.support.messages import find_name, listed
 from surebits.support.progress import progress
 from surebits.support.threads import share_out, thread_count
 
 # Columns of equal length by name. A batch may decode a column only when it is asked for, from
 # any thread, so take each column once.
 Batch = Mapping[str, Column]
+
+UNNAMED = re.compile(r"(Unnamed: 0(\.\d+)*)?")  # a first column, as libraries read it from a CSV
 
 
 class Counter(Protocol):
@@ -34,6 +37,12 @@ class Part(NamedTuple):
     share: float  # of the whole source, for progress
 
 
+class Expected(dict[str, Any]):
+    """The Arrow types to which columns of text may be converted as they are split."""
+
+    decimal = ""  # the mark of all the floats
+
+
 class Source(ABC):
     """A table that can be read more than once.
 
@@ -45,7 +54,7 @@ class Source(ABC):
     categorical: frozenset[str] = frozenset()  # columns whose type declares them categories
     in_memory = False  # whether a pass costs nothing but its counting
     lists: frozenset[str] = frozenset()  # columns whose lists of tokens are to stay lists
-    expected: Mapping[str, Any] = {}  # Arrow types that text may come in, where all cells fit
+    expected = Expected()
     hint = ""  # what to add to the error when a column is not found
     remarks: Sequence[str] = ()  # notes that were known on opening
 
@@ -83,11 +92,13 @@ class Source(ABC):
             return reduce(merged, share_out(enumerate(queue), count, workers))
 
 
-def without_saved_index(names: Iterable[str]) -> list[str]:
-    """All but what pandas and Dask call an index without a name when they save it."""
-    return [
-        name for name in names if not name.startswith(("__index_level_", "__null_dask_index__"))
-    ]
+def without_saved_index(source: Source) -> Source:
+    """The source, less an index without a name that pandas or Dask once saved with its rows."""
+    names = [n for n in source.names if not n.startswith(("__index_level_", "__null_dask_index__"))]
+    if unnamed := list(takewhile(UNNAMED.fullmatch, names[:-1])):
+        source.remarks = [*source.remarks, f"Left out {listed(unnamed)}, which is a saved index."]
+    source.names = names[len(unnamed) :]
+    return source
 
 
 def add_part(counter: Counter, batch: Batch, number: int) -> None:

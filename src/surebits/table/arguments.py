@@ -44,6 +44,7 @@ class Arguments:
         numeric: Any,
         counts: Any,
         weights: Any,
+        **design: Any,
     ) -> "Arguments":
         """``categorical`` and ``numeric`` name whole arguments, or columns of a table."""
         if bins is not None:
@@ -61,7 +62,10 @@ class Arguments:
             for (label, column), name in zip(own.items(), names, strict=True):
                 held[name], columns[name] = column, as_column(column, name)
                 labels.setdefault(label, [name])
-        check_aligned(held | {"counts": counts, "weights": weights})
+        check_aligned(held | design | {"counts": counts, "weights": weights})
+        for role, values in design.items():
+            if values is not None and np.isscalar(values):
+                raise ValueError(f"{role} must hold a value for each row, as x and y do.")
         if empty := [role for role in named if not parts[role]]:
             raise ValueError(f"There is nothing to measure: {empty[0]} has no columns.")
         rows = len(columns[parts["x"][0]])
@@ -86,14 +90,17 @@ class Arguments:
         codes |= {
             n for n, values in held.items() if bins is None or is_declared_categorical(values)
         } - quantities
-        return cls(parts, columns, bins or "auto", codes, quantities, bins is None, counts, weights)
-
-    def related_by(self, **design: Any) -> "Arguments":
-        """With ``grouped_by`` and ``ordered_by``."""
-        for role, values in design.items():
-            if values is not None and np.isscalar(values):
-                raise ValueError(f"{role} must hold a value for each row, as x and y do.")
-        return replace(self, **design)
+        return cls(
+            parts,
+            columns,
+            bins or "auto",
+            codes,
+            quantities,
+            bins is None,
+            counts,
+            weights,
+            **design,
+        )
 
     @property
     def row_weights(self) -> RowWeights:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from surebits.io.base import Source
+from surebits.io.base import Source, without_saved_index
 from surebits.io.files.folders import find_files, folder_values
 from surebits.io.files.several import Member, SeveralFiles
 from surebits.io.files.streams import File, NoRowsError
@@ -88,7 +88,8 @@ def _open_all(formats: dict[File, str], options: ReadOptions) -> dict[File, Sour
         file.encoding = options.get("encoding")
         if kind != "JSON":
             with suppress(NoRowsError):
-                sources[file] = _open(file, kind, options)
+                source = _open(file, kind, options)
+                sources[file] = source if kind in _TEXT else without_saved_index(source)
     records: Sequence[File] = [file for file in formats if formats[file] == "JSON"]
     if records:
         from surebits.io.files.json_records import JsonColumns
@@ -111,8 +112,10 @@ def _open(file: File, kind: str, options: ReadOptions) -> Source:
         from surebits.io.files.delimited import DelimitedFile
 
         return DelimitedFile(file, options)
-    from surebits.io.files.libraries import open_arff, open_feather, open_statistical
+    if kind == "ARFF":
+        from surebits.io.files.arff import open_arff
 
-    if kind in ("Feather", "ARFF"):
-        return open_feather(file) if kind == "Feather" else open_arff(file)
-    return open_statistical(file, kind)
+        return open_arff(file)
+    from surebits.io.files.libraries import open_feather, open_statistical
+
+    return open_feather(file) if kind == "Feather" else open_statistical(file, kind)

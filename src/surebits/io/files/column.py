@@ -33,6 +33,7 @@ _PLAIN_FORMS = {
 }
 _EMPTY, _OTHER, _PADDED = (1 << way.value for way in (Plain.EMPTY, Plain.OTHER, Plain.PADDED))
 _COMMAS = 1 << Plain.COMMA | 1 << Plain.COMMA_OR_THOUSANDS
+_NUMBERS = (Conversion("number", "."), Conversion("number", ","))
 _FLOAT = pc.CastOptions(pa.float64())
 
 
@@ -42,7 +43,7 @@ class TextColumn:
     def __init__(self, texts: pa.Array, missing: Sequence[str] = ()) -> None:
         self.codes: np.ndarray | None = None
         self.entries, self._missing = texts, missing
-        if len(texts) <= 8 * SAMPLE or len(index_text([texts[:SAMPLE]])[1]) < 0.75 * SAMPLE:
+        if len(texts) <= 8 * SAMPLE or _repeat_enough(texts):
             self.codes, self.entries = index_text([texts])
         self._sort()
         if self._seen & _PADDED:
@@ -68,9 +69,13 @@ class TextColumn:
             evidence.negative = not evidence.fractions and bool((self._plain < 0).any())
         return evidence
 
-    def counted(self) -> tuple[pa.Array, np.ndarray]:
-        """For a column that will be read as text, its values and how many cells hold each."""
+    def counted(self, most: int) -> tuple[pa.Array, np.ndarray]:
+        """A text column's values and how many cells hold each; or just over ``most`` of them."""
         if self.codes is None:
+            if len(self.entries) > 2 * most:
+                head = TextColumn(self.entries[: 2 * most], self._missing).counted(most)
+                if len(head[0]) > most:
+                    return head
             self.codes, self.entries = index_text([self.entries])
             self._sort()
         kept = np.flatnonzero(self._ways != Plain.EMPTY.value)
@@ -87,6 +92,13 @@ class TextColumn:
         return (
             pa.chunked_array([entries]) if self.codes is None else dictionary(self.codes, entries)
         )
+
+    def small_numbers(self, conversion: Conversion) -> np.ndarray | None:
+        """The column, if it has only small whole numbers: these are the quickest to count."""
+        if self.codes is None or self._seen != 1 << Plain.UNMARKED or conversion not in _NUMBERS:
+            return None
+        small = self._plain.clip(-(2**15), 2**15 - 1).astype(np.int16)
+        return small.take(self.codes) if (small == self._plain).all() else None
 
     def _sort(self) -> None:
         self._offsets, self._data = text_buffers(self.entries)
@@ -197,6 +209,15 @@ class TextColumn:
                 elif conversion.style in form.styles[1:]:  # the mark is one of thousands
                     values = np.where(self._ways == way, np.rint(1000 * values), values)
         return values
+
+
+def _repeat_enough(texts: pa.Array) -> bool:
+    """Whether hashing pays. Plain numbers are quick to read, and must repeat far more for that."""
+    distinct = index_text([texts[:SAMPLE]])[1]
+    offsets, data = text_buffers(distinct)
+    plain = sort_cells(data, offsets, np.empty(len(distinct), np.uint8)) < _OTHER
+    repeats = SAMPLE - len(distinct)  # which is about SAMPLE**2 / 2 over the number of values
+    return repeats > (SAMPLE / 4 if plain else 4 * SAMPLE**2 / len(texts))
 
 
 def read_whole(texts: pa.Array) -> Column:

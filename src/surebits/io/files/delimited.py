@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from surebits._kernels.text.fields import Stop
 from surebits.io.arrow import TEXT, text_array
-from surebits.io.base import Batch, Part
+from surebits.io.base import Batch, Expected, Part
 from surebits.io.files.dialect import find_delimiter
 from surebits.io.files.grid import Grid
 from surebits.io.files.layout import EXCEL_GROUP, EXCEL_ROWS, HEAD_ROWS, first_ragged
@@ -103,16 +103,16 @@ class DelimitedFile(Grid):
 
     def _load(self, held: list[Block], columns: Sequence[str]) -> Batch:
         block = held.pop()  # so that the part does not keep its bytes alive
-        rows, width = self._body(block), len(self._layout.names)
+        rows, width, expected = self._body(block), len(self._layout.names), self.expected
 
         def fault(row: int, problem: str) -> ValueError:
             return self._file.fault(block.position, rows.before(row), problem)
 
         def read(types: Mapping[int, pa.DataType]) -> Any:
             try:
-                texts = rows.columns(types, width)
+                texts = rows.columns(types, width, decimal=expected.decimal)
             except pa.ArrowInvalid:  # a cell is not as expected, and more will follow
-                self.expected, types = {}, dict.fromkeys(types, TEXT)
+                self.expected, types = Expected(), dict.fromkeys(types, TEXT)
                 texts = rows.columns(types, width)
             if texts is None:
                 self._check_widths(widths := rows.widths(), rows, block)

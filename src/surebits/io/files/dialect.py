@@ -51,6 +51,7 @@ def _are_spaced_numbers(lines: list[str]) -> bool:
     if (
         tabs
         and count >= NEARLY_ALL * (len(rows) - top)
+        and ("\t" in lines[top] or not any(map(_NUMBER.fullmatch, rows[top + 1])))  # or a title
         and not _SPACED.search("\n".join(lines[top + 1 :]))
     ):
         return False  # tabs alone will do

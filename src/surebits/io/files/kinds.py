@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import pyarrow as pa
 
 from surebits.io.files.spellings import CODE, MARKS
-from surebits.io.files.times import CLOCKS, ORDERS, WORD, Form
+from surebits.io.files.times import CLOCKS, ISO, ORDERS, WORD, Form
 from surebits.support.messages import listed, plural
 
 FEW_VALUES = 32  # so few lose nothing as categories
@@ -80,15 +80,14 @@ class Evidence:
 
     def arrow_type(self, conversion: Conversion) -> pa.DataType | None:
         """The type, if any, to which Arrow may convert further cells, whatever their forms."""
-        if conversion == Conversion("number", ".") and self.fractions:
-            return None if self.wants_examples(_POINT) else pa.float64()
-        iso = Form("date", (), "time", conversion.unit)
-        plain = (
-            conversion.dtype == "M8[us]" and iso.unit in ("", "UTC") and not conversion.with_words
-        )
-        return (
-            pa.timestamp("us", iso.unit or None) if plain and not self.wants_examples(iso) else None
-        )
+        form, kind = Form("number", (conversion.style,)), pa.float64()
+        plain = conversion == Conversion("number", conversion.style) and self.fractions
+        if conversion.kind == "date" and conversion.unit in ("", "UTC"):
+            timed = conversion.dtype == "M8[us]"
+            form = Form("date", (), "time" * timed, conversion.unit)
+            kind = pa.timestamp("us", conversion.unit or None) if timed else pa.date32()
+            plain = all(ISO.fullmatch(text.encode()) for text in self.examples.get(form, ()))
+        return kind if plain and not (conversion.with_words or self.wants_examples(form)) else None
 
     def add_converted(self, conversion: Conversion, values: pa.Array) -> None:
         """Count cells that Arrow has converted. They favour no style, so they cannot tip a tie."""

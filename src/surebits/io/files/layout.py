@@ -3,13 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, takewhile
+from itertools import chain, islice, takewhile
 from typing import NamedTuple
 from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
 
+from surebits.io.base import UNNAMED
 from surebits.io.columns import MISSING_WORDS, holds_text, plain_values
 from surebits.io.files.column import read_whole
 from surebits.io.files.streams import check_names
@@ -75,9 +76,10 @@ def find_layout(written: list[Row], header: bool, titles: bool) -> Layout:
     if not any(names[width:]) and not any(any(row[len(names) :]) for row in body):
         names = (names + [""] * width)[:width]
     found: list[str | None] = [*_names(names, body)]
-    if len(names) > 1 and _is_index(names, body):
-        found[0] = None
-        notes.append("Left out the first column, which has no name and holds a saved index.")
+    if levels := _index_levels(names, body):
+        found[:levels] = [None] * levels
+        first = "column, which has no name and holds" if levels == 1 else f"{levels} columns, as"
+        notes.append(f"Left out the first {first} a saved index.")
     hint = LIKE_DATA * (numbers or recurs)
     return Layout(found, written[top], len(rows) - len(body), notes, hint)
 
@@ -213,6 +215,7 @@ def _describes(names: Row, row: Row, answers: list[Row]) -> bool:
     worded = 2 * sum(" " in cell or cell in names for cell in cells) > len(cells)
     coded = numbers > 0 and not any(map(str.isalpha, cells))
     plain = questions + (numbers > 0) > 1 or ((worded or coded) and choices + (numbers > 0) > 2)
+    plain |= numbers > 1 and any(" " in cell for cell in cells) and numbers < len(cells)
     return plain and not all(map(_BRACKETED.fullmatch, cells))
 
 
@@ -220,10 +223,13 @@ def _repeats(row: Row) -> bool:
     return len(set(row) - {""}) < _filled(row)
 
 
-def _is_index(names: Row, body: list[Row]) -> bool:
-    """Whether the first column is pandas' row numbers or R's, which the header does not name."""
-    unnamed = names[0] in ("", "Unnamed: 0") and bool(names[1]) and bool(body)
-    return unnamed and all(row[0].isdecimal() for row in body)
+def _index_levels(names: Row, body: list[Row]) -> int:
+    """How many first columns are pandas' row numbers or R's, which the header does not name."""
+    unnamed = list(takewhile(UNNAMED.fullmatch, names))
+    if len(unnamed) == len(names):
+        return 0
+    columns = islice(_columns(body), len(unnamed))
+    return len(list(takewhile(lambda cells: all(map(str.isdecimal, cells)), columns)))
 
 
 def _columns(rows: list[Row]) -> Iterator[tuple[str, ...]]:

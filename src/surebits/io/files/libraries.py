@@ -1,10 +1,7 @@
-"""Formats whose types are stored, and that one call reads: Feather, ARFF, SPSS, Stata and SAS."""
+"""Formats whose types are stored, and that one call reads: Feather, SPSS, Stata and SAS."""
 
-import io
-import re
 from collections import Counter
 from collections.abc import Iterator
-from html import unescape
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +9,11 @@ import numpy as np
 import pyarrow as pa
 
 from surebits.io.arrow import strings
-from surebits.io.base import Source, without_saved_index
+from surebits.io.base import Source
 from surebits.io.columns import dictionary
 from surebits.io.files.streams import File
 from surebits.io.memory import MemorySource
+from surebits.io.options import check_options
 from surebits.io.streamed import StreamedSource
 from surebits.support.messages import listed, quoted, require
 
@@ -38,29 +36,7 @@ def open_feather(file: File) -> Source:
     with file.reading("Feather"), pa.OSFile(file.path) as stored:
         schema = open_reader(stored).schema
         empty = pa.Table.from_batches([], schema)
-        return StreamedSource(empty.select(without_saved_index(schema.names)), batches)
-
-
-def open_arff(file: File) -> Source:
-    """Weka's format, with numeric, nominal and date attributes."""
-    from scipy.io.arff import loadarff
-
-    faults = (NotImplementedError, StopIteration, ValueError, LookupError, TypeError, re.error)
-    with file.open() as (stream, _):
-        text = stream.read().decode("utf-8-sig")
-    with file.reading("ARFF", *faults):
-        # SciPy keeps nominal values as ASCII bytes.
-        rows, about = loadarff(
-            io.StringIO(text.encode("ascii", "xmlcharrefreplace").decode(), None)
-        )
-    columns = {}
-    for name, kind in zip(about.names(), about.types(), strict=True):
-        columns[unescape(name)] = values = rows[name]
-        if kind == "nominal":
-            states, codes = np.unique(values, return_inverse=True)
-            labels = strings(unescape(state.decode()) for state in states)
-            columns[unescape(name)] = dictionary(codes, labels, values != b"?")
-    return MemorySource(columns)
+        return StreamedSource(empty, batches)
 
 
 def open_statistical(file: File, program: str) -> Source:
@@ -69,7 +45,7 @@ def open_statistical(file: File, program: str) -> Source:
     options: dict[str, Any] = {"output_format": "dict", "encoding": file.encoding}
     reader = _READERS.get(path.suffix.lower()) or _READERS[program]
     if reader == "read_por":
-        del options["encoding"]
+        check_options({"encoding": options.pop("encoding")}, "a portable SPSS file")
     with file.reading(
         program, library.ReadstatError, library.PyreadstatError, ValueError, OverflowError
     ):

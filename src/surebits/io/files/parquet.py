@@ -8,7 +8,7 @@ from functools import partial
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from surebits.io.base import Batch, Part, Source, without_saved_index
+from surebits.io.base import Batch, Part, Source
 from surebits.io.columns import Column, from_intervals
 from surebits.io.files.streams import File, check_names
 from surebits.io.lazy import LazyBatch
@@ -32,7 +32,7 @@ class ParquetFile(Source):
             self._metadata, schema = opened.metadata, opened.schema_arrow
         check_names(schema.names)
         self._types = dict(zip(schema.names, schema.types, strict=True))
-        self.names = without_saved_index(schema.names)
+        self.names = schema.names
         self.categorical = frozenset(
             n for n in self.names if pa.types.is_dictionary(self._types[n])
         )

@@ -73,7 +73,11 @@ class Rows:
         return [list(row[:width]) for row, width in rows]
 
     def columns(
-        self, types: Mapping[int, pa.DataType], width: int, widths: np.ndarray | None = None
+        self,
+        types: Mapping[int, pa.DataType],
+        width: int,
+        widths: np.ndarray | None = None,
+        decimal: str = "",
     ) -> list[pa.Array] | None:
         """The fields at some places, if every row has ``width``, or is padded from ``widths``."""
         text = self._text(tight=widths is not None)
@@ -81,7 +85,7 @@ class Rows:
             ends = np.cumsum(self._spans[:, 1] - self._spans[:, 0] + 1) - 1
             text = np.insert(text, ends.repeat(width - widths), ord(self._dialect.delimiter))
         try:
-            return list(map(in_one_piece, self._split(text, width, types)))
+            return list(map(in_one_piece, self._split(text, width, types, decimal)))
         except pa.ArrowInvalid:
             if widths is None and (self.widths() != width).any():
                 return None
@@ -98,7 +102,9 @@ class Rows:
             return text[np.repeat(np.arange(len(lengths)) % 2 == 0, lengths)]
         return text
 
-    def _split(self, text: np.ndarray, width: int, types: Mapping[int, pa.DataType]) -> pa.Table:
+    def _split(
+        self, text: np.ndarray, width: int, types: Mapping[int, pa.DataType], decimal: str
+    ) -> pa.Table:
         """Arrow can lose a Ctrl-C in ``read_csv``, and in any function that it is given to call."""
         if text[:3].tobytes() == codecs.BOM_UTF8:  # which Arrow would drop
             text = np.insert(text, 0, LF)
@@ -115,6 +121,7 @@ class Rows:
                 column_types=wanted,
                 include_columns=list(wanted),
                 null_values=_GAPS,
+                decimal_point=decimal or ".",
             ),
         ).read_all()
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from surebits._kernels.text.fields import EXACT_DIGITS
 from surebits.io.arrow import from_numpy, text_array, text_buffers, to_numpy
@@ -29,6 +30,7 @@ class Group(NamedTuple):
 
 GAP_WORD, CODE = Form("gap word"), Form("code")
 MARKS = (".", ",")
+MANY_SHAPES = 100  # fewer are matched sooner one by one
 MAX_LENGTH = 64  # bytes; anything longer is a word
 
 _GAP_WORDS = MISSING_WORDS | {"nat", "–", "—", "#div/9!", "#value!", "#ref!", "#num!", "#name?"}
@@ -47,7 +49,8 @@ _UNITS = (
     r"%|°[CF]?|kr|zł|[kmµ]?g|lbs?|oz|[kcm]?m|m²|ft|in|mi|m?[lL]|m?s|sec|min|h|days|months|years"
     r"|km/h|mph|k?Wh?|[kKMG]B"
 )
-_SHAPE = bytes.maketrans(b"012345678", b"999999999")
+# No number or time has these letters between digits, and nearly every hash and UUID does.
+_HEX = r"(?i)9([abcf]|[a-f]{2}|[abce][a-f]{2}|[a-f]{4,})9"
 
 
 def beyond_doubt(number: str) -> str:
@@ -62,9 +65,14 @@ def find_groups(texts: pa.Array) -> Iterator[Group]:
         return
     offsets, data = text_buffers(texts)
     data, offsets = data[offsets[0] : offsets[-1]], offsets - offsets[0]
-    codes, shapes = index_text([text_array(offsets, data.tobytes().translate(_SHAPE))])
+    codes, shapes = _shapes(offsets, data)
     words = np.zeros(len(shapes), np.bool_)
-    for code, shape in enumerate(shapes.to_pylist()):
+    if len(shapes) > MANY_SHAPES:
+        words = to_numpy(pc.match_substring_regex(shapes, _HEX))
+    others = np.flatnonzero(~words)
+    for code, shape in zip(
+        others.tolist(), shapes.take(from_numpy(others)).to_pylist(), strict=True
+    ):
         word, size = shape.strip().lower(), len(shape.encode())
         if word in _GAP_WORDS:
             yield Group(GAP_WORD, np.flatnonzero(codes == code), {})
@@ -86,6 +94,15 @@ def find_groups(texts: pa.Array) -> Iterator[Group]:
             words[code] = True
     if words.any():
         yield Group(WORD, np.flatnonzero(words[codes]), {})
+
+
+def _shapes(offsets: np.ndarray, data: np.ndarray) -> tuple[np.ndarray, pa.Array]:
+    """The number of each cell's shape, and the shapes."""
+    shaped = np.maximum(data, ((data - ord("0")) < 10).view(np.uint8) * ord("9"))
+    shapes, size = text_array(offsets, shaped), offsets[1]
+    if (shaped[size:] == shaped[: len(shaped) - size]).all() and (np.diff(offsets) == size).all():
+        return np.zeros(len(shapes), np.uint8), shapes[:1]
+    return index_text([shapes])
 
 
 @cache

@@ -6,7 +6,7 @@ The patterns match shapes, in which every digit is a 9.
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache, partial, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -63,7 +63,7 @@ _DURATIONS = (
     rf"(?=9+ ?[a-z]+ ?9)((?P<day>{_COUNT}) ?d(ays?)? ?)?((?P<hour>{_COUNT}) ?h(r|our)?s? ?)?"
     rf"((?P<minute>99?) ?m(ins?|inutes?)? ?)?((?P<second>99?){_PART} ?s(ecs?|econds?)?)?",
 )
-_ISO = re.compile(rb"\d{4}-\d\d-\d\d([T ]\d\d:\d\d:\d\d(\.\d{1,6})?(Z|[-+]\d\d:\d\d)?)?")
+ISO = re.compile(rb"\d{4}-\d\d-\d\d([T ]\d\d:\d\d:\d\d(\.\d{1,6})?(Z|[-+]\d\d:\d\d)?)?")
 _NOT_A_TIME = np.iinfo(np.int64).min
 
 
@@ -71,7 +71,7 @@ def read_iso(texts: pa.Array) -> tuple[Form, np.ndarray] | None:
     """The commonest dates and times, which Arrow reads more quickly, if all cells are alike."""
     offsets, data = text_buffers(texts)
     size, data = offsets[1] - offsets[0], data[offsets[0] : offsets[-1]]
-    if not (match := _ISO.fullmatch(data[:size].tobytes())) or (np.diff(offsets) != size).any():
+    if not (match := ISO.fullmatch(data[:size].tobytes())) or (np.diff(offsets) != size).any():
         return None
     zone = (match[3] or b"").decode()
     if any((data[at::size] != data[at]).any() for at in range(size - len(zone), size)):
@@ -111,7 +111,8 @@ def places(match: re.Match[str], group: str) -> list[int]:
 def _field(match: re.Match[str], letters: np.ndarray, group: str) -> np.ndarray:
     value = np.zeros(len(letters), np.int32)
     for place in places(match, group):
-        value = 10 * value + (letters[:, place] - ord("0"))
+        value *= 10
+        value += letters[:, place] - ord("0")
     return value
 
 
@@ -167,17 +168,25 @@ def _read_dates(match: re.Match[str], letters: np.ndarray) -> Read:
         )
         clock -= east.astype(np.int64) * 60 * 10**6
         clock[~valid | (field("hour") > 24) | (abs(east) >= 24 * 60)] = _NOT_A_TIME
-        detail, days = "time", {order: day + clock.view("m8[us]") for order, day in days.items()}
+        detail, days = "time", {order: _after(day, clock) for order, day in days.items()}
         if match["zone"] or match["utc"]:
             zones = {_zone(minutes): east == minutes for minutes in np.unique(east).tolist()}
-    fits = np.add.reduce([~np.isnat(day) * 2**bit for bit, day in enumerate(days.values())])
+    ticks = [day.view(np.int64) for day in days.values()]  # which compare far sooner than dates
+    fits = reduce(np.add, ((t != _NOT_A_TIME).view(np.uint8) * 2**n for n, t in enumerate(ticks)))
     yield WORD, fits == 0, {}
-    alike = days["dmy"] == days["mdy"] if len(days) == 2 else np.zeros(len(fits), np.bool_)
+    alike = (ticks[0] == ticks[-1]) & (fits > 0) & (len(days) == 2)
     for zone, there in zones.items():
         yield Form("date", (), detail, zone), there & alike, {"": next(iter(days.values()))}
         for bits in range(1, 2 ** len(days)):
             styles = tuple(order for bit, order in enumerate(days) if order and bits >> bit & 1)
             yield Form("date", styles, detail, zone), there & ~alike & (fits == bits), days
+
+
+def _after(days: np.ndarray, clock: np.ndarray) -> np.ndarray:
+    """Days and microseconds added as whole numbers, which is several times as quick."""
+    ticks = days.view(np.int64)
+    valid = (ticks != _NOT_A_TIME) & (clock != _NOT_A_TIME)
+    return ((ticks * (86_400 * 10**6) + clock) * valid + _NOT_A_TIME * ~valid).view("M8[us]")
 
 
 def _zone(minutes: int) -> str:
@@ -195,5 +204,4 @@ def _days(year: np.ndarray, month: np.ndarray, day: np.ndarray | int, short: boo
     months = (months - first).astype(np.intp)
     days = starts.take(months) + (day - 1)
     valid = (month >= 1) & (month <= 12) & (day >= 1) & (days < starts[1:].take(months))
-    days[~valid] = _NOT_A_TIME
-    return days.view("M8[D]")
+    return (days * valid + _NOT_A_TIME * ~valid).view("M8[D]")  # quicker than a mask

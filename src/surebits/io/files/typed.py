@@ -7,13 +7,13 @@ from typing import Any, Self
 
 import pyarrow as pa
 
-from surebits.io.base import Batch, C, Part, Source
+from surebits.io.base import Batch, C, Expected, Part, Source
 from surebits.io.columns import Column
 from surebits.io.files.column import TextColumn
 from surebits.io.files.kinds import RARE, TEXT, Conversion, Evidence, Verdict
 from surebits.io.options import ReadOptions
 from surebits.io.overrides import Overrides
-from surebits.io.typings import Typings
+from surebits.io.typings import MAX_VALUES, Typings
 from surebits.support.messages import listed, quoted
 from surebits.support.threads import thread_map
 
@@ -41,7 +41,7 @@ class TypedText(Source):
         self._merges: dict[str, dict[str, str]] = {}
         self._settled = set(self._conversions)
         self._evidence: dict[str, Evidence] = {}  # of the columns that a pass is settling
-        self._expected: dict[str, pa.DataType] = {}  # what Arrow may convert as it splits
+        self._expected = Expected()
         self._thorough: set[str] = set()  # columns that a glance has misjudged
         self._notes: dict[str, str] = {}
         self._lock = Lock()
@@ -97,17 +97,28 @@ class TypedText(Source):
                     self._conversions[name] = self._narrow(
                         evidence.verdict(name in self.categorical)
                     )[0]
-                    unique = column.codes is None and not self._overrides.missing(name)
-                    kind = evidence.arrow_type(self._conversions[name])
-                    if kind and unique:  # else hashing is quicker
-                        self._expected[name] = kind
+                    if column.codes is None or self._conversions[name].kind == "date":
+                        self._expect(name, evidence)
             if self._conversions[name] is TEXT and (typings := self._typings[name]).open:
-                counted = column.counted()
+                counted = column.counted(MAX_VALUES)
                 with self._lock:
                     typings.add(*counted)
                     if name not in self._merges:
                         self._merges[name] = typings.merges()
-        return column.read(self._conversions.get(name, TEXT), self._merges.get(name))
+        small = column.small_numbers(conversion := self._conversions.get(name, TEXT))
+        return column.read(conversion, self._merges.get(name)) if small is None else small
+
+    def _expect(self, name: str, evidence: Evidence) -> None:
+        """Leave a column's further cells to Arrow, which takes one decimal mark for all.
+
+        That is quicker than hashing, except for numbers that repeat.
+        """
+        conversion, expected = self._conversions[name], self._expected
+        if (kind := evidence.arrow_type(conversion)) and not self._overrides.missing(name):
+            if conversion.kind == "number":
+                expected.decimal = expected.decimal or conversion.style
+            if conversion.kind != "number" or conversion.style == expected.decimal:
+                expected[name] = kind
 
     def _column(self, name: str, texts: pa.Array) -> TextColumn:
         return TextColumn(texts, [value.strip() for value in self._overrides.missing(name)])
