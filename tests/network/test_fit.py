@@ -27,7 +27,7 @@ def table_of(rows):
 
 @given(rows, st.sampled_from([0, 0.5, 3]))
 def test_tables_and_likelihood_follow_the_definition(rows, smoothing):
-    network = fit(JOIN, table_of(rows), smoothing=smoothing)
+    network = fit(JOIN, table_of(rows), smoothing=smoothing, gaps="state")
     cells, totals = Counter(rows), Counter(row[:2] for row in rows)
     size = len(network.states["c"])
     for place, found in np.ndenumerate(network.tables["c"]):
@@ -143,7 +143,7 @@ def test_a_huge_table_is_refused_by_name_and_size():
     table = {f"cause{i}": random.permutation(300) % 30 for i in range(7)}
     graph = Graph([*table, "effect"], [(name, "effect") for name in table])
     with pytest.raises(ValueError, match=f"'effect' would hold {2 * 30**7:,}"):
-        fit(graph, {**table, "effect": np.arange(300) % 2})
+        fit(graph, {**table, "effect": np.arange(300) % 2}, categorical=True)
 
 
 @pytest.mark.parametrize(
@@ -151,6 +151,7 @@ def test_a_huge_table_is_refused_by_name_and_size():
     [
         ({"smoothing": -1}, "smoothing"),
         ({"smoothing": math.nan}, "smoothing"),
+        ({"gaps": "drop"}, "Unknown gaps"),
         ({"states": {"z": [1]}}, "No node 'z'"),
         ({"states": {"x": "abc"}}, "states of x"),
         ({"data": {"x": [0]}}, "No column 'y'"),

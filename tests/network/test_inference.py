@@ -87,7 +87,7 @@ def test_expected_counts_agree_with_enumeration(seed):
             for name, cell in cells.items():
                 expected[name][cell] += mass * chance / total
     codes = {n: np.array([(*nodes[n].states, None).index(row[n]) for row in rows]) for n in nodes}
-    counts = solver.expected_counts(solver.rows(codes), np.arange(9.0), 4096)
+    counts, _ = solver.expected_counts(solver.rows(codes), np.arange(9.0), nodes, 4096)
     for name in nodes:
         assert solver.part(counts, name).ravel() == pytest.approx(expected[name].ravel())
 

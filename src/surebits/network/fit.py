@@ -2,38 +2,42 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from math import prod
 from typing import Any, Unpack
 
 import numpy as np
 
-from surebits.counting.cells import count_cells
-from surebits.counting.codes import Codes
-from surebits.counting.weights import RowWeights
-from surebits.io.columns import as_column
+from surebits._kernels.coding.quantiles import equal_count_starts
+from surebits.counting.cells import merge_runs
+from surebits.io.columns import Column, as_column
 from surebits.io.options import ReadOptions
+from surebits.network.estimation import estimate_tables
 from surebits.network.graph import Graph, reading
-from surebits.network.learn.data import node_readings
+from surebits.network.learn.data import FEW_VALUES, node_readings
+from surebits.network.learn.gaps import GAPS, gap_states
 from surebits.network.model import Network
 from surebits.network.states import label, listed_states
 from surebits.network.structure import parents_of
-from surebits.network.tables import Node, State, check_sizes, table_rows
+from surebits.network.tables import MAX_CELLS, Node, State, check_sizes
 from surebits.schema.binning import BinCount
 from surebits.schema.coders import Bins, Categories
 from surebits.schema.encoding import factorize
 from surebits.schema.fields import Reading
-from surebits.schema.values import floats_of
-from surebits.support.messages import check_amount, find_name, quoted
-from surebits.support.threads import thread_map
+from surebits.schema.values import as_floats, floats_of
+from surebits.support.messages import check_amount, check_choice, find_name, quoted
 from surebits.table.dataset import open_dataset
 from surebits.table.scan import scan
 from surebits.table.table import read_table
+
+AUTO_CELLS, FEWEST_BINS = 2**21, 3  # automatic bins widen until each table is within the first
 
 
 def fit(
     graph: Graph,
     data: Any,
     *,
-    smoothing: float = 0.5,
+    smoothing: float | None = None,
+    gaps: str | None = None,
     states: Mapping[str, Any] | None = None,
     bins: BinCount | None = None,
     categorical: Any = None,
@@ -44,11 +48,14 @@ def fit(
 ) -> Network:
     """A network on `graph.to_dag()`, with P(state | parents) = (count + s) / (total + r·s).
 
-    The node has r states, and s is `smoothing`. With s = 0 this is maximum likelihood, and
-    parents' states that never occur together get a uniform row. Missing is a state.
+    The node has r states, and s is `smoothing`, by default 0.5. With s = 0 this is maximum
+    likelihood, and parents' states that never occur together get a uniform row. Unless `smoothing`
+    or a number of `bins` is given, a table that has a number among its axes is instead shrunk
+    towards a regression on the parents.
 
-    `states` maps a column to values that the data may lack, with `None` for missing.
-    `bins`, `categorical` and `numeric` are by default those that the graph was learned with.
+    `gaps` is `"auto"`, `"estimate"` or `"state"`, as in `search`. An estimated gap is no state,
+    and is summed over. `states` maps a column to values that the data may lack, with `None` for
+    missing. `gaps`, `bins`, `categorical` and `numeric` are by default as the graph was learned.
 
     >>> graph = Graph(["rain", "wet"], [("rain", "wet")])
     >>> network = fit(graph, {"rain": [0, 0, 0, 1], "wet": ["no", "no", "no", "yes"]})
@@ -56,7 +63,11 @@ def fit(
     [[0.875, 0.125], [0.25, 0.75]]
     """
     learned = reading(graph, bins, categorical, numeric)
-    dag, smoothing = graph.to_dag(), check_amount("smoothing", smoothing)
+    dag, auto = graph.to_dag(), learned["bins"] == "auto"
+    smoothing = None if smoothing is None else check_amount("smoothing", smoothing)
+    blank = set(graph.settings.get("gap_states", ()) if gaps in (None, "auto") else ())
+    gaps = graph.settings.get("gaps", "auto") if gaps is None else gaps
+    check_choice("gaps", gaps, GAPS)
     named = {
         find_name(name, dag.nodes, "node"): _declared_states(name, values)
         for name, values in (states or {}).items()
@@ -69,41 +80,81 @@ def fit(
     valued = {names[node] for node in named if set(named[node]) - {None}}  # and so never binned
     survey = scan(replace(dataset, categorical=dataset.categorical | valued), keep_codes=True)
     columns = dict(zip(dag.nodes, node_readings(survey, dataset.columns, known), strict=True))
-    coded = read_table(survey, list(columns.values()))
-    all_states, codes = {}, {}
-    for name, column in columns.items():
-        all_states[name], codes[name] = _with_states(
-            column, coded[column].array, named.get(name, [])
-        )
-    row_weights = RowWeights.of(None if coded.row_weights.plain else coded.row_weights.effective(0))
     above = parents_of(dag.arcs)
-    parents = {name: tuple(sorted(above[name])) for name in columns}
-    shapes = {name: [len(all_states[axis]) for axis in (*parents[name], name)] for name in columns}
-    check_sizes(shapes)
+    families = {name: (*sorted(above[name]), name) for name in columns}
+    numbers = [
+        name
+        for name, column in columns.items()
+        if isinstance(column.coder, Bins)
+        or (auto and column.ordered and column.coder.levels > FEW_VALUES)
+    ]
+    if auto:
+        columns |= _widened(columns, families, numbers)
+    coded = read_table(survey, list(columns.values()))
+    blank.update(gap_states(coded, list(columns.values()), gaps))
+    masses = coded.row_weights.effective(len(coded[columns[dag.nodes[0]]].array))
+    raw = coded.columns([names[name] for name in numbers]) if numbers else []
+    values = dict(zip(numbers, raw, strict=True))
+    nodes, codes = {}, {}
+    for name, column in columns.items():
+        own, codes[name] = _with_states(
+            column, coded[column].array, named.get(name, []), bool(blank & {name, column.name})
+        )
+        nodes[name] = Node(own, families[name][:-1], np.empty(0))
+        if name in values:
+            edges = _edges(column)
+            means = _means(values.pop(name), codes[name], masses, edges)
+            nodes[name] = nodes[name]._replace(edges=edges, means=means)
+    check_sizes({name: [len(nodes[m].states) for m in families[name]] for name in nodes})
+    ordered = {name: columns[name].coder.levels for name in numbers if auto and smoothing is None}
+    return Network(estimate_tables(nodes, codes, coded.row_weights, smoothing, ordered), dag)
 
-    binned = [name for name, column in columns.items() if isinstance(column.coder, Bins)]
-    raw = coded.columns([names[name] for name in binned]) if binned else []
-    numbers = dict(zip(binned, raw, strict=True))
 
-    def estimate(name: str) -> Node:
-        table = np.zeros(shapes[name])
-        flat = table.reshape(-1, table.shape[-1])
-        rows = table_rows(parents[name], all_states, codes, len(codes[name]))
-        cells = count_cells(Codes(rows, len(flat)), Codes(codes[name], flat.shape[1]), row_weights)
-        flat[cells.x, cells.y] = cells.rows
-        flat += smoothing
-        flat[~flat.any(axis=1)] = 1
-        flat /= flat.sum(axis=1, keepdims=True)
-        coder = columns[name].coder
-        if not isinstance(coder, Bins):
-            return Node(all_states[name], parents[name], table)
-        masses = row_weights.effective(len(rows))
-        sums = np.bincount(codes[name], masses * floats_of(numbers[name]))
-        means = (sums / np.bincount(codes[name], masses))[: coder.levels]
-        return Node(all_states[name], parents[name], table, coder.edges, means)
+def _widened(
+    columns: Mapping[str, Reading], families: Mapping[str, Sequence[str]], numbers: Sequence[str]
+) -> dict[str, Reading]:
+    """The numbers that need fewer bins for their tables to stay small. The finest yields first."""
+    levels = {name: column.coder.levels for name, column in columns.items()}
+    most = min(AUTO_CELLS, MAX_CELLS // len(columns))
 
-    nodes = thread_map(estimate, list(columns), sum(map(len, codes.values())) / 4)
-    return Network(dict(zip(columns, nodes, strict=True)), dag)
+    def cells(family: Sequence[str]) -> int:
+        return prod(levels[m] + columns[m].coder.has_missing for m in family)
+
+    for family in sorted(families.values(), key=cells, reverse=True):
+        own = [member for member in family if member in numbers]
+        while cells(family) > most and (free := [m for m in own if levels[m] > FEWEST_BINS]):
+            levels[max(free, key=levels.__getitem__)] -= 1
+    found = {}
+    for name in (name for name in numbers if levels[name] < columns[name].coder.levels):
+        column, coder = columns[name], columns[name].coder
+        starts = equal_count_starts(np.array(column.sizes[0, : coder.levels]), levels[name])
+        wider = Bins(_edges(column)[starts[1:] > 0], coder.has_missing)
+        found[name] = Reading(
+            column.name, wider, merge_runs(column.cells, starts, wider.states), True
+        )
+    return found
+
+
+def _edges(column: Reading) -> np.ndarray:
+    """Where a number's values are its states, a new one takes the nearest."""
+    coder: Any = column.coder
+    if isinstance(coder, Bins):
+        return coder.edges
+    low, high = coder.values[:-1], coder.values[1:]
+    if high.dtype.kind != "f":
+        return high - (high - low) // 2
+    return np.clip(low / 2 + high / 2, np.nextafter(low, np.inf), high)
+
+
+def _means(column: Column, codes: np.ndarray, masses: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """Of each bin's finite values. One that has none takes its edge."""
+    values, count = floats_of(column), len(edges) + 1
+    finite = np.isfinite(values)
+    values, codes, masses = values[finite], codes[finite], masses[finite]
+    sizes = np.bincount(codes, masses, count)
+    means = np.bincount(codes, masses / sizes.take(codes) * values, count)
+    near = np.pad(as_floats(edges), (1, 0), "edge") if len(edges) else 0
+    return np.where(sizes > 0, means, np.nan_to_num(near))
 
 
 def _declared_states(name: str, values: Any) -> list[State]:
@@ -113,22 +164,26 @@ def _declared_states(name: str, values: Any) -> list[State]:
 
 
 def _with_states(
-    column: Reading, codes: np.ndarray, named: Sequence[State]
+    column: Reading, codes: np.ndarray, named: Sequence[State], blank: bool
 ) -> tuple[tuple[State, ...], np.ndarray]:
-    """The states that only the data shows, then the listed ones, and the rows' codes."""
+    """The states that only the data shows, then the listed ones, and the rows' codes.
+
+    Gaps are coded past the states, unless being `blank` is one.
+    """
     if isinstance(column.coder, Categories) and column.coder.pooled:
         raise ValueError(
             f"Column {quoted(column.name)} has too many values to be a node; leave it out."
         )
     seen = listed_states(column.coder)
+    shown = seen if blank else seen[: column.coder.levels]
     if not named:
-        return seen, codes
+        return shown, codes
 
     def key(state: State) -> str | None:
         return None if state is None else label(state)
 
     listed = {key(state): state for state in named}
-    states = {key(state): state for state in seen if key(state) not in listed} | listed
+    states = {key(state): state for state in shown if key(state) not in listed} | listed
     places = {name: place for place, name in enumerate(states)}
-    lookup = np.array([places[key(state)] for state in seen], np.int32)
+    lookup = np.array([places.get(key(state), len(places)) for state in seen], np.int32)
     return tuple(states.values()), lookup.take(codes)

@@ -1,6 +1,7 @@
 """Exact posteriors, likelihoods and expected counts, for coded rows with unknown values."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from functools import reduce
 from itertools import chain
 from math import prod
 
@@ -12,13 +13,13 @@ from surebits.counting.codes import transpose
 from surebits.network.structure import parents_first, parents_of
 from surebits.network.tables import Node
 from surebits.support.messages import quoted
-from surebits.support.threads import share_out, thread_count
+from surebits.support.threads import share_out, thread_count, thread_map
 
 # Cells in the buckets of one component of one row.
 QUICK_CELLS = 2**16  # larger ones wait until all rows are known to be within the limit
 MAX_CELLS = 2**28  # about a second, and at most 2 GB
 
-BATCH_ROWS = 2048
+BATCH_ROWS, MAX_SHARES = 1024, 16
 BITS, COST, NODE, POSTERIOR = 0, 1, 2, slice(3, None)  # the columns of the kernel's answers
 _NONE = np.empty(0)
 
@@ -88,19 +89,29 @@ class Solver:
         self._refuse_impossible(rows, answers)
         return answers[:, POSTERIOR].copy()
 
-    def expected_counts(self, rows: np.ndarray, masses: np.ndarray, budget: int) -> np.ndarray:
-        """How often each cell of the tables is expected to occur, given the rows' known values.
+    def expected_counts(
+        self, rows: np.ndarray, masses: np.ndarray, names: Collection[str], budget: int
+    ) -> tuple[np.ndarray, float]:
+        """How often each cell of some nodes' tables is expected to occur; and their log-likelihood.
 
         Nodes with nothing known below them tell nothing, and are left out. So is any component
         above the `budget` of cells. Each is a likelihood of its own (Tian and Pearl 2002), so
         where gaps fall at random that costs precision and adds no bias.
         """
-        counts, masses = np.zeros(len(self.net.cells)), readonly(masses)
-        work = new_workspace(len(self.names), int(self.net.sizes.max()), budget)
-        for span in _batches(len(rows), BATCH_ROWS):
-            answers = np.empty((len(rows[span]), 3))
-            solve_rows(self.net, work, rows[span], self._every, -1, masses[span], counts, answers)
-        return counts
+        wanted, masses = np.array([name in names for name in self.names]), readonly(masses)
+        answers, cells = np.empty((len(rows), 3)), len(self.net.cells)
+        batches = _batches(len(rows), BATCH_ROWS)
+        # The shares do not follow the threads, so neither does the order of any sum.
+        shares = max(min(len(batches), MAX_SHARES, 2**25 // cells), 1)
+
+        def count(share: int) -> np.ndarray:
+            counts = np.zeros(cells)
+            work = new_workspace(len(self.names), int(self.net.sizes.max()), budget)
+            for at in batches[share::shares]:
+                solve_rows(self.net, work, rows[at], wanted, -1, masses[at], counts, answers[at])
+            return counts
+
+        return reduce(np.add, thread_map(count, range(shares))), float(answers[:, BITS] @ masses)
 
     def _solve(self, rows: np.ndarray, wanted: np.ndarray, target: int = -1) -> np.ndarray:
         answers = self._within(QUICK_CELLS, rows, wanted, target)
