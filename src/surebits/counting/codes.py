@@ -8,6 +8,7 @@ import numpy as np
 from surebits._kernels.compiler import readonly
 from surebits._kernels.counting import cells as counting
 from surebits._kernels.counting.integers import integers
+from surebits._kernels.counting.sorting import PLACE_BITS, radix_order
 from surebits.support.threads import thread_map
 
 # A dense table is used up to this many cells a row; past it, sorting the rows is quicker.
@@ -45,19 +46,8 @@ def cell_keys(x: Codes, y: Codes, width: int, dtype: type[np.integer]) -> np.nda
 
 
 def sort_order(keys: np.ndarray) -> np.ndarray:
-    """The positions that sort int64 keys.
-
-    Sorting the keys' leading bits with their positions packed in is several times quicker than
-    ``argsort``. Keys that differ only in later bits are then put right.
-    """
-    if len(keys) < 500:
-        return keys.argsort()
-    exact = counting.pack_positions(readonly(keys), order := np.empty(len(keys), np.int64))
-    order.sort()
-    order &= (1 << len(keys).bit_length()) - 1
-    if exact or not ((ordered := keys.take(order))[1:] < ordered[:-1]).any():
-        return order
-    return order.take(ordered.argsort(kind="stable"))
+    """The positions that sort int64 keys."""
+    return radix_order(readonly(keys)) if 500 <= len(keys) < 2**PLACE_BITS else keys.argsort()
 
 
 def rank_keys(keys: np.ndarray) -> tuple[Codes, np.ndarray]:

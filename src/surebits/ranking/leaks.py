@@ -33,10 +33,9 @@ def leak_notes(scores: Scores, names: Iterable[str]) -> list[str]:
     least = needed.min()
     found = {}
     for name in names:
-        row, reading = scores.rows[name], scores.readings[name]
-        if row.verdict in (NOISE, CONSTANT, IDENTIFIER):
+        if (row := scores.rows[name]).verdict in (NOISE, CONSTANT, IDENTIFIER):
             continue
-        note = None
+        note, reading = None, scores.readings[name]
         if quantity and row.verdict == LEAK and reading.ordered:
             note = _copy(scores, name)
         if classes and not note and reading.coder.has_missing:

@@ -1,19 +1,24 @@
 """The small tables that a result keeps of its columns, and how their states are joined to show."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from surebits.counting.cells import Cells, occupied, regroup
+from surebits.counting.codes import Codes, recode
 from surebits.ranking.scoring import Scores
 from surebits.report.figures import SHOWN_CLASSES
+from surebits.schema.block import Block
 from surebits.schema.coders import Bins, Categories, Coder
 from surebits.schema.fields import Reading
 from surebits.schema.summary import Profile
 from surebits.schema.values import from_floats, kind_of, order_of, pick
 from surebits.stats.information import assess, best_first
+from surebits.support.lazy import Lazy
+from surebits.table.crosstab import target_codes
 
 SHOWN_STATES = 12
 KEPT_CELLS = 4096  # a table of so many is kept as it is
@@ -50,12 +55,12 @@ class Breakdown(NamedTuple):
     binned: bool = False  # whether the classes are ranges of a quantity, in order
 
 
-def kept_tables(scores: Scores, names: Iterable[str]) -> Tables:
+def kept_tables(scores: Scores, names: Collection[str]) -> Tables:
     """Hold on to these columns' cells. Only those of very many states cost any work."""
     target = scores.target.finer or scores.target
     classes, class_places = _trimmed(target, target.coder.states)
-    columns = {}
-    for name in names:
+    columns, wide = {}, None if scores.related else scores.survey.wide
+    for name in (name for name in names if not (wide and name in wide.block.places)):
         field, reading = scores.survey.fields[name], scores.readings[name]
         reading = field.main if field.identifier else reading.finer or reading
         cells = scores.crosstab(reading, target)
@@ -68,7 +73,17 @@ def kept_tables(scores: Scores, names: Iterable[str]) -> Tables:
             states = states._replace(design_effect=scores.related.effects.get(reading, 1.0))
         columns[name] = cells, states
     profile = scores.survey.target_profile if is_quantity(target) else None
-    return Tables(columns, classes, None if profile is None else state_quantiles(target, profile))
+    quantiles = None if profile is None else state_quantiles(target, profile)
+    if not wide:
+        return Tables(columns, classes, quantiles)
+    y = target_codes(wide, target)
+    y = y if class_places is None else recode(y, class_places, classes.coder.states)
+    return Tables(Lazy(names, partial(_from_block, wide.block, y), columns), classes, quantiles)
+
+
+def _from_block(block: Block, y: Codes, name: str) -> tuple[Cells, States]:
+    reading = block.field(name, y).main
+    return reading.cells, States(reading.coder, True, reading.groups)
 
 
 def is_quantity(target: Reading) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from surebits._kernels.coding.quantiles import FEW_VALUES, equal_count_starts, fine_starts
-from surebits.counting.cells import merge_runs, regroup
+from surebits.counting.cells import Cells, merge_runs, regroup
 from surebits.schema.binning import BinCount, bin_count
 from surebits.schema.calendar import UNITS, Calendar
 from surebits.schema.coders import Bins, Categories
@@ -84,12 +84,18 @@ def _cut(name: str, profile: Profile, starts: np.ndarray, ladder: bool) -> Readi
     edges = line.values[firsts[1:]]
     if not profile.exact and profile.kind != "number" and profile.dtype is not None:
         edges = from_floats(edges, profile.dtype)
-    coder, plain = Bins(edges, line.has_missing), None
+    coder = Bins(edges, line.has_missing)
+    cells = merge_runs(line.cells, starts, coder.states)
     if ladder:
-        plain = np.zeros(coder.states, np.int32)
-        plain[1:], plain[1 : len(firsts)] = 1, starts[firsts[1:]] == 2
-        plain.cumsum(out=plain)
-    return Reading(name, coder, merge_runs(line.cells, starts, coder.states), True, plain)
+        return ladder_reading(name, coder, cells, starts[firsts])
+    return Reading(name, coder, cells, True)
+
+
+def ladder_reading(name: str, coder: Bins, cells: Cells, marks: np.ndarray) -> Reading:
+    """Fine bins, of which those marked 2 start a plain one."""
+    plain = np.zeros(coder.states, np.int32)
+    plain[1:], plain[1 : len(marks)] = 1, marks[1:] == 2
+    return Reading(name, coder, cells, True, plain.cumsum(out=plain))
 
 
 def _may_be_codes(profile: Profile) -> bool:

@@ -146,8 +146,7 @@ def _encode_plain(data: np.ndarray, limit: float) -> Encoded:
 def _encode_spread(data: np.ndarray, limit: float) -> Encoded:
     """Encode 8-byte values by sorting; if they repeat much, hash them and sort one of each."""
     if len(data) <= SAMPLE_ROWS or _repeat_little(data):
-        head = data[: int(limit * 1.25)] if len(data) > 2 * limit else data[:0]
-        if len(head) and _count_distinct(head) > limit + 1:
+        if len(data) > limit and index_words(data[: int(limit * 1.25)], limit + 64) is None:
             raise TooManyValuesError
         codes, positions = rank_keys(_sort_keys(data))
         values = data.take(positions)
@@ -167,13 +166,9 @@ def _encode_spread(data: np.ndarray, limit: float) -> Encoded:
 def _repeat_little(data: np.ndarray) -> bool:
     """Whether a sample's repeats point to more distinct values than suit a hash table."""
     sample = data[:: len(data) // SAMPLE_ROWS][:SAMPLE_ROWS]
-    repeats = int(np.count_nonzero(sample == sample)) - _count_distinct(sample)
+    found = index_words(present := sample[sample == sample])
+    repeats = len(present) - len(found[1]) if found else 0
     return repeats * min(len(data) // 4, 2**17) < SAMPLE_ROWS**2 // 2
-
-
-def _count_distinct(data: np.ndarray) -> int:
-    ordered = np.sort(data)
-    return 1 + int(np.count_nonzero(ordered[1:] > ordered[:-1]))
 
 
 def _sort_keys(data: np.ndarray) -> np.ndarray:

@@ -26,10 +26,11 @@ class Histogram:
         self.grid = grid or Grid()
         self.pile: list[Tally] = []
 
-    def add_rows(self, numbers: np.ndarray, classes: Encoded, row_weights: RowWeights) -> None:
-        """Count a batch of floats."""
+    def add_rows(self, numbers: np.ndarray, classes: Encoded, row_weights: RowWeights) -> Encoded:
+        """Count a batch of floats, and give their buckets."""
         self.grid.widen(numbers, lambda: row_weights.counts(len(numbers)))
-        self._push(tally(Encoded(*self.grid.assign(numbers)), classes, row_weights))
+        self._push(tally(buckets := Encoded(*self.grid.assign(numbers)), classes, row_weights))
+        return buckets
 
     def add(self, exact: Tally) -> None:
         """Count the rows of an exact tally."""

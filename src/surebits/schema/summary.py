@@ -105,8 +105,8 @@ class Summary:
                 self._add_tally(tally(encoded, classes, row_weights))
                 return encoded
         assert self.histogram is not None
-        self.histogram.add_rows(floats_of(column), classes, row_weights)
-        return None
+        buckets = self.histogram.add_rows(floats_of(column), classes, row_weights)
+        return buckets if self.kind == "number" else None  # their bins never split a bucket
 
     def merge(self, other: "Summary") -> None:
         """Count another summary's rows."""

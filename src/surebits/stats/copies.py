@@ -43,11 +43,14 @@ class Copies(NamedTuple):
         return float(1 - (1 / self.sizes).mean())
 
 
-def find_copies(survey: Survey, fields: Sequence[Field]) -> Copies | None:
+def find_copies(survey: Survey, target: Field | None = None) -> Copies | None:
     """A repeat is unexplained if the row's values make it unlikely, and no row differs from it in
     just one column. Rows that repeat because their columns are few or alike have such neighbours.
     """
-    fields = sorted((f for f in fields if not f.identifier), key=lambda f: (-f.distinct, f.name))
+    if survey.wide and survey.wide.block.most_distinct > survey.rows - FEWEST_REPEATED:
+        return None
+    every = {**survey.fields, **({target.name: target} if target else {})}.values()
+    fields = sorted((f for f in every if not f.identifier), key=lambda f: (-f.distinct, f.name))
     possible = sum(log(field.distinct + 1) for field in fields)
     if survey.dataset.roles.counts or len(fields) < 2 or possible < log(FAR_MORE * survey.rows):
         return None

@@ -51,6 +51,18 @@ class Dependences:
         """How one column of a pair was read, and into how many states."""
         return self.ladders.describe(self.used[pair, side], int(self.findings[pair, RUNG]), side)
 
+    def descriptions(self, side: int) -> tuple[list[str], list[int]]:
+        """`describe` for all the pairs."""
+        keys = list(
+            zip(
+                self.used[:, side].tolist(),
+                self.findings[:, RUNG].astype(int).tolist(),
+                strict=True,
+            )
+        )
+        found = {key: self.ladders.describe(*key, side) for key in set(keys)}
+        return [found[key][0] for key in keys], [found[key][1] for key in keys]
+
 
 def readings_of(fields: Sequence[Field], raw_identifiers: bool) -> list[Reading]:
     """Each field's main reading, and after those the others that may be counted."""

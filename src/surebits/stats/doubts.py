@@ -48,7 +48,7 @@ class Doubts:
 
 def table_notes(survey: Survey, leading: Sequence[Field]) -> list[str]:
     """For a job with no target: whether rows repeat, or several of its leading columns run."""
-    notes = Doubts(find_copies(survey, list(survey.fields.values()))).notes(())
+    notes = Doubts(find_copies(survey)).notes(())
     running = [f.name for f in leading[:LEADING_COLUMNS] if column_runs(survey.dataset, f.main)]
     if len(running) > 1:
         notes.append(
@@ -64,9 +64,9 @@ def notice(
     """Check the columns that were found informative at ``level``, unless a design was given."""
     if survey.dataset.roles.related:
         return Doubts()
-    copies = find_copies(survey, list((survey.fields | {target.name: target}).values()))
+    copies = find_copies(survey, target)
     copied = lost_to_copies(survey, copies, claims, crosstab, level) if copies else []
-    rest = {name: claim for name, claim in claims.items() if name not in copied}
+    rest = {name: claims[name] for name in claims if name not in copied} if copied else claims
     running = lost_to_runs(survey, target, rest, crosstab, level)
     likely = likely_design(survey) if running else (None, None)
     return Doubts(copies, frozenset(copied), frozenset(running), likely)

@@ -6,11 +6,13 @@ from functools import cache, partial
 import numpy as np
 
 from surebits.counting.cells import Cells, add_cells, count_cells, regroup
+from surebits.counting.codes import Codes
 from surebits.schema.fields import Reading
 from surebits.support.threads import columns_work, thread_map
 from surebits.table.rows import DataChangedError, checked_codes
 from surebits.table.scan import Survey
 from surebits.table.table import Table, fold_tables
+from surebits.table.wide import Wide
 
 Crosstab = Callable[[Reading, Reading], Cells]
 
@@ -18,6 +20,13 @@ Crosstab = Callable[[Reading, Reading], Cells]
 def against_target(survey: Survey) -> Crosstab:
     """From the scan's own counts if those are by the target's values, and else by one more pass."""
     return _by_second_pass(survey) if survey.classes is None else _from_classes(survey)
+
+
+def target_codes(wide: Wide, target: Reading) -> Codes:
+    """The state of each row of a block, as int32."""
+    assert wide.rows.target is not None
+    codes = checked_codes(target.coder, target.coder.encode(wide.rows.target))
+    return Codes(codes.array.astype(np.int32), codes.size)
 
 
 def _from_classes(survey: Survey) -> Crosstab:
@@ -45,19 +54,25 @@ def _from_classes(survey: Survey) -> Crosstab:
 def _by_second_pass(survey: Survey) -> Crosstab:
     assert survey.target is not None
     targets = survey.target.readings
-    readings = [reading for field in survey.fields.values() for reading in field.readings]
-    piles = fold_tables(
-        survey, [*readings, *targets], partial(_Crosstabs, list(survey.fields))
-    ).piles
+    together = survey.wide.block.places if survey.wide else {}
+    fields = {name: survey.fields[name] for name in survey.fields if name not in together}
+    readings = [reading for field in fields.values() for reading in field.readings]
+    piles = fold_tables(survey, [*readings, *targets], partial(_Crosstabs, list(fields))).piles
     tables = {
         (column, target): add_cells(piles[name, i, j])
-        for name, field in survey.fields.items()
+        for name, field in fields.items()
         for i, column in enumerate(field.readings)
         for j, target in enumerate(targets)
     }
 
+    coded = cache(target_codes)
+
     def crosstab(*pair: Reading) -> Cells:
-        cells = tables[pair[0].finer or pair[0], pair[1].finer or pair[1]]
+        column, target = (reading.finer or reading for reading in pair)
+        if survey.wide and column.name in together:
+            cells = count_cells(survey.wide.block.column(column.name), coded(survey.wide, target))
+        else:
+            cells = tables[column, target]
         for axis, reading in enumerate(pair):
             if reading.finer and reading.finer.groups is not None:
                 cells = regroup(cells, reading.finer.groups, reading.coder.states, axis)

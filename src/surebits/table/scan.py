@@ -7,6 +7,7 @@ pass. Only columns whose sketches ask for it are counted again.
 from collections import ChainMap
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,12 +23,14 @@ from surebits.schema.identifiers import runs_without_gaps
 from surebits.schema.oddities import oddity_notes
 from surebits.schema.summary import EXACT_STATES, Profile, Summary
 from surebits.schema.values import Values, order_of, pick
+from surebits.support.lazy import Lazy
 from surebits.support.messages import plural, quoted
 from surebits.support.threads import columns_work, thread_map
 from surebits.table.dataset import Dataset
 from surebits.table.head import Head, head_rows
 from surebits.table.notes import order_notes, sampling_notes
 from surebits.table.rows import CountedRows, DataChangedError, Roles, checked_codes
+from surebits.table.wide import Wide, cut_together
 
 # A target with more values than this is binned first, and the columns are counted afterwards.
 FEW_CLASSES = {"whole": 256, "number": 32, "duration": 32, "date": 0}
@@ -39,15 +42,16 @@ class Survey:
     """What a scan found."""
 
     dataset: Dataset  # for later passes
-    fields: dict[str, Field]
-    profiles: dict[str, Profile]
+    fields: Mapping[str, Field]
+    profiles: Mapping[str, Profile]
     target: Field | None
     classes: Values | None  # the target's values, if the readings' cells are counted by them
     rows: float
     dropped: float  # rows without a target
     notes: list[str]
-    encoded: dict[str, Encoded]  # codes of the whole table, for the next pass to use up
+    encoded: dict[str, Encoded]  # the whole table's codes or buckets, for the next pass to use up
     target_profile: Profile | None = None
+    wide: Wide | None = None  # the columns that were cut together
 
 
 class Plan(NamedTuple):
@@ -159,12 +163,14 @@ def scan(
     def run(plan: Plan) -> Summaries:
         return dataset.source.fold(dataset.needed(plan.columns), plan.start)
 
-    columns = {name: summary(name) for name in dataset.columns}
+    wide = cut_together(dataset)
+    together = wide.block.places if wide else {}
+    columns = {name: summary(name) for name in dataset.columns if name not in together}
     target = None if roles.target is None else summary(roles.target)
     head = 0 if source.in_memory or roles.related or not columns else head_rows(len(columns))
     first = run(Plan(roles, columns, target, True, source.in_memory, keep_codes, head=head))
     summaries, target, dropped = first.columns, first.target, first.dropped
-    if not (rows := (target or summaries[dataset.columns[0]]).rows):
+    if not (rows := (target or next(iter(summaries.values()))).rows):
         why = f"with a value for {quoted(roles.target)}" if dropped else "to count"
         raise ValueError(f"There are no rows {why}.")
     if first.batches == 1 and first.held:
@@ -194,7 +200,9 @@ def scan(
             bins = (field.values or field.main).coder
             classes = bins.values if isinstance(bins, Categories) else _one_of_each(bins)
             retries = {name: retries.get(name) or summaries[name].fresh() for name in summaries}
+    encoded = first.encoded if first.batches == 1 else {}
     while retries:
+        encoded = {n: own for n, own in encoded.items() if n not in retries or summaries[n].exact}
         summaries = summaries | again(retries, target, bins).columns
         retries = _retries(summaries)
 
@@ -218,10 +226,26 @@ def scan(
                 and runs_without_gaps(profiles[n], rows)
             ],
         )
-    encoded = first.encoded if first.batches == 1 else {}
-    return Survey(
+    survey = Survey(
         dataset, fields, profiles, field, classes, rows, dropped, notes, encoded, target_profile
     )
+    return _with_block(survey, wide) if wide else survey
+
+
+def _with_block(survey: Survey, wide: Wide) -> Survey:
+    """A column of the block gets its field, or its profile, only if that is asked for."""
+    rows, names = wide.rows, survey.dataset.columns
+    classes = _one_class(wide.block.codes.shape[1])
+    if survey.classes is not None and rows.target is not None:
+        classes = factorize(rows.target)
+
+    def profile(name: str) -> Profile:
+        summary = Summary(name, categorical=False)
+        summary.add(rows.column(name), classes, rows.row_weights)
+        return summary.profile()
+
+    fields = Lazy(names, partial(wide.block.field, classes=classes.codes), survey.fields)
+    return replace(survey, fields=fields, profiles=Lazy(names, profile, survey.profiles), wide=wide)
 
 
 def _with_joint_target(dataset: Dataset) -> Dataset:

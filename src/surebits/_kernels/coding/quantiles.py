@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from surebits._kernels.coding.hashing import mix
-from surebits._kernels.compiler import inline_step, inplace_kernel, kernel, step
+from surebits._kernels.compiler import inline_step, inplace_kernel, kernel, routine, step
 
 OCTAVE_SHIFT = 52  # a float's sign and exponent lie above this bit
 _SIGN = np.uint64(1 << 63)
 
+LOW, HIGH, OWED = range(3)  # of a stretch of values, and the bins that it is owed
 FINE_BINS, FEW_VALUES = 24, 32
 # The share of the rows beyond each cut of a tail, and the fewest rows that are worth one.
 TAIL_CUTS = ((2.0**-14, 50), (2.0**-12, 50), *((2.0**-power, 3) for power in (10, 9, 8, 7, 6, 4)))
@@ -18,25 +19,9 @@ TAIL_CUTS = ((2.0**-14, 50), (2.0**-12, 50), *((2.0**-power, 3) for power in (10
 @kernel
 def equal_count_starts(counts: np.ndarray, bins: int) -> np.ndarray:
     """Mark the values, in order and with these counts, that start one of at most ``bins`` bins."""
-    below = np.zeros(counts.size + 1)
-    for i in range(counts.size):
-        below[i + 1] = below[i] + counts[i]
-    starts = np.zeros(counts.size + 1, np.uint8)
-    quota = np.zeros(counts.size + 1, np.int64)  # bins owed to the stretch that starts here
-    pieces = np.empty(2 * min(bins, counts.size) + 2, np.int64)
-    starts[0], starts[-1] = 1, 1
-    low = np.int64(0)
-    quota[0] = min(bins, counts.size)
-    while low < counts.size:
-        high = low + 1
-        while not starts[high]:
-            high += 1
-        owed, quota[low] = quota[low], 0
-        if owed > 1:
-            _split(below, low, high, owed, pieces, starts, quota)
-        else:
-            low = high
-    return starts[:-1]
+    starts, below = np.zeros(counts.size, np.uint8), np.empty(counts.size + 1)
+    _mark_bins(below, _accumulate(counts, below), bins, starts, np.int64(1))
+    return starts
 
 
 @kernel
@@ -47,7 +32,9 @@ def fine_starts(counts: np.ndarray, bins: int) -> np.ndarray:
     The two ends are split further, ever closer to the extremes.
     """
     parts = len(counts) if len(counts) <= FEW_VALUES else -(-FINE_BINS // bins) * bins
-    starts, total = equal_count_starts(counts, parts), counts.sum()
+    starts, below = np.zeros(counts.size, np.uint8), np.empty(counts.size + 1)
+    heaviest, total = _accumulate(counts, below), below[-1]
+    _mark_bins(below, heaviest, parts, starts, np.int64(1))
     for end in (0, 1):
         passed, beyond = 0, 0.0
         for share, least in TAIL_CUTS:
@@ -57,31 +44,48 @@ def fine_starts(counts: np.ndarray, bins: int) -> np.ndarray:
                     starts[-passed if end else passed] = 1
                     break
                 passed, beyond = passed + 1, beyond + count
-    for value, start in enumerate(equal_count_starts(counts, bins)):
-        starts[value] = max(starts[value], 2 * start)
+    _mark_bins(below, heaviest, bins, starts, np.int64(2))
     return starts
 
 
 @step
-def _split(
-    below: np.ndarray,
-    low: int,
-    high: int,
-    bins: int,
-    pieces: np.ndarray,
-    starts: np.ndarray,
-    quota: np.ndarray,
+def _accumulate(counts: np.ndarray, below: np.ndarray) -> float:
+    """Write the sum of the counts before each value, and give the most that one value adds."""
+    below[0] = total = heaviest = 0.0
+    for i in range(counts.size):
+        below[i + 1] = more = total + counts[i]
+        total, heaviest = more, max(heaviest, more - total)
+    return heaviest
+
+
+@routine
+def _mark_bins(
+    below: np.ndarray, heaviest: float, bins: int, starts: np.ndarray, mark: int
 ) -> None:
-    """Cut a stretch into its bins, or into pieces that are owed bins in their turn."""
-    if high - low <= bins:
-        for i in range(low, high):
-            starts[i] = 1
-        return
-    found = _split_at_heavy(below, low, high, bins, pieces)
-    if found == 1:
-        _cut_evenly(below, low, high, bins, starts)
-    else:
-        _share_bins(below, pieces, found, bins, starts, quota)
+    """Cut each stretch into its bins, or into pieces that are owed bins in their turn."""
+    bins = min(bins, starts.size)
+    pieces, stretches = np.empty(2 * bins + 2, np.int64), np.empty((bins + 1, 3), np.int64)
+    stretches[0, LOW], stretches[0, HIGH], stretches[0, OWED] = 0, starts.size, bins
+    waiting = min(bins, 1)
+    while waiting:
+        waiting -= 1
+        low, high, owed = (
+            stretches[waiting, LOW],
+            stretches[waiting, HIGH],
+            stretches[waiting, OWED],
+        )
+        starts[low], found = mark, 1
+        if high - low <= owed:
+            for i in range(low, high):
+                starts[i] = mark
+            continue
+        if owed > 1 and heaviest > (below[high] - below[low]) / owed:
+            found = _split_at_heavy(below, low, high, owed, pieces)
+        if found == 1:
+            _cut_evenly(below, low, high, owed, starts, mark)
+        else:
+            _share_bins(below, pieces, owed, stretches[waiting : waiting + found])
+            waiting += found
 
 
 @step
@@ -109,36 +113,29 @@ def _split_at_heavy(below: np.ndarray, low: int, high: int, bins: int, pieces: n
 
 
 @step
-def _share_bins(
-    below: np.ndarray,
-    pieces: np.ndarray,
-    found: int,
-    bins: int,
-    starts: np.ndarray,
-    quota: np.ndarray,
-) -> None:
+def _share_bins(below: np.ndarray, pieces: np.ndarray, bins: int, stretches: np.ndarray) -> None:
     """Give each piece a bin, and each further bin to the piece whose bins are heaviest."""
-    for piece in range(found):
-        starts[pieces[piece]] = quota[pieces[piece]] = 1
-    for _ in range(bins - found):
+    for piece in range(len(stretches)):
+        stretches[piece, LOW], stretches[piece, HIGH] = pieces[piece], pieces[piece + 1]
+        stretches[piece, OWED] = 1
+    for _ in range(bins - len(stretches)):
         neediest, most = 0, -1.0
-        for piece in range(found):
-            low, high = pieces[piece], pieces[piece + 1]
-            mass = (below[high] - below[low]) / quota[low]
-            if quota[low] < high - low and mass > most:
-                neediest, most = low, mass
-        quota[neediest] += 1
+        for piece in range(len(stretches)):
+            low, high, owed = pieces[piece], pieces[piece + 1], stretches[piece, OWED]
+            if owed < high - low and (below[high] - below[low]) / owed > most:
+                neediest, most = piece, (below[high] - below[low]) / owed
+        stretches[neediest, OWED] += 1
 
 
 @step
-def _cut_evenly(below: np.ndarray, low: int, high: int, bins: int, starts: np.ndarray) -> None:
+def _cut_evenly(
+    below: np.ndarray, low: int, high: int, bins: int, starts: np.ndarray, mark: int
+) -> None:
     """Cut at the gap between values that is nearest to each quantile."""
-    at = low
     for cut in range(1, bins):
         wanted = below[low] + (below[high] - below[low]) * cut / bins
-        while at + 1 < high and below[at + 1] - wanted < wanted - below[at]:
-            at += 1
-        starts[at] = 1
+        at = low + max(count_at_most(below[low:high], wanted) - 1, 0)
+        starts[at + (at + 1 < high and below[at + 1] - wanted < wanted - below[at])] = mark
 
 
 @inline_step

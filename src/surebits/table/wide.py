@@ -1,0 +1,48 @@
+"""Find the columns of a wide table in memory that can be cut together."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from surebits.io.columns import Column
+from surebits.schema.block import Block
+from surebits.schema.summary import EXACT_NUMBERS
+from surebits.schema.values import floats_of
+from surebits.table.dataset import Dataset
+from surebits.table.rows import CountedRows
+
+FEWEST_COLUMNS = 48  # fewer are not worth compiling for
+
+
+class Wide(NamedTuple):
+    """A table's only batch, and the columns of it that are plain measurements."""
+
+    rows: CountedRows
+    block: Block
+
+
+def cut_together(dataset: Dataset) -> Wide | None:
+    """Rows must count once each. The first column is left out, so that a pass has one to count."""
+    source, roles = dataset.source, dataset.roles
+    plain = source.in_memory and dataset.bins == "auto" and not (roles.counts or roles.weights)
+    if not plain or len(dataset.columns) <= FEWEST_COLUMNS:
+        return None
+    part = next(source.parts(dataset.needed(dataset.columns)), None)
+    if part is None or len((batch := part.load())[dataset.columns[0]]) > EXACT_NUMBERS:
+        return None
+    rows, numbers = CountedRows(batch, roles), {}
+    for name in dataset.columns[1:]:
+        column = batch[name]
+        if _holds_floats(column) and name not in dataset.categorical:
+            column = rows.column(name)
+            if len(column) and _holds_floats(column):
+                numbers[name] = column if isinstance(column, np.ndarray) else floats_of(column)
+    block = Block.of(numbers) if len(numbers) >= FEWEST_COLUMNS else None
+    return Wide(rows, block) if block and block.places else None
+
+
+def _holds_floats(column: Column) -> bool:
+    if isinstance(column, np.ndarray):
+        return column.dtype.kind == "f"
+    return pa.types.is_floating(column.type)
