@@ -77,7 +77,7 @@ def test_the_calendar_agrees_with_pandas(zone):
     wanted = {
         "month": times.dt.month - 1,
         "day of the month": times.dt.day - 1,
-        "weekday": times.dt.dayofweek,
+        "weekday": times.dt.day_of_week,
         "hour": times.dt.hour,
     }
     for unit, states in wanted.items():
@@ -91,7 +91,11 @@ def test_the_reading_names_the_unit_that_tells(unit, rows):
     times = pd.Series(
         pd.Timestamp("2001-01-01") + pd.to_timedelta(rng.integers(7 * 10**8, size=rows), "s")
     )
-    parts = {"hour": times.dt.hour, "weekday": times.dt.dayofweek, "day of the month": times.dt.day}
+    parts = {
+        "hour": times.dt.hour,
+        "weekday": times.dt.day_of_week,
+        "day of the month": times.dt.day,
+    }
     late = rng.random(rows) < np.where(parts.get(unit, times.dt.month) % 5 == 1, 0.8, 0.1)
     times = times.mask(rng.random(rows) < 0.05)
     for target in (late, late + rng.random(rows)):
