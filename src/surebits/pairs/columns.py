@@ -38,7 +38,7 @@ def read_axes(dataset: Dataset) -> tuple[Survey, Table, list[Axis]]:
     table = read_table(survey, [*readings, survey.target.main])
     fields = {name: Field(name, "number", int(r.masses.sum()), r) for name, r in cut.items()}
     axes += [Axis(reading, table[reading]) for reading in readings]
-    return replace(survey, fields=survey.fields | fields), table, axes
+    return replace(survey, fields={**survey.fields, **fields}), table, axes
 
 
 def _readings(field: Field, survey: Survey) -> list[Reading]:

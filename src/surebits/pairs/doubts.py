@@ -16,7 +16,7 @@ def with_doubts(found: list[Judged], search: Search, survey: Survey) -> list[Jud
     if survey.dataset.roles.counts or not any(one.row.verdict == INFORMATIVE for one in found):
         return found
     assert survey.target is not None
-    copies = find_copies(survey, [*survey.fields.values(), survey.target])
+    copies = find_copies(survey, survey.target)
     copied = 1 + copies.spread * float(np.mean(copies.sizes - 1)) if copies else 1.0
     runs = comes_in_runs(search.target.codes, search.target.reading.ordered)
 
