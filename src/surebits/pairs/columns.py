@@ -71,12 +71,13 @@ def _cut(name: str, column: Column) -> Axis | None:
     column = with_gaps_inline(column)
     if not isinstance(column, np.ndarray) or column.dtype.kind != "f":
         return None
-    values = readonly(column.astype(np.float64, copy=False))
-    gaps, sample = np.count_nonzero(np.isnan(values)), values[:: len(values) // SAMPLED + 1]
+    sample = column[:: len(column) // SAMPLED + 1].astype(np.float64)
     sample = np.sort(sample[np.abs(sample) < 1e300])
-    if len(values) - gaps < FEWEST_CUT or len(sample) < BINS or only_binned(values) is None:
+    if len(sample) < BINS or np.diff(sample).min() < 1e-300:
         return None
-    if (span := sample[-2] - sample[1]) < 1e-300:
+    values = readonly(column.astype(np.float64, copy=False))
+    gaps, span = np.count_nonzero(np.isnan(values)), sample[-2] - sample[1]
+    if len(values) - gaps < FEWEST_CUT or only_binned(values) is None:
         return None
     bounds, ranks = _probes(len(values) - gaps)
     near = near_ranks(values, sample[1], BUCKETS / span, places := ranks.copy())
