@@ -43,7 +43,7 @@ def rank_pairs(
     - ``top_k``: how many pairs to keep. Every pair is screened, of at most 50,000 columns.
     - ``alpha``: the chance that any pair is called informative in error.
 
-    The other arguments are those of `rank_columns`. Identifiers and constants are never paired.
+    The other arguments are as in `rank_columns`. Identifiers and constants are never paired.
 
     >>> data = {"a": [0, 1] * 200, "b": [0, 0, 1, 1] * 100, "c": [0] * 200 + [1] * 200}
     >>> best = rank_pairs(data, [0, 1, 1, 0] * 100)[0]
