@@ -120,7 +120,9 @@ def test_predict_gives_what_the_library_does(run, rows):
     assert [*found[0].values()][3:] == network.predict_proba("data.csv", "churned")[0].tolist()
     status, out, _ = run("predict", "net.bif", "data.csv", "-t", "churned", "--ignore", "contract")
     assert status == 0 and "lacks them: 'contract'" in out
-    assert run("predict", "net.bif", "data.csv", "-t", "churned", "--weights", "w")[0] == 1
+    assert out.splitlines()[3].split()[0] == "1"
+    for wrong in (["--weights", "w"], ["-o", "page.html"]):
+        assert run("predict", "net.bif", "data.csv", "-t", "churned", *wrong)[0] == 1
 
 
 def test_compare_matches_scikit_learn(rows):

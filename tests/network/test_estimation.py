@@ -136,3 +136,11 @@ def test_infinities_and_members_that_never_meet_give_finite_answers():
     network = fit(JOIN, frame, gaps="estimate")
     assert np.isfinite(network.predict(frame, "c")).all()
     assert np.isfinite(network.log_likelihood(frame))
+
+
+def test_whole_numbers_that_seldom_repeat_stay_numbers_however_well_they_tell():
+    random = np.random.default_rng(0)
+    picks = random.integers(3000, size=6000)
+    frame = pd.DataFrame({"x": random.integers(10**6, size=3000)[picks], "y": picks % 2})
+    for graph in (PAIR, search(frame[:5000])):
+        assert -7 < fit(graph, frame[:5000]).log_likelihood(frame[5000:]) / 1000 < -4

@@ -182,6 +182,11 @@ def test_bad_questions_are_refused(lawn, ask, message):
         ask(lawn)
 
 
+def test_a_number_among_words_is_known_on_its_own():
+    network = fit(Graph("x"), {"x": [1, "many"]})
+    assert network.log_likelihood({"x": [1]}) == -1
+
+
 def test_no_rows_get_no_answers(lawn):
     none = pd.DataFrame({"wet": ["no"], "RAIN": [0]})[:0]
     assert lawn.predict_proba(none, "mud").shape == (0, 2)
@@ -223,6 +228,19 @@ def test_imputing_keeps_other_columns_and_known_values(lawn, tmp_path):
     expected = {"id": ["a", None], "Rain": [0, 1], "wet": ["no", "yes"]}
     for source in (frame, frame.astype("category"), tmp_path / "rows.csv"):
         assert lawn.impute(source).to_pydict() == expected
+
+
+@pytest.mark.parametrize(
+    "kind", [pa.time32("s"), pa.date32(), pa.timestamp("s", "Europe/Paris"), pa.duration("ms")]
+)
+@pytest.mark.parametrize("distinct", [3, 99])
+def test_imputed_times_keep_their_type(kind, distinct):
+    ticks = np.arange(300) % distinct * 2000
+    ticks = np.append(ticks // 10, [0] * 3) if kind.bit_width == 32 else np.append(ticks, [0] * 3)
+    gaps = np.arange(303) == 302
+    table = pa.table({"x": pa.array(ticks, f"int{kind.bit_width}", mask=gaps).view(kind)})
+    found = fit(Graph("x"), table).impute(table)["x"]
+    assert found[:302] == table["x"][:302] and not found.null_count
 
 
 def test_a_markov_blanket_leaves_the_others_nothing_to_tell():

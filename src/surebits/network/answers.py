@@ -1,8 +1,9 @@
 """From posteriors to values: predictions, their table, and a column with its gaps filled."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import pyarrow as pa
@@ -74,24 +75,31 @@ def _plain(column: Column) -> Any:
     return column.cast(TEXT if is_text(kind) else kind)
 
 
-def filled(column: pa.ChunkedArray, gaps: np.ndarray, node: Node, posterior: np.ndarray) -> Any:
-    """The column with a prediction in each of its `gaps`, in its own type if that holds them."""
-    known = in_one_piece(column)
-    blank = known.null_count == len(known)
-    if node.edges is not None and (blank or not is_text(known.type)):
+def filled(column: pa.ChunkedArray, codes: np.ndarray, node: Node, posterior: np.ndarray) -> Any:
+    """The column with a prediction for each unknown code, in its own type if that holds them."""
+    known, gaps = in_one_piece(column), codes == len(node.states)
+    places = np.arange(len(known))
+    if node.edges is not None and (gaps.all() or not is_text(known.type)):
         found = _plain(predictions(node, posterior))
         kind = known.type if pa.types.is_temporal(known.type) else found.type
-        found = found.cast(kind, safe=False)
-    else:
-        found = in_one_piece(_plain(decoded(_likeliest(posterior), node.states)))
-        try:
-            found = found if blank else found.cast(known.type)
-        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-            found = found.cast(TEXT)
-    if blank:
-        return found
-    places = np.where(gaps, len(known) + gaps.cumsum() - 1, np.arange(len(known)))
-    return pa.concat_arrays([known.cast(found.type, safe=False), found]).take(from_numpy(places))
+        if pa.types.is_time(kind):  # Arrow casts no duration to a time of day
+            found = found.cast(pa.duration("ns")).view(pa.time64("ns"))
+        if gaps.all():
+            return found.cast(kind, safe=False)
+        places[gaps] = len(known) + np.arange(len(found))
+        both = pa.concat_arrays([part.cast(kind, safe=False) for part in (known, found)])
+        return both.take(from_numpy(places))
+    examples = np.full(len(node.states) + 1, -1)  # a row that holds each state
+    examples[codes] = places
+    codes = codes.copy()
+    codes[gaps] = _likeliest(posterior)
+    places[gaps] = examples.take(codes[gaps])
+    if places.min() >= 0:
+        return known.take(from_numpy(places))
+    states = _plain(decoded(codes, node.states))
+    with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        return states if gaps.all() else states.cast(known.type)
+    return states
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -123,3 +131,13 @@ class Predictions(Result):
             name = unlike(MISSING_LABEL, labels) if state is None else labels[at]
             table[f"P({name})"] = self._posterior[:, at]
         return table
+
+    def _readable(self) -> Mapping[str, Any]:
+        """Row numbers and states are names, and no measures to round."""
+        table = dict(self.to_dict())
+        for name in ("row", "prediction") if self._node.edges is None else ("row",):
+            table[name] = [MISSING_LABEL if v is None else label(v) for v in table[name].tolist()]
+        return table
+
+    def _figure(self, top: int | None = None) -> NoReturn:
+        raise ValueError("Predictions have no page or picture; save them as .csv or .json.")

@@ -20,9 +20,10 @@ from surebits.network.states import label, listed_states
 from surebits.network.structure import parents_of
 from surebits.network.tables import MAX_CELLS, Node, State, check_sizes
 from surebits.schema.binning import BinCount
+from surebits.schema.classifier import ONE_OFF_SHARE
 from surebits.schema.coders import Bins, Categories
 from surebits.schema.encoding import factorize
-from surebits.schema.fields import Reading
+from surebits.schema.fields import Field, Reading
 from surebits.schema.values import as_floats, floats_of
 from surebits.support.messages import check_amount, check_choice, find_name, quoted
 from surebits.table.dataset import open_dataset
@@ -79,7 +80,11 @@ def fit(
     names = dict(zip(dag.nodes, dataset.columns, strict=True))
     valued = {names[node] for node in named if set(named[node]) - {None}}  # and so never binned
     survey = scan(replace(dataset, categorical=dataset.categorical | valued), keep_codes=True)
-    columns = dict(zip(dag.nodes, node_readings(survey, dataset.columns, known), strict=True))
+    readings = node_readings(survey, dataset.columns, known)
+    columns = {
+        node: _fit_for_new_rows(found, survey.fields[found.name])
+        for node, found in zip(dag.nodes, readings, strict=True)
+    }
     above = parents_of(dag.arcs)
     families = {name: (*sorted(above[name]), name) for name in columns}
     numbers = [
@@ -108,6 +113,16 @@ def fit(
     check_sizes({name: [len(nodes[m].states) for m in families[name]] for name in nodes})
     ordered = {name: columns[name].coder.levels for name in numbers if auto and smoothing is None}
     return Network(estimate_tables(nodes, codes, coded.row_weights, smoothing, ordered), dag)
+
+
+def _fit_for_new_rows(column: Reading, field: Field) -> Reading:
+    """Whole numbers that only seem to be codes are binned, if new rows would bring new ones.
+
+    The share of the rows whose value occurs once is the chance of that (Good 1953).
+    """
+    rows = column.sizes[0]
+    many = np.count_nonzero(rows <= 1) > ONE_OFF_SHARE * rows.sum()
+    return field.plain if many and field.order and not column.ordered else column
 
 
 def _widened(

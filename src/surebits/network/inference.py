@@ -64,7 +64,7 @@ class Solver:
         for column, name, size in zip(columns, self.names, self.net.sizes.tolist(), strict=True):
             if size > 1:
                 column[:] = codes.get(name, size)
-        return transpose(columns, columns.dtype)
+        return transpose(columns, columns.dtype) if length else columns.T
 
     def part(self, cells: np.ndarray, name: str) -> np.ndarray:
         """One node's share of an array that is laid out as the tables are, a row for each row."""

@@ -103,7 +103,7 @@ class Network:
         for node, column in columns.items():
             if (gaps := codes[node] == len(self.states[node])).any():
                 posterior = self._solver.posterior(rows[gaps], node, checked=True)
-                found[column] = filled(found[column], gaps, self._nodes[node], posterior)
+                found[column] = filled(found[column], codes[node], self._nodes[node], posterior)
         return pa.table(found)
 
     def query(

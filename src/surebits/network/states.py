@@ -54,7 +54,7 @@ def _key(state: State, kind: str) -> str | None:
         return state.capitalize()
     if isinstance(state, str) and kind in ("whole", "number"):
         with suppress(ValueError):
-            return label(float(state))
+            return label(float(state.removesuffix(" ‹number›")))  # as in a column of mixed objects
     return None if state is None else label(state)
 
 
