@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute
 import pyarrow.csv
 import pyarrow.json
 import pyarrow.parquet
@@ -87,12 +88,20 @@ def csv(rows=10**7):
 
 
 def harder(rows=10**6):
-    """Text that is slower to rank: many columns, times, exponents, and JSON Lines."""
+    """Text that is slower to rank: many columns, times, ids, exponents, and JSON Lines."""
     rng = np.random.default_rng(0)
     zoned = pa.timestamp("s", "UTC")
+
+    def day_first(n):
+        return pyarrow.compute.strftime(rng.integers(10**9, size=n).astype("M8[s]"), "%d/%m/%Y")
+
     recipes = {
         "rounded floats": (2000, rows // 100, lambda n: rng.normal(size=n).round(2)),
         "times": (5, rows, lambda n: rng.integers(10**9, size=n).astype("M8[s]")),
+        "dates": (5, rows, lambda n: rng.integers(10**4, size=n).astype("M8[D]")),
+        "dates as dd/mm/yyyy": (5, rows, day_first),
+        "small whole numbers": (5000, rows // 500, lambda n: rng.integers(5, size=n)),
+        "identifiers": (5, rows, lambda n: list(map(hex, rng.integers(2**60, size=n)))),
         "exponents": (5, rows, lambda n: rng.normal(size=n) * 1e-12),
         "times with a zone": (5, rows, lambda n: pa.array(rng.integers(10**9, size=n), zoned)),
     }

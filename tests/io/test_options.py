@@ -141,6 +141,20 @@ def test_a_header_that_looks_like_data_is_named_when_the_target_is_not_found(tmp
         sb.rank_columns(path, "y")
 
 
+@pytest.mark.parametrize("option", [{"header": 0}, {"header": 1}, {"quoting": 3}, {"delimiter": 9}])
+def test_pandas_numbers_are_not_taken_for_flags(tmp_path, option):
+    (path := tmp_path / "t.csv").write_text("x,y\n1,2\n")
+    with pytest.raises(ValueError, match="must be"):
+        sb.rank_columns(path, "y", **option)
+
+
+def test_a_misspelled_column_in_missing_is_refused():
+    data = {"age": [1, 99] * 5, "y": ["9=unknown", "b"] * 5}
+    with pytest.raises(ValueError, match="did you mean 'age'"):
+        sb.rank_columns(data, "y", missing="agee=99")
+    assert "Dropped 5 rows" in sb.rank_columns(data, "y", missing="9=unknown").notes[0]
+
+
 def test_dates_that_are_all_missing_are_constant(stored):
     data = stored(day=DAYS[GAP], y=VARIED[GAP] > 3)
     assert sb.rank_columns(data, "y", missing=["2200-12-31"])["day"].verdict == "constant"

@@ -234,6 +234,14 @@ def test_short_labels_above_numbers_are_not_an_answer(read):
     assert (table["Q1"], "describes the columns" in notes) == ([31, 45] * 5, True)
 
 
+def test_halves_of_the_day_may_have_full_stops(column):
+    assert column(["12:05 a.m.", "1:30 p. m.", "2:00PM"])[0] == [
+        clock(0, 5),
+        clock(13, 30),
+        clock(14),
+    ]
+
+
 def test_floats_are_read_back_exactly(column):
     rng = np.random.default_rng(0)
     numbers = (rng.normal(size=20_000) * 10.0 ** rng.integers(-30, 30, 20_000)).tolist()

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
+import numpy as np
+
 from surebits.support.messages import check_choice, check_whole, quoted
 
 _FOR_EVERY_SOURCE = ("missing", "ignore", "as_text")
@@ -43,13 +45,19 @@ class ReadOptions(TypedDict, total=False):
 def check_options(options: ReadOptions, source: str, useful: Collection[str] = ()) -> ReadOptions:
     """Refuse bad values, and options that would do nothing for a ``source``."""
     for name, value in options.items():
-        default = value is None or (name in ("header", "quoting") and value)
+        flag = name in ("header", "quoting")
+        if flag and not isinstance(value, bool | np.bool_ | None):  # pandas' 0 means the opposite
+            raise ValueError(f"{name} must be True or False, not {quoted(value)}.")
+        default = value is None or (flag and value)
         if not default and name not in useful and name not in _FOR_EVERY_SOURCE:
             raise ValueError(f"The option {name} does not apply to {source}; leave it out.")
     if options.get("delimiter") in ("\\t", "tab"):  # a tab is hard to type in a shell
         options = options | {"delimiter": "\t"}
     if (delimiter := options.get("delimiter")) is not None and (
-        len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n\0'
+        not isinstance(delimiter, str)
+        or len(delimiter) != 1
+        or not delimiter.isascii()
+        or delimiter in '"\r\n\0'
     ):
         raise ValueError(
             f"The delimiter must be one ASCII character or 'tab', not {quoted(delimiter)}."

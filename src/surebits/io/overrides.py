@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
+from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,7 +34,10 @@ class Overrides(NamedTuple):
         else:
             for value in map(str, as_list(missing)):
                 name, mark, own = value.rpartition("=")
-                pairs.append((name, own) if mark and name in known else (None, value))
+                meant = mark and get_close_matches(
+                    name.casefold(), [*map(str.casefold, known)], 1, 0.8
+                )
+                pairs.append((find_name(name, known), own) if meant else (None, value))
         found: dict[Any, tuple[str, ...]] = {}
         for column, value in pairs:
             found[column] = (*found.get(column, ()), str(value))

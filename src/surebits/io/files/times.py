@@ -51,7 +51,8 @@ _PERIODS = (
 )
 _WEEKDAY = r"((mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _PART = r"([.,](?P<part>9{1,6})9*)?"
-_CLOCK = rf"(?P<hour>9{{1,4}}):(?P<minute>99)(:(?P<second>99){_PART})?\s?(?P<half>[ap]m)?"
+_HALF = r"\s?((?P<half>[ap])(m|\.\s?m\.))?"
+_CLOCK = rf"(?P<hour>9{{1,4}}):(?P<minute>99)(:(?P<second>99){_PART})?{_HALF}"
 _ZONE = r" ?(?P<utc>Z|UTC|GMT)?((?P<zone>[-+])(?P<zone_hour>99):?(?P<zone_minute>99)?)?"
 _COUNT = "9{1,6}"
 _DURATIONS = (
@@ -123,7 +124,7 @@ def _clock(match: re.Match[str], letters: np.ndarray) -> tuple[np.ndarray, np.nd
         _field(match, letters, group) for group in ("hour", "minute", "second", "part")
     )
     if half := named.get("half"):
-        hour = hour % 12 + 12 * (half.lower() == "pm")
+        hour = hour % 12 + 12 * (half.lower() == "p")
     clock = ((60 * hour + minute).astype(np.int64) * 60 + second) * 10**6
     return clock + part * 10 ** (6 - len(named["part"] or "")), (minute < 60) & (second <= 60)
 
