@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from surebits._kernels.stats.terms import polynomials_at
-from surebits.counting.codes import Codes
+from surebits.counting.codes import Codes, narrowest
 from surebits.io.columns import Column
 from surebits.schema.encoding import factorize
 from surebits.schema.values import floats_of
@@ -65,6 +65,33 @@ class Variable:
         """Each row's Φ⁻¹(mid-rank), or 0 in a gap. They are neither centred nor scaled."""
         return self._by_row(self._scores)
 
+    def coarsened(self, most: int, *, even: bool = False) -> Self:
+        """With at most so many levels, at equal steps of the normal score or else of the rank."""
+        if self.levels <= most:
+            return self
+        line = self._ranks if even else self._scores
+        steps = ((line - line[0]) * ((most - 1) / (line[-1] - line[0])) + 0.5).astype(np.int32)
+        places = np.cumsum(np.diff(steps, prepend=0) > 0, dtype=np.int32)
+        levels = int(places[-1]) + 1
+        return self._merged(np.append(places, np.full(int(self.has_gaps), levels)), levels)
+
+    def commonest(self, most: int) -> Self:
+        """With at most so many states. The rarest categories are taken together, in the last."""
+        if len(self.sizes) <= most:
+            return self
+        if self.levels:
+            return self.coarsened(most - 1, even=True)
+        places = np.full(len(self.sizes), most - 1)
+        places[self._by_size()[: most - 1]] = np.arange(most - 1)
+        return self._merged(places, 0)
+
+    def _merged(self, places: np.ndarray, levels: int) -> Self:
+        sizes = np.bincount(places, self.sizes)
+        return type(self)(places.astype(narrowest(len(sizes))).take(self.states), sizes, levels)
+
+    def _by_size(self) -> np.ndarray:
+        return np.argsort(-self.sizes.astype(np.float32), kind="stable")
+
     def smooth(self, degree: int, *, normal: bool = False) -> np.ndarray:
         """Orthonormal polynomials of the rank, of degree 1 and up, which are 0 in gaps.
 
@@ -87,7 +114,7 @@ class Variable:
 
         Of states that are equally common, the lower comes first.
         """
-        commonest = np.argsort(-self.sizes.astype(np.float32), kind="stable")[:-1][:most]
+        commonest = self._by_size()[:-1][:most]
         return self._indicators(commonest[self.sizes[commonest] >= least_mass])
 
     def _indicators(self, states: np.ndarray) -> np.ndarray:

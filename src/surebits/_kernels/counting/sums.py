@@ -1,0 +1,29 @@
+"""Row values added up by the states of many columns, and a digest of each row's states."""
+
+import numpy as np
+
+from surebits._kernels.coding.hashing import mix
+from surebits._kernels.compiler import inplace_kernel
+from surebits._kernels.counting.lanes import load, store
+
+BLOCK = 2048  # rows whose values stay in the cache while the columns go by
+
+
+@inplace_kernel
+def add_by_state(
+    codes: np.ndarray, starts: np.ndarray, lanes: np.ndarray, sums: np.ndarray
+) -> None:
+    """``sums[starts[column] + codes[column, row]] += lanes[row]``, in the order of the rows."""
+    for first in range(0, len(lanes), BLOCK):
+        values = lanes[first : first + BLOCK]
+        for column in range(len(codes)):
+            states, own = codes[column, first : first + BLOCK], sums[starts[column] :]
+            for row in range(len(states)):
+                store(own, states[row], load(own, states[row]) + load(values, row))
+
+
+@inplace_kernel
+def add_to_digests(states: np.ndarray, digests: np.ndarray) -> None:
+    """Mix one more column into each row's uint64 digest."""
+    for row in range(len(states)):
+        digests[row] = mix(digests[row], np.uint64(states[row]) + np.uint64(1))

@@ -1,0 +1,39 @@
+"""Sums of row values by state, for many columns at once."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from surebits._kernels.compiler import readonly
+from surebits._kernels.counting.lanes import WORDS
+from surebits._kernels.counting.sums import add_by_state, add_to_digests
+from surebits.support.threads import spans, thread_map
+
+
+def sums_by_state(codes: np.ndarray, starts: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """float64[state, value] from uint8[column, row] and [value, row].
+
+    The states of a column run from its entry in ``starts`` to the next, which the last one has too.
+
+    >>> codes = np.array([[0, 1, 1], [0, 0, 0]], np.uint8)
+    >>> sums_by_state(codes, np.array([0, 2, 3]), np.array([[1.0, 2.0, 4.0]])).tolist()
+    [[1.0], [6.0], [7.0]]
+    """
+    sums = np.zeros((-(-len(values) // WORDS), starts[-1], WORDS))
+    lanes = np.zeros((codes.shape[1], WORDS))
+    for group, own in enumerate(sums):
+        for lane, row in enumerate(values[group * WORDS :][:WORDS]):
+            lanes[:, lane] = row
+        thread_map(
+            lambda span, own=own: add_by_state(codes[span], starts[span], lanes, own),  # type: ignore[misc]
+            spans(len(codes), codes.size),
+        )
+    return np.hstack([*sums])[:, : len(values)]
+
+
+def row_digests(columns: Iterable[np.ndarray], rows: int) -> np.ndarray:
+    """uint64[row], equal for rows that agree in all these whole numbers, and else as if random."""
+    digests = np.zeros(rows, np.uint64)
+    for column in columns:
+        add_to_digests(readonly(column), digests)
+    return digests

@@ -1,0 +1,199 @@
+"""A small additive model: least squares for a quantity's normal score, and logistic for classes.
+
+Its terms have a ridge. A category of many states has an effect for each instead, fitted in turn
+with the rest (backfitting), so that its indicators are never written out.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from surebits.selection.forward.views import Terms
+
+RIDGE = 3.0  # on a term of variance 1, or on an indicator
+MOST_CLASSES = 32  # the rarer ones are taken together
+MOST_STEPS = 12
+SETTLED = 0.02  # nats, over all rows, that one more step would gain
+STALE = 2e-3  # nats a row: a step that gains more has changed the curvature
+LEAST_VARIANCE = 1e-6  # of a quantity's residuals, below which only rounding is left
+BLOCK = 8192  # rows whose products are added up in single precision
+
+
+class Block(NamedTuple):
+    """What a view adds to the model: terms with their ridges, or else an effect for each state."""
+
+    terms: np.ndarray  # float32[term, row]
+    ridges: np.ndarray
+    states: np.ndarray | None = None
+
+
+class Outcome:
+    """The target as float32[output, row]: its normal score, its rarer class, or all its classes."""
+
+    def __init__(self, target: Terms, is_quantity: bool) -> None:
+        self.is_quantity = is_quantity
+        if is_quantity:
+            self.values = target.by_row(1)
+            return
+        classes = target.variable.commonest(MOST_CLASSES)
+        named = np.arange(len(classes.sizes))[len(classes.sizes) == 2 :]
+        self.values = (classes.states == named[:, None]).astype(np.float32)
+
+    def start(self, masses: np.ndarray) -> np.ndarray:
+        """The best constant for each output."""
+        sums = self.values @ masses
+        if self.is_quantity:
+            return sums / masses.sum()
+        return np.log((sums + 0.01) / (masses.sum() - sums * (len(sums) == 1) + 0.01))
+
+    def expect(self, linear: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The means, and each row's loss: its squared error halved, or its surprise in nats."""
+        if self.is_quantity:
+            return linear, (self.values[0] - linear[0]) ** 2 / 2
+        top = linear.max(axis=0) if len(linear) > 1 else np.maximum(linear[0], 0)
+        odds = np.exp((linear - top).clip(-30))
+        total = odds.sum(axis=0) + (np.exp(-top.clip(max=30)) if len(linear) == 1 else 0)
+        return odds / total, np.log(total) + (top - (self.values * linear).sum(axis=0))
+
+    def nats(self, before: float, after: float) -> float:
+        """The information a row that a fall in the mean loss stands for."""
+        if not self.is_quantity:
+            return before - after
+        return float(np.log(max(before, LEAST_VARIANCE) / max(after, LEAST_VARIANCE)) / 2)
+
+
+def products(a: np.ndarray, b: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    """float64[term, term]: the weighted sums over rows of each product."""
+    total = np.zeros((len(a), len(b)))
+    for start in range(0, a.shape[1], BLOCK):
+        rows = slice(start, start + BLOCK)
+        total += (a[:, rows] if weights is None else a[:, rows] * weights[rows]) @ b[:, rows].T
+    return total
+
+
+class Model:
+    """Rows of mass 0 are held out: they are predicted, and not learned from.
+
+    A row's residuals have covariance ``spread × Σ``, with one Σ for all rows. That is exact for
+    one output, and lets many classes share one matrix of curvatures.
+    """
+
+    def __init__(self, outcome: Outcome, masses: np.ndarray) -> None:
+        self.outcome, self.masses, self.mass = outcome, masses.astype(np.float32), masses.sum()
+        self._room = np.ones((1, len(masses)), np.float32)
+        self.ridges = np.full(1, 1e-6)
+        self.coefficients = outcome.start(masses)[None]  # [term, output]
+        self.effects: list[tuple[np.ndarray, np.ndarray]] = []  # states, and [output, state]
+        self.linear = self.coefficients.T.astype(np.float32) * self._room
+        self.dispersion, self.dof = 1.0, 1.0
+        self._evaluate()
+        self._curve()
+        self._whiten()
+
+    @property
+    def terms(self) -> np.ndarray:
+        """float32[term, row]."""
+        return self._room[: len(self.ridges)]
+
+    def add(self, block: Block, dof: float) -> None:
+        """Take in a view, which spends so many degrees of freedom on each output, and refit."""
+        outputs, size = len(self.linear), len(self.ridges) + len(block.terms)
+        if block.states is not None:
+            self.effects.append((block.states, np.zeros((outputs, int(block.states.max()) + 1))))
+        if size > len(self._room):
+            terms, self._room = self.terms, np.empty((size * 3 // 2, len(self.masses)), np.float32)
+            self._room[: len(terms)] = terms
+        self._room[len(self.ridges) : size] = block.terms
+        self.ridges = np.append(self.ridges, block.ridges)
+        self.coefficients = np.vstack([self.coefficients, np.zeros((len(block.terms), outputs))])
+        self.dof += dof
+        self._fit()
+        self._whiten()
+
+    def _evaluate(self) -> None:
+        self.means, self.losses = self.outcome.expect(self.linear)
+        self.residuals = self.outcome.values - self.means
+        self.loss = float((self.losses * self.masses).sum(dtype=np.float64)) / self.mass
+
+    def _variances(self) -> np.ndarray:
+        quantity = self.outcome.is_quantity
+        return np.ones_like(self.means) if quantity else self.means * (1 - self.means)
+
+    def _curve(self) -> None:
+        """Find Σ, each row's spread, and the inverse of the terms' curvature."""
+        means, variances = self.means, self._variances()
+        covariance = -products(means, means, self.masses) / self.mass
+        np.fill_diagonal(covariance, variances @ self.masses / self.mass + 1e-9)
+        sizes, axes = np.linalg.eigh(covariance)
+        used = np.arange(len(sizes))[len(sizes) > 1 :]  # classes add up to 1
+        sizes, axes = sizes[used].clip(1e-9), axes[:, used]
+        self._whitening, self._size = (axes / np.sqrt(sizes)).T.astype(np.float32), sizes.mean()
+        if len(means) == 1:
+            self.spread = variances[0] / np.float32(self._size)
+        else:
+            whitened = (self._whitening**2).sum(axis=0) @ means
+            self.spread = (whitened - ((self._whitening @ means) ** 2).sum(0)).clip(0) / len(sizes)
+        self.weights = self.spread * self.masses
+        self.penalty = self.dispersion / self._size  # what a ridge of 1 adds to the curvature
+        curvature = products(self.terms, self.terms, self.weights)
+        floor = 1e-6 * curvature.diagonal()  # for the rounding of single precision
+        self.inverse = np.linalg.inv(curvature + np.diag(self.ridges * self.penalty + floor))
+
+    def _whiten(self) -> None:
+        if self.outcome.is_quantity:
+            left = max(self.mass - self.dof, self.mass / 4)
+            self.dispersion = max(2 * self.loss * self.mass / left, LEAST_VARIANCE)
+        self.whitened = self._whitening @ self.residuals / np.float32(self.dispersion**0.5)
+
+    def _fit(self) -> None:
+        """Newton's method; with many classes, conjugate gradients that it preconditions."""
+        direction, last, gained = np.zeros_like(self.coefficients), np.inf, np.inf
+        for _ in range(MOST_STEPS):
+            moved = sum(self._backfit(*effect) for effect in self.effects)
+            if gained > STALE * self.mass and (last == np.inf or not self.outcome.is_quantity):
+                self._curve()
+            ridges = self.ridges[:, None] * self.dispersion
+            slope = products(self.terms, self.residuals, self.masses) - ridges * self.coefficients
+            newton = self.inverse @ slope @ (self._whitening.T @ self._whitening)
+            steepness = max((slope * newton).sum(), 1e-300)
+            if steepness / 2 + moved < SETTLED * self.dispersion:
+                return
+            direction = newton + direction * (len(self.linear) > 1) * min(steepness / last, 1)
+            change, last = direction.T.astype(np.float32) @ self.terms, steepness
+            rise = (slope * direction).sum()
+            length = self._step(change, rise, (ridges * direction**2).sum())
+            self.coefficients += length * direction
+            gained = length * rise / 2
+
+    def _backfit(self, states: np.ndarray, effects: np.ndarray) -> float:
+        """One step for a category's effects, and what it gains."""
+
+        def by_state(values: np.ndarray) -> np.ndarray:
+            return np.array([np.bincount(states, row * self.masses) for row in values])
+
+        ridge = RIDGE * self.dispersion
+        slope = by_state(self.residuals) - ridge * effects
+        direction = slope / (by_state(self._variances()) + ridge)
+        change, rise = direction.astype(np.float32).take(states, axis=1), (slope * direction).sum()
+        length = self._step(change, rise, ridge * (direction**2).sum())
+        effects += length * direction
+        return float(length * rise / 2)
+
+    def _step(self, change: np.ndarray, rise: float, ridge: float) -> float:
+        """Move along a change as far as its curvature says, or less if the loss would then rise."""
+        if len(change) == 1:
+            bend = self._variances()[0] * change[0] ** 2
+        else:
+            bend = (self.means * change**2).sum(axis=0) - (self.means * change).sum(axis=0) ** 2
+        length = rise / max(float((bend * self.masses).sum()) + ridge, 1e-300)
+        start, loss = self.linear, self.loss
+        for _ in range(MOST_STEPS):
+            self.linear = start + np.float32(length) * change
+            self._evaluate()
+            if self.loss <= loss + abs(length * rise) / self.mass + 1e-6:  # the ridge may gain that
+                break
+            length /= 2
+        else:
+            self.linear, length = start, 0.0
+            self._evaluate()
+        return length

@@ -1,0 +1,148 @@
+"""Pick whatever the model of the earlier picks leaves most unexplained, and refit."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from surebits.selection.forward.gains import Gain, Tests
+from surebits.selection.forward.model import Block, Model, Outcome
+from surebits.selection.forward.screen import Screen
+from surebits.selection.forward.views import Terms, Views
+from surebits.stats.design import Design
+
+HEADS = 4  # the first picks, whose effects a number's trend is tried in product with
+TESTED_ROWS, TESTED_VIEWS = 2**17, (3, 12)  # how many of the screen's leaders get a test
+CLOSE = 0.5  # the share of a column that a pick explains, from which it stands in for it
+
+
+class Problem(NamedTuple):
+    """What all the searches of one table share."""
+
+    views: Views
+    screen: Screen
+    outcome: Outcome
+    design: Design | None
+    level: float  # the p-value of a sure pick
+    pairs: dict[int, float]  # by view, the least p-value that its search among pairs allows
+
+
+class Move(NamedTuple):
+    """A view that entered the model."""
+
+    view: int
+    columns: tuple[int, ...]  # those that it picked; none if it only refined earlier picks
+    p_value: float
+    dof: float
+    loss: float  # afterwards, a row
+
+
+class Forward:
+    """One search, on the rows that have a mass."""
+
+    def __init__(self, problem: Problem, masses: np.ndarray) -> None:
+        views = problem.views
+        self.problem, self.model = problem, Model(problem.outcome, masses)
+        self.null_loss = self.model.loss
+        self.weights = (views.masses / views.counts).astype(np.float32)
+        self.open = np.array([len(terms.variable.sizes) > 1 for terms in views.screened])
+        self.picked: list[int] = []
+        self.heads = np.zeros((0, len(masses)), np.float32)
+        self.axes = np.zeros((0, len(self.model.linear)), np.float32)  # of the heads, in outputs
+        self.closest = np.full(len(self.open), -1)  # the pick's view that stands in for each
+        self.closeness = np.full(len(self.open), CLOSE)
+        self.gained = np.zeros(len(self.open))  # at its last test, beyond what the screen said
+
+    def moves(self, first: Sequence[int] = ()) -> Iterator[Move]:
+        """These views, and then the best one at each step."""
+        for view in first:
+            (gain,) = self._gains([view])
+            yield self._take(view, gain)
+        while self.open.any():
+            if best := self._best():
+                yield self._take(*best)
+
+    def _gains(self, wanted: Sequence[int]) -> list[Gain]:
+        views, design = self.problem.views, self.problem.design
+        tests, gains = Tests(self.model, self.heads, self.weights, design), []
+        for view, terms in zip(wanted, views.terms(wanted), strict=True):
+            if len(terms.variable.sizes) < 2:
+                gains.append(Gain(0.0, 1.0, 0.0, Block(self.heads[:0], np.zeros(0))))
+                continue
+            twin = views.terms([self.closest[view]])[0] if self.closest[view] >= 0 else None
+            gain = tests.gain(terms, twin)
+            p_value = max(gain.p_value, self.problem.pairs.get(view, 0.0))
+            gains.append(gain._replace(p_value=p_value))
+        return gains
+
+    def _best(self) -> tuple[int, Gain] | None:
+        """Sure views go by their merit for each new column, and others by their p-value."""
+        problem, model = self.problem, self.model
+        along = self.axes @ model.residuals
+        along /= np.sqrt(along**2 @ model.masses / model.mass + 1e-12)[:, None]
+        rough = problem.screen.merits(model, self.heads, along)
+        count = np.clip(TESTED_ROWS // len(model.masses), *TESTED_VIEWS)
+        hopes = np.where(self.open, rough + self.gained, -np.inf)
+        leaders = np.argsort(-hopes, kind="stable")[: min(count, self.open.sum())].tolist()
+        gains = self._gains(leaders)
+        self.gained[leaders] = np.maximum([g.merit for g in gains] - rough[leaders], 0)
+
+        def standing(tested: tuple[int, Gain]) -> tuple[bool, float, int]:
+            view, gain = tested
+            sure, merit = gain.p_value <= problem.level, gain.merit / max(len(self._new(view)), 1)
+            return sure, float(np.float32(merit if sure else -gain.p_value)), -view
+
+        view, gain = max(zip(leaders, gains, strict=True), key=standing)
+        if self._new(view) or gain.p_value <= problem.level:
+            return view, gain
+        self.open[view] = False
+        return None
+
+    def _new(self, view: int) -> tuple[int, ...]:
+        return tuple(c for c in self.problem.views.views[view].columns if c not in self.picked)
+
+    def _take(self, view: int, gain: Gain) -> Move:
+        model, new, before = self.model, self._new(view), self.model.linear
+        model.add(gain.block, gain.dof)
+        self.open[view] = False
+        self.picked += new
+        if new and len(self.heads) < HEADS and gain.dof:
+            self._add_head(view, before)
+        for column in new:  # a column's main view has its number
+            self._note_closeness(view if len(new) == 1 and view not in self.problem.pairs else column)
+        return Move(view, new, gain.p_value, gain.dof * len(model.whitened), model.loss)
+
+    def _add_head(self, view: int, before: np.ndarray) -> None:
+        """What the view did to the predictions, as a function of its own states."""
+        model, (terms,) = self.model, self.problem.views.terms([view])
+        change = model.linear - before
+        axis = np.linalg.eigh((change * model.masses) @ change.T)[1][:, -1]
+        states, moved = terms.variable.states, axis @ change * model.masses
+        if terms.variable.levels:
+            head = (terms.basis @ np.bincount(states, moved) @ terms.basis).take(states)
+        else:
+            head = (np.bincount(states, moved) / (np.bincount(states, model.masses) + 1))[states]
+        head -= head @ model.masses / model.mass
+        head /= np.sqrt(head**2 @ model.masses / model.mass) + 1e-12
+        self.heads = np.vstack([self.heads, head], dtype=np.float32)
+        self.axes = np.vstack([self.axes, axis], dtype=np.float32)
+
+    def _note_closeness(self, view: int) -> None:
+        """Find the views that a pick stands in for, and close the columns that only rename it."""
+        views = self.problem.views
+        closeness = self.problem.screen.closeness(views.terms([view])[0])
+        for other in np.flatnonzero(self.open & (closeness > 0.8)).tolist():
+            if _same_states(views.screened[view], views.screened[other]):
+                columns = views.views[other].columns
+                if columns == (other,) and _same_states(*views.terms([view, other])):
+                    self.open &= [other not in own.columns for own in views.views]
+        closer = closeness > self.closeness
+        self.closest[closer], self.closeness[closer] = view, closeness[closer]
+
+
+def _same_states(a: Terms, b: Terms) -> bool:
+    if (size := len(a.variable.sizes)) != len(b.variable.sizes):
+        return False
+    lookup = np.zeros(size, b.variable.states.dtype)
+    lookup[a.variable.states] = b.variable.states
+    return bool((lookup.take(a.variable.states) == b.variable.states).all())

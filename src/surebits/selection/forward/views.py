@@ -1,0 +1,166 @@
+"""The table as forward selection sees it: distinct rows in an order of their own, and *views*.
+
+A view is one way in which a column can enter the model. All views are screened on at most 256
+states. Only the leaders are tested and fitted, and for that a number has its fine ranks.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from surebits.counting.codes import joint_codes, narrowest
+from surebits.counting.sums import row_digests
+from surebits.io.columns import Column
+from surebits.schema.coders import Bins
+from surebits.schema.fields import Reading
+from surebits.stats.terms import Variable
+from surebits.support.threads import columns_work, thread_map
+from surebits.table.table import Table
+
+DEGREE = 4  # of a number's polynomial
+FINE_RANKS = 4096  # at even steps of the normal score
+SCREENED_STATES = 256
+READ_CELLS = 2**24  # of numbers that a file is asked for at once
+TELLING_NUMBERS = 8  # whose fine ranks tell rows apart, where the bins of all columns may not
+
+
+class View(NamedTuple):
+    """One column in a reading, or two together as categories."""
+
+    columns: tuple[int, ...]
+    readings: tuple[Reading, ...]
+    ordered: bool
+
+    @property
+    def is_binned(self) -> bool:
+        """Whether its codes hide some of its order."""
+        return self.ordered and isinstance(self.readings[0].coder, Bins)
+
+
+@dataclass(frozen=True, eq=False)
+class Terms:
+    """A view's rows, and what its states stand for."""
+
+    variable: Variable
+
+    @cached_property
+    def by_state(self) -> Variable:
+        """The same margin with one row for each state, whose terms are a table to look up."""
+        sizes = self.variable.sizes
+        return Variable(np.arange(len(sizes)), sizes, self.variable.levels)
+
+    @cached_property
+    def basis(self) -> np.ndarray:
+        """float32[term, state]: a number's trend, gaps and bends in that order; or indicators."""
+        states = self.by_state
+        if not states.levels:
+            return states.indicators(SCREENED_STATES).astype(np.float32)
+        smooth = states.smooth(DEGREE, normal=True)
+        return np.vstack([smooth[:1], states.gaps(), smooth[1:]], dtype=np.float32)
+
+    def by_row(self, most: int | None = None) -> np.ndarray:
+        """float32[term, row]."""
+        return self.basis[:most].take(self.variable.states, axis=1)
+
+
+class Views:
+    """Rows that agree in everything are one, with a count. They go by the target, then by digest.
+
+    So no order of rows changes a sum's rounding, or the fold that a row is held out in.
+    """
+
+    def __init__(
+        self,
+        table: Table,
+        views: Sequence[View],
+        target: View,
+        related: Sequence[np.ndarray | None],
+        in_memory: bool,
+    ) -> None:
+        self.views, self._table, self._in_memory = views, table, in_memory
+        rows = len(table[target.readings[0]].array)
+        self._all_masses = table.row_weights.effective(rows)
+        self._ranked: dict[View, Variable] = {}
+        self._terms: dict[int, Terms] = {}
+        self._kept = np.arange(rows)
+        self._unread = [view for view in (target, *views) if view.is_binned]
+        self._rank(self._unread[: TELLING_NUMBERS + 1])
+
+        coarse = thread_map(self._coarse, views, columns_work(rows, len(views)))
+        outcome, counts = self._fine(target), table.row_weights.counts(rows)
+        weights = table.row_weights.weights() if table.row_weights.sampled else None
+        keys = [outcome, *self._ranked.values(), *coarse]
+        extras = [None if weights is None else weights.astype(np.float32).view(np.int32), *related]
+        digests = row_digests(
+            [*(key.states for key in keys), *(x for x in extras if x is not None)], rows
+        )
+        digests = digests >> 13 | outcome.states.astype(np.uint64) << 51
+        _, self._kept, merged = np.unique(digests, return_index=True, return_inverse=True)
+        self.counts = np.bincount(merged, counts)
+        self.masses = np.bincount(merged, self._all_masses)
+        self.related = [None if numbers is None else numbers[self._kept] for numbers in related]
+        self._ranked = {view: self._of_kept(found) for view, found in self._ranked.items()}
+        self.target = Terms(self._of_kept(outcome))
+
+        self.codes = np.empty((len(views), len(self._kept)), np.uint8)
+        self.screened: list[Terms] = [self.target] * len(views)
+
+        def narrow(at: int) -> None:
+            whole = coarse[at]
+            variable = whole.commonest(SCREENED_STATES)
+            variable.states.take(self._kept, out=self.codes[at], mode="clip")
+            self.screened[at] = Terms(Variable(self.codes[at], variable.sizes, variable.levels))
+            if not views[at].is_binned:
+                self._terms[at] = self.screened[at] if variable is whole else self._own(whole)
+
+        thread_map(narrow, range(len(views)), columns_work(rows, len(views)))
+
+    def terms(self, wanted: Sequence[int]) -> list[Terms]:
+        """These views at their finest."""
+        new = [at for at in wanted if at not in self._terms]
+        self._rank([self.views[at] for at in new if self.views[at] not in self._ranked])
+        self._terms |= {at: Terms(self._ranked[self.views[at]]) for at in new}
+        return [self._terms[at] for at in wanted]
+
+    def _own(self, variable: Variable) -> Terms:
+        return Terms(self._of_kept(variable))
+
+    def _of_kept(self, variable: Variable) -> Variable:
+        return Variable(variable.states.take(self._kept), variable.sizes, variable.levels)
+
+    def _fine(self, view: View) -> Variable:
+        return self._ranked.pop(view) if view.is_binned else self._coarse(view)
+
+    def _coarse(self, view: View) -> Variable:
+        first = view.readings[0]
+        codes = joint_codes([self._table[reading] for reading in view.readings])
+        masses = None if self._table.row_weights.plain else self._all_masses
+        if len(view.readings) == 1 and masses is None and first.masses.all():
+            return Variable(codes.array, first.masses, first.coder.levels * view.ordered)
+        return _narrowed(
+            Variable.of_codes(codes, self._all_masses, first.coder.levels * view.ordered)
+        )
+
+    def _rank(self, views: list[View]) -> None:
+        """Reading a file again is dear, so the next best numbers are taken along."""
+        if not views:
+            return
+        if not self._in_memory:
+            views = [*dict.fromkeys(views + self._unread[: READ_CELLS // len(self._all_masses)])]
+            self._unread = [view for view in self._unread if view not in set(views)]
+
+        def rank(column: Column) -> Variable:
+            fine = Variable.of_numbers(column, self._all_masses).coarsened(FINE_RANKS)
+            return self._of_kept(_narrowed(fine))
+
+        columns = self._table.columns([view.readings[0].name for view in views])
+        work = columns_work(len(self._all_masses), 10 * len(views))
+        self._ranked |= dict(zip(views, thread_map(rank, columns, work), strict=True))
+
+
+def _narrowed(variable: Variable) -> Variable:
+    states = variable.states.astype(narrowest(len(variable.sizes)), copy=False)
+    return Variable(states, variable.sizes, variable.levels)
