@@ -69,9 +69,9 @@ class Variable:
         """With at most so many levels, at equal steps of the normal score or else of the rank."""
         if self.levels <= most:
             return self
-        line = self._ranks if even else self._scores
-        steps = ((line - line[0]) * ((most - 1) / (line[-1] - line[0])) + 0.5).astype(np.int32)
-        places = np.cumsum(np.diff(steps, prepend=0) > 0, dtype=np.int32)
+        line = self._ranks if even else (self._scores - self._scores[0]) / np.ptp(self._scores)
+        steps = (line * most).astype(np.int32).clip(max=most - 1)
+        places = np.cumsum(np.diff(steps, prepend=steps[0]) > 0, dtype=np.int32)
         levels = int(places[-1]) + 1
         return self._merged(np.append(places, np.full(int(self.has_gaps), levels)), levels)
 

@@ -25,13 +25,14 @@ class Problem(NamedTuple):
     design: Design | None
     level: float  # the p-value of a sure pick
     pairs: dict[int, float]  # by view, the least p-value that its search among pairs allows
+    alone: Sequence[float]  # each column's p-value in the ranking
 
 
 class Move(NamedTuple):
     """A view that entered the model."""
 
     view: int
-    columns: tuple[int, ...]  # those that it picked; none if it only refined earlier picks
+    column: int | None  # that it picked, unless it only refined earlier picks
     p_value: float
     dof: float
     loss: float  # afterwards, a row
@@ -43,7 +44,7 @@ class Forward:
     def __init__(self, problem: Problem, masses: np.ndarray) -> None:
         views = problem.views
         self.problem, self.model = problem, Model(problem.outcome, masses)
-        self.null_loss = self.model.loss
+        self.null_loss, self.has_all_rows = self.model.loss, masses is views.masses
         self.weights = (views.masses / views.counts).astype(np.float32)
         self.open = np.array([len(terms.variable.sizes) > 1 for terms in views.screened])
         self.picked: list[int] = []
@@ -59,8 +60,13 @@ class Forward:
             (gain,) = self._gains([view])
             yield self._take(view, gain)
         while self.open.any():
-            if best := self._best():
-                yield self._take(*best)
+            if not (best := self._best()):
+                continue
+            view, gain = best
+            if len(new := self._new(view)) == 2:  # the first of a pair is as sure as the pair
+                yield self._take(new[0], self._gains(new[:1])[0]._replace(p_value=gain.p_value))
+                gain = self._gains([view])[0]._replace(p_value=gain.p_value)
+            yield self._take(view, gain)
 
     def _gains(self, wanted: Sequence[int]) -> list[Gain]:
         views, design = self.problem.views, self.problem.design
@@ -72,6 +78,8 @@ class Forward:
             twin = views.terms([self.closest[view]])[0] if self.closest[view] >= 0 else None
             gain = tests.gain(terms, twin)
             p_value = max(gain.p_value, self.problem.pairs.get(view, 0.0))
+            if not self.picked and view not in self.problem.pairs and self.has_all_rows:
+                p_value = self.problem.alone[views.views[view].columns[0]]
             gains.append(gain._replace(p_value=p_value))
         return gains
 
@@ -108,9 +116,9 @@ class Forward:
         self.picked += new
         if new and len(self.heads) < HEADS and gain.dof:
             self._add_head(view, before)
-        for column in new:  # a column's main view has its number
-            self._note_closeness(view if len(new) == 1 and view not in self.problem.pairs else column)
-        return Move(view, new, gain.p_value, gain.dof * len(model.whitened), model.loss)
+        if new:  # a column's first view has its number
+            self._note_closeness(new[0] if view in self.problem.pairs else view)
+        return Move(view, new[0] if new else None, gain.p_value, gain.dof * len(model.whitened), model.loss)
 
     def _add_head(self, view: int, before: np.ndarray) -> None:
         """What the view did to the predictions, as a function of its own states."""

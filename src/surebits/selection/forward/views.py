@@ -23,6 +23,7 @@ from surebits.table.table import Table
 DEGREE = 4  # of a number's polynomial
 FINE_RANKS = 4096  # at even steps of the normal score
 SCREENED_STATES = 256
+ROWS_A_CELL = 20  # of the grid on which two numbers are taken together
 READ_CELLS = 2**24  # of numbers that a file is asked for at once
 TELLING_NUMBERS = 8  # whose fine ranks tell rows apart, where the bins of all columns may not
 
@@ -87,17 +88,19 @@ class Views:
         self._terms: dict[int, Terms] = {}
         self._kept = np.arange(rows)
         self._unread = [view for view in (target, *views) if view.is_binned]
-        self._rank(self._unread[: TELLING_NUMBERS + 1])
+        self._rank(telling := self._unread[: TELLING_NUMBERS + 1])
 
         coarse = thread_map(self._coarse, views, columns_work(rows, len(views)))
-        outcome, counts = self._fine(target), table.row_weights.counts(rows)
+        outcome = self._ranked[target] if target.is_binned else self._coarse(target)
+        counts = table.row_weights.counts(rows)
         weights = table.row_weights.weights() if table.row_weights.sampled else None
-        keys = [outcome, *self._ranked.values(), *coarse]
+        keys = [outcome, *map(self._ranked.__getitem__, telling), *coarse]
         extras = [None if weights is None else weights.astype(np.float32).view(np.int32), *related]
         digests = row_digests(
             [*(key.states for key in keys), *(x for x in extras if x is not None)], rows
         )
-        digests = digests >> 13 | outcome.states.astype(np.uint64) << 51
+        bits = len(outcome.sizes).bit_length()
+        digests = digests >> bits | outcome.states.astype(np.uint64) << 64 - bits
         _, self._kept, merged = np.unique(digests, return_index=True, return_inverse=True)
         self.counts = np.bincount(merged, counts)
         self.masses = np.bincount(merged, self._all_masses)
@@ -111,10 +114,11 @@ class Views:
         def narrow(at: int) -> None:
             whole = coarse[at]
             variable = whole.commonest(SCREENED_STATES)
-            variable.states.take(self._kept, out=self.codes[at], mode="clip")
+            self.codes[at] = variable.states.take(self._kept)
             self.screened[at] = Terms(Variable(self.codes[at], variable.sizes, variable.levels))
             if not views[at].is_binned:
-                self._terms[at] = self.screened[at] if variable is whole else self._own(whole)
+                own = self.screened[at] if variable is whole else Terms(self._of_kept(whole))
+                self._terms[at] = own
 
         thread_map(narrow, range(len(views)), columns_work(rows, len(views)))
 
@@ -125,24 +129,25 @@ class Views:
         self._terms |= {at: Terms(self._ranked[self.views[at]]) for at in new}
         return [self._terms[at] for at in wanted]
 
-    def _own(self, variable: Variable) -> Terms:
-        return Terms(self._of_kept(variable))
-
     def _of_kept(self, variable: Variable) -> Variable:
         return Variable(variable.states.take(self._kept), variable.sizes, variable.levels)
 
-    def _fine(self, view: View) -> Variable:
-        return self._ranked.pop(view) if view.is_binned else self._coarse(view)
-
     def _coarse(self, view: View) -> Variable:
-        first = view.readings[0]
-        codes = joint_codes([self._table[reading] for reading in view.readings])
-        masses = None if self._table.row_weights.plain else self._all_masses
-        if len(view.readings) == 1 and masses is None and first.masses.all():
-            return Variable(codes.array, first.masses, first.coder.levels * view.ordered)
-        return _narrowed(
-            Variable.of_codes(codes, self._all_masses, first.coder.levels * view.ordered)
-        )
+        if len(view.readings) == 1:
+            return self._variable(view.readings[0], view.ordered)
+        bins = 2 ** int(np.log2(self._all_masses.sum() / ROWS_A_CELL).clip(2, 6) / 2)
+        sides = [
+            side.coarsened(bins, even=True) if side.levels > 2 * bins else side
+            for side in (self._variable(reading, reading.ordered) for reading in view.readings)
+        ]
+        joint = joint_codes([side.commonest(SCREENED_STATES).codes for side in sides])
+        return _narrowed(Variable.of_codes(joint, self._all_masses))
+
+    def _variable(self, reading: Reading, ordered: bool) -> Variable:
+        codes, levels = self._table[reading], reading.coder.levels * ordered
+        if self._table.row_weights.plain and reading.masses.all():
+            return Variable(codes.array, reading.masses, levels)
+        return _narrowed(Variable.of_codes(codes, self._all_masses, levels))
 
     def _rank(self, views: list[View]) -> None:
         """Reading a file again is dear, so the next best numbers are taken along."""

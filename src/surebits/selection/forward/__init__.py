@@ -1,0 +1,152 @@
+"""Forward selection: pick what a small additive model of the earlier picks leaves unexplained."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from surebits.ranking.scoring import INFORMATIVE, LEAK, Scores
+from surebits.schema.coders import Bins
+from surebits.selection.forward.holdout import held_out
+from surebits.selection.forward.model import Outcome
+from surebits.selection.forward.screen import Screen
+from surebits.selection.forward.search import Forward, Move, Problem
+from surebits.selection.forward.views import View, Views
+from surebits.selection.request import Found, Request
+from surebits.stats.design import Design
+from surebits.stats.terms import Variable
+from surebits.support.progress import progress
+from surebits.table.design import read_design
+from surebits.table.table import read_table
+
+# The automatic stop. These were fitted on the tables of `benchmarks.selection quality`.
+FALSE_PICKS = 0.3  # the share of the picks that may be luck, as Benjamini and Hochberg count it
+LIKELY = 0.157  # the p-value at which one term just pays Akaike's charge
+LEAST_PICKS = 5  # that need only be likely to help, since a small table can prove little
+LEAST_GAIN = 3e-4  # of the loss without any pick
+PATIENCE = 3  # picks in a row that fail, before the search ends
+
+PAIRS_SHARE = 0.1  # of the level
+TREND_SHARE = 2 / 3  # of what columns tell of a few whole numbers, for those to be a quantity
+LEADERS = 10  # the columns that are asked about that
+
+
+def select_forward(scores: Scores, request: Request) -> list[Found]:
+    """The picks, with what each adds and what they tell together."""
+    problem, names = _problem(scores, request), request.names
+    search = Forward(problem, problem.views.masses)
+    moves: list[Move] = []
+    stood_for: dict[int, np.ndarray] = {}
+    picks = kept = 0
+    with progress("Selecting", request.k) as advance:
+        for move, worthy in _judged(search, request, scores):
+            moves.append(move)
+            if move.column is None:
+                continue
+            advance(1)
+            picks += 1
+            stood_for[picks] = search.closest.copy()
+            kept = picks if worthy else kept
+            if picks == request.k or picks - kept >= (1 if request.only_sure else PATIENCE):
+                break
+    if not kept:
+        return []
+    ends = [at for at, move in enumerate(moves) if move.column is not None][:kept]
+    moves = moves[: ends[-1] + 1]
+    together = held_out(problem, moves, request.required, search.null_loss)
+    losses, mass = [search.null_loss, *(move.loss for move in moves)], search.model.mass
+    picked = search.picked[:kept]
+    stands_for: dict[int, list[str]] = {column: [] for column in picked}
+    for column, view in enumerate(stood_for[kept][: len(names)].tolist()):
+        if view >= 0 and column not in stands_for:
+            stands_for[problem.views.views[view].columns[0]].append(names[column])
+    found = []
+    for number, (column, at) in enumerate(zip(picked, ends, strict=True)):
+        move = moves[at]
+        raw = problem.outcome.nats(losses[at], move.loss) / np.log(2)
+        chance = move.dof / (2 * mass * np.log(2))
+        found.append(
+            Found(
+                column,
+                (raw, chance, raw - chance, move.p_value),
+                picked[:number],
+                move.p_value <= problem.level,
+                move.p_value <= LIKELY,
+                float(together[number]),
+                tuple(stands_for[column]),
+            )
+        )
+    return found
+
+
+def _judged(search: Forward, request: Request, scores: Scores) -> Iterator[tuple[Move, bool]]:
+    """Each move, and whether the picks so far are worth keeping for its sake."""
+    loss, picks = search.null_loss, 0
+    for move in search.moves(range(request.required)):
+        picks += move.column is not None
+        if picks <= request.required or (request.k and not request.only_sure):
+            worthy = True
+        elif request.only_sure:
+            worthy = move.p_value <= search.problem.level
+        else:
+            level = LIKELY if picks <= LEAST_PICKS else FALSE_PICKS * picks / len(scores.rows)
+            gains = loss - move.loss >= LEAST_GAIN * search.null_loss or picks == 1
+            worthy = move.p_value <= min(level, LIKELY) and gains
+        loss = move.loss
+        yield move, worthy
+
+
+def _problem(scores: Scores, request: Request) -> Problem:
+    survey, names = scores.survey, request.names
+    views = [_main_view(scores, name, column) for column, name in enumerate(names)]
+    for column, name in enumerate(names):
+        views += _other_views(scores, name, views[column])
+    outcome = (scores.target.finer or scores.target).in_order()
+    target = View((), (outcome,), _is_quantity(scores, names))
+    readings = {reading.finer or reading: None for view in views for reading in view.readings}
+    table = read_table(survey, [*readings, outcome])
+    pairs: dict[int, float] = {}
+    # PAIRS
+    related = read_design(survey.dataset) if survey.dataset.roles.related else (None, None)
+    rows = Views(table, views, target, related, survey.dataset.source.in_memory)
+    design = Design.of(*rows.related, rows.counts) if survey.dataset.roles.related else None
+    values = Outcome(rows.target, target.ordered)
+    alone = [scores.rows[name].p_value for name in names]
+    return Problem(rows, Screen(rows, values.values), values, design, request.level, pairs, alone)
+
+
+def _main_view(scores: Scores, name: str, column: int) -> View:
+    """A number by its order, and anything else as the ranking reads it."""
+    field, best = scores.survey.fields[name], scores.readings[name]
+    reading = field.main if field.order or field.identifier else best.in_order()
+    return View((column,), (reading,), reading.ordered and reading.coder.levels > 0)
+
+
+def _other_views(scores: Scores, name: str, main: View) -> list[View]:
+    """A date's calendar, and the states of a number that the ranking found more in than a curve."""
+    field, best, row = scores.survey.fields[name], scores.readings[name], scores.rows[name]
+    if not main.ordered or field.identifier:
+        return []
+    rough = row.verdict in (INFORMATIVE, LEAK) and row.reading not in ("trend", "curve")
+    others = [*field.calendar, *[best] * (rough and best.coder.levels > 5)]
+    return [View(main.columns, (reading,), False) for reading in dict.fromkeys(others)]
+
+
+def _is_quantity(scores: Scores, names: Sequence[str]) -> bool:
+    """A few whole numbers may be a rating or labels. The leading columns say which."""
+    target = scores.target
+    if not target.ordered or target.coder.levels <= 2:
+        return False
+    if isinstance(target.coder, Bins):
+        return True
+    states = np.arange(target.coder.levels)
+    trend = Variable(states, target.masses[states], len(states)).smooth(1)[0]
+    along = whole = 0.0
+    for cells in map(scores.cells, names[:LEADERS]):
+        mass, rows = cells.mass, cells.rows.sum()
+        sizes, classes = cells.margin(0, mass), cells.margin(1, mass)
+        used, sums = sizes > 0, np.bincount(cells.x, mass * trend[cells.y], len(sizes))
+        chi2 = rows * ((mass**2 / sizes[cells.x] / classes[cells.y]).sum() - 1)
+        dof = (used.sum() - 1) * (len(states) - 1)
+        along += max(rows * (sums[used] ** 2 / sizes[used]).sum() / mass.sum() - used.sum() + 1, 0)
+        whole += max(chi2 - dof - (2 * dof) ** 0.5, 0)
+    return along >= TREND_SHARE * whole

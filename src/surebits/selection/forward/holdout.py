@@ -1,0 +1,75 @@
+"""What the first k picks tell together about rows that neither chose nor fitted them."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+
+from surebits.selection.forward.search import Forward, Move, Problem
+from surebits.selection.forward.views import Views
+from surebits.support.progress import progress
+
+FOLDS = 5
+ENOUGH_ROWS = 2000  # held out in all, after which no more folds are run
+LITTLE_LUCK = 0.002  # nats a row, that the picks which are not sure may gain without a new search
+
+
+def held_out(problem: Problem, moves: Sequence[Move], required: int, null_loss: float) -> np.ndarray:
+    """Bits a row after each pick; NaN if no rows can be held out.
+
+    Each fold keeps the leading picks that are required or sure. It makes the others anew, or their
+    luck would look like information.
+    """
+    unsure = (n for n, move in enumerate(moves) if n >= required and move.p_value > problem.level)
+    settled, losses = next(unsure, len(moves)), [null_loss, *(move.loss for move in moves)]
+    if problem.outcome.nats(losses[settled], losses[-1]) < LITTLE_LUCK:
+        settled = len(moves)
+    picks, kept = sum(move.column is not None for move in moves), [m.view for m in moves[:settled]]
+    sums, rows = np.zeros(picks + 1), 0.0
+    with progress("Checking on held-out rows", None) as advance:
+        for learned, held in folds(problem.views):
+            if rows >= ENOUGH_ROWS:
+                break
+            if not (learned.any() and held.any()):
+                continue
+            search = Forward(problem, learned)
+            found = [search.model.losses @ held]
+            for _ in islice((m for m in search.moves(kept) if m.column is not None), picks):
+                found.append(search.model.losses @ held)
+                advance(1)
+            sums += np.pad(found, (0, len(sums) - len(found)), "edge")
+            rows += held.sum()
+    if not rows:
+        return np.full(picks, np.nan)
+    return np.array([problem.outcome.nats(sums[0] / rows, s / rows) for s in sums[1:]]) / np.log(2)
+
+
+def folds(views: Views) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The masses of the rows to learn from, and of those to hold out.
+
+    Rows are dealt out in turn, so a count is shared among the folds. Groups are dealt out whole.
+    In time, each fold is a later stretch than all that is learned from, and the last comes first.
+    """
+    (groups, times), counts = views.related, views.counts
+    for fold in range(FOLDS):
+        learned = held = views.masses
+        if groups is not None or times is None:
+            share = _dealt(counts, fold) if groups is None else groups % FOLDS == fold
+            learned, held = learned * (1 - share), held * share
+        if times is not None:
+            ahead = _stretches(times, counts) - (FOLDS - fold)
+            learned, held = learned * (ahead < 0), held * (ahead == 0)
+        yield learned, held
+
+
+def _dealt(counts: np.ndarray, fold: int) -> np.ndarray:
+    """The share of each row's count that falls to a fold."""
+    rounds, rest = np.divmod(np.append(0, counts.cumsum()), FOLDS)
+    return (np.diff(rounds + (rest - fold).clip(0, 1)) / counts).clip(0, 1)
+
+
+def _stretches(times: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Which of `FOLDS` + 1 stretches with about as many rows each row's time is in."""
+    moments = np.unique(times, return_inverse=True)[1]
+    sizes = np.bincount(moments, counts)
+    return ((sizes.cumsum() - sizes / 2) / sizes.sum() * (FOLDS + 1)).astype(int)[moments]
