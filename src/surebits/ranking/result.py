@@ -82,7 +82,7 @@ class Ranking(Result):
         return iter(self.rows)
 
     def __contains__(self, item: object) -> bool:
-        return item in (self.names if isinstance(item, str) else self.rows)
+        return item in self.rows or any(row.name == str(item) for row in self.rows)
 
     @overload
     def __getitem__(self, key: int | str) -> ColumnScore: ...
@@ -90,7 +90,8 @@ class Ranking(Result):
     def __getitem__(self, key: slice) -> tuple[ColumnScore, ...]: ...
     def __getitem__(self, key: int | str | slice) -> ColumnScore | tuple[ColumnScore, ...]:
         if isinstance(key, str):
-            key = self.names.index(find_name(key, self.names))
+            names = [row.name for row in self.rows]
+            key = names.index(find_name(key, names))
         return self.rows[key]
 
 

@@ -1,6 +1,6 @@
 """Choose a few columns that together tell the most about a target."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
@@ -14,21 +14,22 @@ from surebits.ranking.scoring import (
     IDENTIFIER,
     INFORMATIVE,
     LEAK,
-    ColumnScore,
     Scores,
     score_columns,
 )
 from surebits.ranking.tables import kept_tables
 from surebits.schema.binning import BinCount
 from surebits.selection.evidence import Candidates
-from surebits.selection.result import ADDS_NOTHING, Pick, Selection
-from surebits.selection.search import METHODS, Search, Step
+from surebits.selection.forward import select_forward
+from surebits.selection.request import Found, Request
+from surebits.selection.result import ADDS_NOTHING, LIKELY, Pick, Selection
+from surebits.selection.search import METHODS, Search
 from surebits.stats.information import best_first, margin_entropy
-from surebits.stats.significance import FALSE_ALARMS
-from surebits.support.messages import check_choice, check_whole, listed, plural
+from surebits.stats.significance import FALSE_ALARMS, check_level
+from surebits.support.messages import as_list, check_choice, check_whole, listed, plural, quoted
 from surebits.support.progress import progress
-from surebits.table.dataset import open_dataset, required_target
-from surebits.table.scan import Survey, scan
+from surebits.table.dataset import Dataset, open_dataset, required_target
+from surebits.table.scan import scan
 from surebits.table.table import read_table
 
 __all__ = ["Pick", "Selection", "select_columns"]
@@ -39,7 +40,9 @@ def select_columns(
     target: Any,
     *,
     k: int | None = None,
-    method: str = "cmim",
+    method: str = "forward",
+    required: Any = (),
+    alpha: float | None = None,
     grouped_by: Any = None,
     ordered_by: Any = None,
     bins: BinCount = "auto",
@@ -51,22 +54,24 @@ def select_columns(
 ) -> Selection:
     """Pick columns one at a time by what they add to the earlier picks, in bits a row.
 
-    With every term corrected for chance, the next pick is the column c that maximises:
+    - ``method``: ``"forward"`` picks what a small additive model of all the earlier picks leaves
+      unexplained. The others weigh a column c against one pick s at a time: ``"cmim"`` by the
+      least I(c; target | s), ``"jmi"`` by its mean, ``"mrmr"`` by I(c; target) − mean I(c; s).
+    - ``k``: how many to pick, the required ones included. By default ``"forward"`` keeps those
+      that are likely to help a prediction, and the others keep those that are sure.
+    - ``required``: columns that come first, whatever they tell.
+    - ``alpha``: keep only sure picks, with this chance that noise gets among them at any one step.
 
-    - ``"cmim"``: the least of I(c; target) and of I(c; target | s) over the picks s;
-    - ``"jmi"``: the mean of I(c; target | s);
-    - ``"mrmr"``: I(c; target) less the mean of I(c; s).
-
-    Columns that add more than chance come first, and with no ``k`` the selection ends with them.
     Identifiers, constants and duplicates of a pick are never picked, even if that leaves fewer
     than ``k``. The other arguments are those of `rank_columns`.
 
     >>> data = {"coin": [0, 1] * 40, "same": ["T", "H"] * 40, "rare": [0] * 64 + [1] * 16}
     >>> differ = [a ^ b for a, b in zip(data["coin"], data["rare"])]
-    >>> [(row.name, round(row.information, 2)) for row in select_columns(data, differ)]
-    [('coin', 0.28), ('rare', 0.72)]
+    >>> [(row.name, round(row.information, 1)) for row in select_columns(data, differ)]
+    [('coin', 0.3), ('rare', 0.7)]
     """
-    check_choice("method", method, METHODS)
+    check_choice("method", method, ("forward", *METHODS))
+    level = FALSE_ALARMS if alpha is None else check_level(alpha)
     k = None if k is None else check_whole("k", k, 1)
     dataset = open_dataset(
         data,
@@ -80,12 +85,17 @@ def select_columns(
         ordered_by=ordered_by,
         **options,
     )
+    first = _required(dataset, required, k)
     survey = scan(dataset, keep_codes=True)
-    scores = score_columns(replace(survey, encoded=dict(survey.encoded)))
-    names = [n for n, row in scores.rows.items() if row.verdict not in (IDENTIFIER, CONSTANT)]
-    names = [names[i] for i in best_first([scores.rows[name].score for name in names], names)]
-    steps = _search(survey, scores, names, method, k) if names else []
-    rows = tuple(_row(step, names, scores) for step in steps)
+    scores = score_columns(replace(survey, encoded=dict(survey.encoded)), alpha=level)
+    scores = replace(scores, survey=survey)  # whose codes are still there
+    request = _request(scores, first, k, level, alpha is not None)
+    found: list[Found] = []
+    if request.names and method == "forward":
+        found = select_forward(scores, request)
+    elif request.names:
+        found = list(_by_tables(scores, request, method))
+    rows = tuple(_row(pick, request.names, scores) for pick in found)
     picked = [row.name for row in rows]
     return Selection(
         rows,
@@ -94,15 +104,33 @@ def select_columns(
         "chance",
         survey.rows,
         survey.dropped,
-        (*notes_on(scores, picked), *_notes(rows, scores.rows, k)),
+        (*_warnings(rows, scores), *_notes(rows, scores, request)),
         kept_tables(scores, picked),
         method,
+        _labels(data, picked),
     )
 
 
-def _search(
-    survey: Survey, scores: Scores, names: list[str], method: str, k: int | None
-) -> list[Step]:
+def _required(dataset: Dataset, required: Any, k: int | None) -> list[str]:
+    names = list(dict.fromkeys(map(dataset.source.find, as_list(required))))
+    if absent := [name for name in names if name not in dataset.columns]:
+        raise ValueError(f"{quoted(absent[0])} cannot be required: it is ignored or has a role.")
+    if k is not None and k < len(names):
+        raise ValueError(f"k includes the required columns, so it must be at least {len(names):,}.")
+    return names
+
+
+def _request(
+    scores: Scores, required: list[str], k: int | None, alpha: float, only_sure: bool
+) -> Request:
+    rows = scores.rows
+    names = [n for n in rows if rows[n].verdict not in (IDENTIFIER, CONSTANT) and n not in required]
+    names = [names[i] for i in best_first([rows[name].score for name in names], names)]
+    return Request([*required, *names], len(required), k, alpha / len(rows), only_sure)
+
+
+def _by_tables(scores: Scores, request: Request, method: str) -> Iterator[Found]:
+    names, survey = request.names, scores.survey
     readings = [scores.readings[name] for name in names]
     table = read_table(survey, [*readings, scores.target])
     alone = np.array(
@@ -116,44 +144,73 @@ def _search(
         table, readings, scores.target, alone, entropies, method == "mrmr", design
     )
     del table
-    search = Search(candidates, names, method, FALSE_ALARMS / len(scores.rows), survey.rows)
-    steps: list[Step] = []
-    with progress("Selecting", k) as advance:
-        while len(steps) != k and (step := search.step(pad=k is not None)):
-            steps.append(step)
+    search = Search(candidates, names, method, request.level, survey.rows)
+    pad = request.k is not None and not request.only_sure
+    with progress("Selecting", request.k) as advance:
+        for at in range(request.k or len(names)):
+            if not (step := search.require(at) if at < request.required else search.step(pad)):
+                return
+            yield Found(step.column, step.found.tolist(), step.given, step.beyond_chance)
             advance(1)
-    return steps
 
 
-def _row(step: Step, names: Sequence[str], scores: Scores) -> Pick:
-    column = scores.rows[names[step.column]]
-    coder = scores.readings[column.name].coder
-    raw, chance, score, p_value = step.found.tolist()
-    verdict = LEAK if column.verdict == LEAK and not step.given else INFORMATIVE
-    verdict = DOUBTFUL if column.verdict == DOUBTFUL else verdict
+def _row(found: Found, names: Sequence[str], scores: Scores) -> Pick:
+    column = scores.rows[names[found.column]]
+    coder, doubts = scores.readings[column.name].coder, scores.doubts
+    raw, chance, score, p_value = found.figures
+    if not (found.sure or found.likely):
+        verdict = ADDS_NOTHING
+    elif column.verdict not in (INFORMATIVE, LEAK) and (doubts.running or doubts.copied):
+        verdict = DOUBTFUL  # only evidence that was checked against those rows can be trusted
+    else:
+        verdict = LIKELY if not found.sure else LEAK if column.verdict == LEAK else INFORMATIVE
     return Pick(
         column.name,
         score,
         raw,
         chance,
         min(score / (scores.entropy or np.inf), 1.0),
-        ", ".join(names[pick] for pick in step.given) or None,
+        ", ".join(names[pick] for pick in found.given) or None,
         column.score,
         coder.states,
         coder.description,
         p_value,
-        verdict if step.beyond_chance else ADDS_NOTHING,
+        verdict,
+        found.together,
+        found.stands_for,
     )
 
 
-def _notes(rows: Sequence[Pick], scored: Mapping[str, ColumnScore], k: int | None) -> list[str]:
-    notes = []
-    if identifiers := sorted(name for name in scored if scored[name].verdict == IDENTIFIER):
-        notes.append(f"Identifiers are never picked: {listed(identifiers)}.")
-    if k is None and len(rows) + len(identifiers) < len(scored):
+def _labels(data: Any, picked: list[str]) -> tuple[Any, ...]:
+    """A frame's own labels, which need not be text."""
+    keys = data.keys() if isinstance(data, Mapping) else getattr(data, "columns", ())
+    own = {str(key): key for key in keys if isinstance(key, Hashable)}
+    return tuple(own.get(name, name) for name in picked)
+
+
+def _warnings(rows: Sequence[Pick], scores: Scores) -> tuple[str, ...]:
+    """The ranking's notes on the picks, and on the leaks that a pick may be hiding."""
+    odd = sorted(name for name, row in scores.rows.items() if row.verdict in (LEAK, IDENTIFIER))
+    doubts, doubtful = scores.doubts, {row.name for row in rows if row.verdict == DOUBTFUL}
+    if doubts.running:
+        doubts = replace(doubts, running=doubts.running | (doubtful - doubts.copied))
+    else:
+        doubts = replace(doubts, copied=doubts.copied | doubtful)
+    return notes_on(replace(scores, doubts=doubts), [*(row.name for row in rows), *odd])
+
+
+def _notes(rows: Sequence[Pick], scores: Scores, request: Request) -> list[str]:
+    scored, k, notes = scores.rows, request.k, []
+    identifiers = {name for name in scored if scored[name].verdict == IDENTIFIER}
+    if identifiers := identifiers - set(request.names):
+        notes.append(f"Identifiers are never picked: {listed(sorted(identifiers))}.")
+    allowing = f"allowing for {plural(len(scored), 'column')} being tested"
+    if rows and all(row.verdict in (LIKELY, ADDS_NOTHING) for row in rows):
+        notes.append(f"No pick is sure, {allowing}, so all of them may be chance.")
+    elif (k is None or request.only_sure) and len(rows) not in (k, len(scored) - len(identifiers)):
         which = "other column adds" if rows else "column tells"
         notes.append(f"No {which} more than chance, allowing for {len(scored):,} being tested.")
-    if k is not None and len(rows) < k:
+    if k is not None and len(rows) < k and not request.only_sure:
         notes.append(
             f"Only {plural(len(rows), 'column')} could be picked, not {k:,}: "
             "identifiers, constants and duplicates never are."

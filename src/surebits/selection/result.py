@@ -1,12 +1,13 @@
 """The selection that users get."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from surebits.ranking import Ranking
+from surebits.report.text import Table
 from surebits.support.messages import plural, quoted
 
-ADDS_NOTHING = "no more than chance"
+LIKELY, ADDS_NOTHING = "likely to help", "no more than chance"
 
 
 class Pick(NamedTuple):
@@ -23,6 +24,8 @@ class Pick(NamedTuple):
     reading: str
     p_value: float
     verdict: str
+    together: float | None = None  # what it and the earlier picks tell about held-out rows
+    stands_for: tuple[str, ...] = ()  # the unpicked columns that it mostly explains
 
 
 @dataclass(frozen=True, repr=False)
@@ -31,6 +34,12 @@ class Selection(Ranking):
 
     rows: tuple[Pick, ...]  # type: ignore[assignment]
     method: str
+    _labels: tuple[Any, ...] = field(compare=False)
+
+    @property
+    def names(self) -> list[Any]:
+        """The picks in order, by the frame's own labels, so that ``frame[selection.names]`` works."""
+        return list(self._labels)
 
     @property
     def title(self) -> str:
@@ -40,4 +49,12 @@ class Selection(Ranking):
         )
 
     def to_dict(self) -> dict[str, list[Any]]:
-        return {name: [getattr(row, name) for row in self.rows] for name in Pick._fields}
+        table = {name: [getattr(row, name) for row in self.rows] for name in Pick._fields}
+        return table | {"stands_for": [", ".join(row.stands_for) or None for row in self.rows]}
+
+    def _readable(self) -> Table:
+        """Forward selection holds all the earlier picks fixed, and only it has the last fields."""
+        table = self.to_dict()
+        unused = ["given", "reading"] if self.method == "forward" else []
+        unused += [name for name in Pick._field_defaults if set(table[name]) <= {None}]
+        return {name: values for name, values in table.items() if name not in unused}
