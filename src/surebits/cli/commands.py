@@ -79,7 +79,9 @@ def select(
     *,
     target: Target,
     k: Annotated[Count, Parameter(alias="-k")] = None,
-    method: Literal["cmim", "jmi", "mrmr"] = "cmim",
+    method: Literal["forward", "cmim", "jmi", "mrmr"] = "forward",
+    required: Annotated[list[str] | None, Parameter(metavar="COLUMN")] = None,
+    alpha: Annotated[float | None, Parameter(metavar="LEVEL")] = None,
     grouped_by: GroupedBy = None,
     ordered_by: OrderedBy = None,
     bins: Bins = None,
@@ -89,11 +91,19 @@ def select(
     """Pick the few columns that together tell the most about a target.
 
     Args:
-        k: How many to pick; by default, all that add more than chance.
+        k: How many to pick; by default, all that are likely to help.
         method: How a column is weighed against the earlier picks.
+        required: Keep this column, and add to it. Repeatable.
+        alpha: Keep only sure picks, at this chance of a false one, such as 0.05.
     """
     options = reading.keywords(
-        k=k, method=method, bins=bins, grouped_by=grouped_by, ordered_by=ordered_by
+        k=k,
+        method=method,
+        required=required,
+        alpha=alpha,
+        bins=bins,
+        grouped_by=grouped_by,
+        ordered_by=ordered_by,
     )
     run(lambda: sb.select_columns(files, _one_or_more(target), **options), files, output)
 

@@ -1,13 +1,13 @@
 """Choose a few columns that together tell the most about a target."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from numbers import Integral
 from typing import Any, Unpack
 
 import numpy as np
 
 from surebits.io.options import ReadOptions
-from surebits.ranking.notes import notes_on
 from surebits.ranking.scoring import (
     CONSTANT,
     DOUBTFUL,
@@ -21,12 +21,13 @@ from surebits.ranking.tables import kept_tables
 from surebits.schema.binning import BinCount
 from surebits.selection.evidence import Candidates
 from surebits.selection.forward import select_forward
+from surebits.selection.notes import notes_on_picks
 from surebits.selection.request import Found, Request
 from surebits.selection.result import ADDS_NOTHING, LIKELY, Pick, Selection
 from surebits.selection.search import METHODS, Search
 from surebits.stats.information import best_first, margin_entropy
 from surebits.stats.significance import FALSE_ALARMS, check_level
-from surebits.support.messages import as_list, check_choice, check_whole, listed, plural, quoted
+from surebits.support.messages import as_list, check_choice, check_whole, quoted
 from surebits.support.progress import progress
 from surebits.table.dataset import Dataset, open_dataset, required_target
 from surebits.table.scan import scan
@@ -70,9 +71,6 @@ def select_columns(
     >>> [(row.name, round(row.information, 1)) for row in select_columns(data, differ)]
     [('coin', 0.3), ('rare', 0.7)]
     """
-    check_choice("method", method, ("forward", *METHODS))
-    level = FALSE_ALARMS if alpha is None else check_level(alpha)
-    k = None if k is None else check_whole("k", k, 1)
     dataset = open_dataset(
         data,
         target=required_target(target),
@@ -85,18 +83,33 @@ def select_columns(
         ordered_by=ordered_by,
         **options,
     )
-    first = _required(dataset, required, k)
+    keys = data.keys() if isinstance(data, Mapping) else getattr(data, "columns", ())
+    selection = select_from(dataset, k, method, required, alpha)
+    return replace(selection, _labels={str(key): key for key in keys if isinstance(key, Integral)})
+
+
+def select_from(
+    dataset: Dataset, k: Any, method: str, required: Any, alpha: Any, passed_over: int = 0
+) -> Selection:
+    """`select_columns`, for columns that may be the leaders of so many more."""
+    check_choice("method", method, ("forward", *METHODS))
+    k = None if k is None else check_whole("k", k, 1)
+    only_sure, alpha = alpha is not None, check_level(FALSE_ALARMS if alpha is None else alpha)
+    first, tested = _required(dataset, required, k), len(dataset.columns) + passed_over
     survey = scan(dataset, keep_codes=True)
-    scores = score_columns(replace(survey, encoded=dict(survey.encoded)), alpha=level)
+    scores = score_columns(
+        replace(survey, encoded=dict(survey.encoded)), alpha=alpha * len(dataset.columns) / tested
+    )
     scores = replace(scores, survey=survey)  # whose codes are still there
-    request = _request(scores, first, k, level, alpha is not None)
+    request = Request(
+        [*first, *_others(scores, first)], len(first), method, k, alpha, only_sure, tested
+    )
     found: list[Found] = []
     if request.names and method == "forward":
         found = select_forward(scores, request)
     elif request.names:
-        found = list(_by_tables(scores, request, method))
+        found = list(_by_tables(scores, request))
     rows = tuple(_row(pick, request.names, scores) for pick in found)
-    picked = [row.name for row in rows]
     return Selection(
         rows,
         scores.target.name,
@@ -104,10 +117,10 @@ def select_columns(
         "chance",
         survey.rows,
         survey.dropped,
-        (*_warnings(rows, scores), *_notes(rows, scores, request)),
-        kept_tables(scores, picked),
+        notes_on_picks(rows, scores, request),
+        kept_tables(scores, [row.name for row in rows]),
         method,
-        _labels(data, picked),
+        tuple(scores.rows.values()),
     )
 
 
@@ -120,17 +133,14 @@ def _required(dataset: Dataset, required: Any, k: int | None) -> list[str]:
     return names
 
 
-def _request(
-    scores: Scores, required: list[str], k: int | None, alpha: float, only_sure: bool
-) -> Request:
+def _others(scores: Scores, required: list[str]) -> list[str]:
     rows = scores.rows
     names = [n for n in rows if rows[n].verdict not in (IDENTIFIER, CONSTANT) and n not in required]
-    names = [names[i] for i in best_first([rows[name].score for name in names], names)]
-    return Request([*required, *names], len(required), k, alpha / len(rows), only_sure)
+    return [names[i] for i in best_first([rows[name].score for name in names], names)]
 
 
-def _by_tables(scores: Scores, request: Request, method: str) -> Iterator[Found]:
-    names, survey = request.names, scores.survey
+def _by_tables(scores: Scores, request: Request) -> Iterator[Found]:
+    names, method, survey = request.names, request.method, scores.survey
     readings = [scores.readings[name] for name in names]
     table = read_table(survey, [*readings, scores.target])
     alone = np.array(
@@ -158,10 +168,12 @@ def _row(found: Found, names: Sequence[str], scores: Scores) -> Pick:
     column = scores.rows[names[found.column]]
     coder, doubts = scores.readings[column.name].coder, scores.doubts
     raw, chance, score, p_value = found.figures
+    # Only columns that tell something alone were checked against rows that run or repeat.
+    unchecked = column.verdict not in (INFORMATIVE, LEAK) and (doubts.running or doubts.copied)
     if not (found.sure or found.likely):
         verdict = ADDS_NOTHING
-    elif column.verdict not in (INFORMATIVE, LEAK) and (doubts.running or doubts.copied):
-        verdict = DOUBTFUL  # only evidence that was checked against those rows can be trusted
+    elif column.verdict == DOUBTFUL or (found.sure and unchecked):
+        verdict = DOUBTFUL
     else:
         verdict = LIKELY if not found.sure else LEAK if column.verdict == LEAK else INFORMATIVE
     return Pick(
@@ -179,40 +191,3 @@ def _row(found: Found, names: Sequence[str], scores: Scores) -> Pick:
         found.together,
         found.stands_for,
     )
-
-
-def _labels(data: Any, picked: list[str]) -> tuple[Any, ...]:
-    """A frame's own labels, which need not be text."""
-    keys = data.keys() if isinstance(data, Mapping) else getattr(data, "columns", ())
-    own = {str(key): key for key in keys if isinstance(key, Hashable)}
-    return tuple(own.get(name, name) for name in picked)
-
-
-def _warnings(rows: Sequence[Pick], scores: Scores) -> tuple[str, ...]:
-    """The ranking's notes on the picks, and on the leaks that a pick may be hiding."""
-    odd = sorted(name for name, row in scores.rows.items() if row.verdict in (LEAK, IDENTIFIER))
-    doubts, doubtful = scores.doubts, {row.name for row in rows if row.verdict == DOUBTFUL}
-    if doubts.running:
-        doubts = replace(doubts, running=doubts.running | (doubtful - doubts.copied))
-    else:
-        doubts = replace(doubts, copied=doubts.copied | doubtful)
-    return notes_on(replace(scores, doubts=doubts), [*(row.name for row in rows), *odd])
-
-
-def _notes(rows: Sequence[Pick], scores: Scores, request: Request) -> list[str]:
-    scored, k, notes = scores.rows, request.k, []
-    identifiers = {name for name in scored if scored[name].verdict == IDENTIFIER}
-    if identifiers := identifiers - set(request.names):
-        notes.append(f"Identifiers are never picked: {listed(sorted(identifiers))}.")
-    allowing = f"allowing for {plural(len(scored), 'column')} being tested"
-    if rows and all(row.verdict in (LIKELY, ADDS_NOTHING) for row in rows):
-        notes.append(f"No pick is sure, {allowing}, so all of them may be chance.")
-    elif (k is None or request.only_sure) and len(rows) not in (k, len(scored) - len(identifiers)):
-        which = "other column adds" if rows else "column tells"
-        notes.append(f"No {which} more than chance, allowing for {len(scored):,} being tested.")
-    if k is not None and len(rows) < k and not request.only_sure:
-        notes.append(
-            f"Only {plural(len(rows), 'column')} could be picked, not {k:,}: "
-            "identifiers, constants and duplicates never are."
-        )
-    return notes

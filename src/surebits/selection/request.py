@@ -9,9 +9,16 @@ class Request(NamedTuple):
 
     names: list[str]
     required: int  # how many
+    method: str
     k: int | None
-    level: float  # the p-value of a sure pick
+    alpha: float
     only_sure: bool
+    tested: int  # columns, with any that were passed over beforehand
+
+    @property
+    def level(self) -> float:
+        """The p-value of a sure pick."""
+        return self.alpha / self.tested
 
 
 class Found(NamedTuple):

@@ -1,12 +1,17 @@
 """The selection that users get."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from math import inf
 from typing import Any, NamedTuple
 
-from surebits.ranking import Ranking
+from surebits.ranking import ColumnScore, Ranking
+from surebits.report.figures import Bars, bars
 from surebits.report.text import Table
+from surebits.stats.information import as_correlation
 from surebits.support.messages import plural, quoted
 
+MOST_DRAWN = 100  # picks, on the held-out curve
 LIKELY, ADDS_NOTHING = "likely to help", "no more than chance"
 
 
@@ -34,12 +39,13 @@ class Selection(Ranking):
 
     rows: tuple[Pick, ...]  # type: ignore[assignment]
     method: str
-    _labels: tuple[Any, ...] = field(compare=False)
+    alone: tuple[ColumnScore, ...] = field(compare=False)  # all columns, in the table's order
+    _labels: Mapping[str, Any] = field(compare=False, default_factory=dict)
 
     @property
     def names(self) -> list[Any]:
-        """The picks in order, by the frame's own labels, so that ``frame[selection.names]`` works."""
-        return list(self._labels)
+        """The picks in order. Whole-number labels stay so, for ``frame[selection.names]``."""
+        return [self._labels.get(row.name, row.name) for row in self.rows]
 
     @property
     def title(self) -> str:
@@ -53,8 +59,26 @@ class Selection(Ranking):
         return table | {"stands_for": [", ".join(row.stands_for) or None for row in self.rows]}
 
     def _readable(self) -> Table:
-        """Forward selection holds all the earlier picks fixed, and only it has the last fields."""
+        """The last fields are forward selection's alone, and take the place of some details."""
         table = self.to_dict()
-        unused = ["given", "reading"] if self.method == "forward" else []
+        unused = (
+            ["given", "reading", "states", "information", "chance"]
+            if self.method == "forward"
+            else []
+        )
         unused += [name for name in Pick._field_defaults if set(table[name]) <= {None}]
         return {name: values for name, values in table.items() if name not in unused}
+
+    def _facts(self) -> dict[str, Any]:
+        return super()._facts() | {"curve": self._curve()}
+
+    def _curve(self) -> Bars | None:
+        """What the first pick tells of held-out rows, what the first two do, and so on."""
+        bits = [row.together for row in self.rows if row.together is not None]
+        table = {
+            "name": [f"{k}. {row.name}" for k, row in enumerate(self.rows, 1)],
+            "score": bits,
+            "share": [min(told / (self.target_entropy or inf), 1.0) for told in bits],
+            "correlation": [float(as_correlation(told, inf)) for told in bits],
+        }
+        return bars(self.title, table, MOST_DRAWN, "none", lambda row: True) if bits else None

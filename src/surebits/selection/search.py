@@ -64,6 +64,15 @@ class Search:
             evidence.pick(step.column)
         return step
 
+    def require(self, column: int) -> Step:
+        """Pick a column, whatever it adds."""
+        self._join_picks()
+        self.evidence.open[column] = True
+        self.evidence.refresh(np.array([column]))
+        step = self._least(column)
+        self.evidence.pick(column)
+        return step._replace(beyond_chance=bool(step.found[P_VALUE] <= self.level))
+
     def _steady(self) -> np.ndarray:
         """The candidates whose tables tell something alone, and still do given each pick."""
         return self.evidence.open & ~self.refuted & (self.evidence.highest_p <= self.level)

@@ -1,6 +1,6 @@
 """Forward selection: pick what a small additive model of the earlier picks leaves unexplained."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -34,65 +34,57 @@ def select_forward(scores: Scores, request: Request) -> list[Found]:
     """The picks, with what each adds and what they tell together."""
     problem, names = _problem(scores, request), request.names
     search = Forward(problem, problem.views.masses)
+    moves, likely = _kept_moves(search, request)
+    if not moves:
+        return []
+    together = held_out(problem, moves, request.required)
+    picks = [move for move in moves if move.column is not None]
+    picked = search.picked[: len(picks)]
+    stands_for: dict[int, list[str]] = {column: [] for column in picked}
+    for column, pick in enumerate(picks[-1].closest[: len(names)].tolist()):
+        if pick >= 0 and column not in stands_for:
+            stands_for[problem.views.views[pick].columns[0]].append(names[column])
+    found = []
+    for number, (column, move, told) in enumerate(zip(picked, picks, together, strict=True)):
+        raw = problem.outcome.nats(move.before, move.after) / np.log(2)
+        chance = move.dof / (2 * search.model.mass * np.log(2))
+        if not number:  # one pair of columns has one score
+            raw, chance = scores.rows[names[column]][2:4]
+        figures = float(raw), float(chance), float(raw - chance), move.p_value
+        verdict = move.p_value <= request.level, move.p_value <= likely
+        found.append(
+            Found(column, figures, picked[:number], *verdict, told, tuple(stands_for[column]))
+        )
+    return found
+
+
+def _kept_moves(search: Forward, request: Request) -> tuple[list[Move], float]:
+    """The moves up to the last pick to keep, and the p-value of those that are likely to help."""
     moves: list[Move] = []
-    stood_for: dict[int, np.ndarray] = {}
-    picks = kept = 0
+    picks = failures = kept = 0
+    likely, fills = 0.0, request.k is not None and not request.only_sure
     with progress("Selecting", request.k) as advance:
-        for move, worthy in _judged(search, request, scores):
+        for move in search.moves(range(request.required)):
             moves.append(move)
             if move.column is None:
                 continue
             advance(1)
             picks += 1
-            stood_for[picks] = search.closest.copy()
-            kept = picks if worthy else kept
-            if picks == request.k or picks - kept >= (1 if request.only_sure else PATIENCE):
+            if helps := failures < PATIENCE and _helps(move, picks, search.null_loss, request):
+                likely = max(likely, move.p_value)
+            failures = 0 if helps or picks <= request.required else failures + 1
+            kept = len(moves) if fills or not failures else kept
+            if picks == request.k or (not fills and failures >= (request.only_sure or PATIENCE)):
                 break
-    if not kept:
-        return []
-    ends = [at for at, move in enumerate(moves) if move.column is not None][:kept]
-    moves = moves[: ends[-1] + 1]
-    together = held_out(problem, moves, request.required, search.null_loss)
-    losses, mass = [search.null_loss, *(move.loss for move in moves)], search.model.mass
-    picked = search.picked[:kept]
-    stands_for: dict[int, list[str]] = {column: [] for column in picked}
-    for column, view in enumerate(stood_for[kept][: len(names)].tolist()):
-        if view >= 0 and column not in stands_for:
-            stands_for[problem.views.views[view].columns[0]].append(names[column])
-    found = []
-    for number, (column, at) in enumerate(zip(picked, ends, strict=True)):
-        move = moves[at]
-        raw = problem.outcome.nats(losses[at], move.loss) / np.log(2)
-        chance = move.dof / (2 * mass * np.log(2))
-        found.append(
-            Found(
-                column,
-                (raw, chance, raw - chance, move.p_value),
-                picked[:number],
-                move.p_value <= problem.level,
-                move.p_value <= LIKELY,
-                float(together[number]),
-                tuple(stands_for[column]),
-            )
-        )
-    return found
+    return moves[:kept], likely
 
 
-def _judged(search: Forward, request: Request, scores: Scores) -> Iterator[tuple[Move, bool]]:
-    """Each move, and whether the picks so far are worth keeping for its sake."""
-    loss, picks = search.null_loss, 0
-    for move in search.moves(range(request.required)):
-        picks += move.column is not None
-        if picks <= request.required or (request.k and not request.only_sure):
-            worthy = True
-        elif request.only_sure:
-            worthy = move.p_value <= search.problem.level
-        else:
-            level = LIKELY if picks <= LEAST_PICKS else FALSE_PICKS * picks / len(scores.rows)
-            gains = loss - move.loss >= LEAST_GAIN * search.null_loss or picks == 1
-            worthy = move.p_value <= min(level, LIKELY) and gains
-        loss = move.loss
-        yield move, worthy
+def _helps(move: Move, picks: int, null_loss: float, request: Request) -> bool:
+    sure, chosen = move.p_value <= request.level, picks - request.required
+    if request.only_sure or (sure and picks == 1):
+        return sure
+    level = LIKELY if chosen <= LEAST_PICKS else min(FALSE_PICKS * picks / request.tested, LIKELY)
+    return move.p_value <= level and move.before - move.after >= LEAST_GAIN * null_loss
 
 
 def _problem(scores: Scores, request: Request) -> Problem:
@@ -108,7 +100,8 @@ def _problem(scores: Scores, request: Request) -> Problem:
     # PAIRS
     related = read_design(survey.dataset) if survey.dataset.roles.related else (None, None)
     rows = Views(table, views, target, related, survey.dataset.source.in_memory)
-    design = Design.of(*rows.related, rows.counts) if survey.dataset.roles.related else None
+    groups, times = rows.related
+    design = Design.of(groups, times, rows.counts) if survey.dataset.roles.related else None
     values = Outcome(rows.target, target.ordered)
     alone = [scores.rows[name].p_value for name in names]
     return Problem(rows, Screen(rows, values.values), values, design, request.level, pairs, alone)

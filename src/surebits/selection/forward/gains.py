@@ -39,7 +39,7 @@ class Tests:
         self.model, self.heads, self.design = model, heads, design
         self.sums = model.whitened * model.masses
         self.variances = np.vstack([model.weights, model.whitened * self.sums]) * weights
-        self.persistence = design and Persistence(design, self.sums[:4].astype(np.float64))
+        self.persistence = Persistence(design, self.sums[:4].astype(float)) if design else None
 
     def gain(self, view: Terms, twin: Terms | None = None) -> Gain:
         """With a ``twin``, the p-value is of what the view tells at any one value of that pick.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from math import log
 
 import numpy as np
 
@@ -14,16 +15,16 @@ ENOUGH_ROWS = 2000  # held out in all, after which no more folds are run
 LITTLE_LUCK = 0.002  # nats a row, that the picks which are not sure may gain without a new search
 
 
-def held_out(problem: Problem, moves: Sequence[Move], required: int, null_loss: float) -> np.ndarray:
-    """Bits a row after each pick; NaN if no rows can be held out.
+def held_out(problem: Problem, moves: Sequence[Move], required: int) -> list[float | None]:
+    """Bits a row after each pick; None if no rows can be held out.
 
     Each fold keeps the leading picks that are required or sure. It makes the others anew, or their
     luck would look like information.
     """
     unsure = (n for n, move in enumerate(moves) if n >= required and move.p_value > problem.level)
-    settled, losses = next(unsure, len(moves)), [null_loss, *(move.loss for move in moves)]
-    if problem.outcome.nats(losses[settled], losses[-1]) < LITTLE_LUCK:
-        settled = len(moves)
+    settled = next(unsure, len(moves))
+    luck = sum(problem.outcome.nats(move.before, move.after) for move in moves[settled:])
+    settled = len(moves) if luck < LITTLE_LUCK else settled
     picks, kept = sum(move.column is not None for move in moves), [m.view for m in moves[:settled]]
     sums, rows = np.zeros(picks + 1), 0.0
     with progress("Checking on held-out rows", None) as advance:
@@ -40,8 +41,11 @@ def held_out(problem: Problem, moves: Sequence[Move], required: int, null_loss: 
             sums += np.pad(found, (0, len(sums) - len(found)), "edge")
             rows += held.sum()
     if not rows:
-        return np.full(picks, np.nan)
-    return np.array([problem.outcome.nats(sums[0] / rows, s / rows) for s in sums[1:]]) / np.log(2)
+        return [None] * picks
+    return [
+        problem.outcome.nats(float(sums[0] / rows), float(s / rows)) / log(2)
+        for s in sums[1:].tolist()
+    ]
 
 
 def folds(views: Views) -> Iterator[tuple[np.ndarray, np.ndarray]]:

@@ -23,7 +23,8 @@ class Screen:
         for at in np.flatnonzero(self.ordered):
             terms = views.screened[at]
             margin = np.append(terms.variable.sizes, terms.variable.levels).tobytes()
-            basis = known[margin] = known[margin] if margin in known else terms.basis
+            if (basis := known.get(margin)) is None:
+                basis = known[margin] = terms.basis
             table[: len(basis), self.starts[at] : self.starts[at + 1]] = basis
         shape, states = (len(self.ordered), table.shape[1]), np.arange(table.shape[1])
         self.bases = sparse.vstack(

@@ -35,7 +35,9 @@ class Move(NamedTuple):
     column: int | None  # that it picked, unless it only refined earlier picks
     p_value: float
     dof: float
-    loss: float  # afterwards, a row
+    before: float  # the loss a row
+    after: float
+    closest: np.ndarray  # for each view, the picked one that now stands in for it, or −1
 
 
 class Forward:
@@ -111,6 +113,7 @@ class Forward:
 
     def _take(self, view: int, gain: Gain) -> Move:
         model, new, before = self.model, self._new(view), self.model.linear
+        loss = model.loss
         model.add(gain.block, gain.dof)
         self.open[view] = False
         self.picked += new
@@ -118,7 +121,8 @@ class Forward:
             self._add_head(view, before)
         if new:  # a column's first view has its number
             self._note_closeness(new[0] if view in self.problem.pairs else view)
-        return Move(view, new[0] if new else None, gain.p_value, gain.dof * len(model.whitened), model.loss)
+        column, dof = new[0] if new else None, gain.dof * len(model.whitened)
+        return Move(view, column, gain.p_value, dof, loss, model.loss, self.closest)
 
     def _add_head(self, view: int, before: np.ndarray) -> None:
         """What the view did to the predictions, as a function of its own states."""
@@ -145,7 +149,8 @@ class Forward:
                 if columns == (other,) and _same_states(*views.terms([view, other])):
                     self.open &= [other not in own.columns for own in views.views]
         closer = closeness > self.closeness
-        self.closest[closer], self.closeness[closer] = view, closeness[closer]
+        self.closest = np.where(closer, view, self.closest)
+        self.closeness[closer] = closeness[closer]
 
 
 def _same_states(a: Terms, b: Terms) -> bool:
