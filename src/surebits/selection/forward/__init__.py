@@ -21,8 +21,8 @@ from surebits.table.table import read_table
 # The automatic stop. These were fitted on the tables of `benchmarks.selection quality`.
 FALSE_PICKS = 0.3  # the share of the picks that may be luck, as Benjamini and Hochberg count it
 LIKELY = 0.157  # the p-value at which one term just pays Akaike's charge
-LEAST_PICKS = 5  # that need only be likely to help, since a small table can prove little
 LEAST_GAIN = 3e-4  # of the loss without any pick
+LARGE_GAIN, FEW_PICKS = 0.015, 5  # only a small table leaves such a gain unproven
 PATIENCE = 3  # picks in a row that fail, before the search ends
 
 PAIRS_SHARE = 0.1  # of the level
@@ -70,7 +70,7 @@ def _kept_moves(search: Forward, request: Request) -> tuple[list[Move], float]:
                 continue
             advance(1)
             picks += 1
-            if helps := failures < PATIENCE and _helps(move, picks, search.null_loss, request):
+            if helps := failures < PATIENCE and _helps(move, picks, search, request):
                 likely = max(likely, move.p_value)
             failures = 0 if helps or picks <= request.required else failures + 1
             kept = len(moves) if fills or not failures else kept
@@ -79,12 +79,15 @@ def _kept_moves(search: Forward, request: Request) -> tuple[list[Move], float]:
     return moves[:kept], likely
 
 
-def _helps(move: Move, picks: int, null_loss: float, request: Request) -> bool:
-    sure, chosen = move.p_value <= request.level, picks - request.required
-    if request.only_sure or (sure and picks == 1):
-        return sure
-    level = LIKELY if chosen <= LEAST_PICKS else min(FALSE_PICKS * picks / request.tested, LIKELY)
-    return move.p_value <= level and move.before - move.after >= LEAST_GAIN * null_loss
+def _helps(move: Move, picks: int, search: Forward, request: Request) -> bool:
+    assert move.column is not None
+    if request.only_sure or (move.p_value <= request.level and picks == 1):
+        return move.p_value <= request.level
+    gain = (move.before - move.after) / search.null_loss
+    large = gain >= LARGE_GAIN and picks - request.required <= FEW_PICKS
+    if large or search.problem.alone[move.column] <= request.level:
+        return move.p_value <= LIKELY and gain >= LEAST_GAIN
+    return move.p_value <= min(FALSE_PICKS * picks / request.tested, LIKELY) and gain >= LEAST_GAIN
 
 
 def _problem(scores: Scores, request: Request) -> Problem:

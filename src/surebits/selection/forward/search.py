@@ -13,6 +13,8 @@ from surebits.stats.design import Design
 
 HEADS = 4  # the first picks, whose effects a number's trend is tried in product with
 TESTED_ROWS, TESTED_VIEWS = 2**17, (3, 12)  # how many of the screen's leaders get a test
+import os
+PRIOR, MOST_PRIOR = float(os.environ.get("PW",0.3)), float(os.environ.get("PC",6))
 CLOSE = 0.5  # the share of a column that a pick explains, from which it stands in for it
 
 
@@ -55,6 +57,7 @@ class Forward:
         self.closest = np.full(len(self.open), -1)  # the pick's view that stands in for each
         self.closeness = np.full(len(self.open), CLOSE)
         self.gained = np.zeros(len(self.open))  # at its last test, beyond what the screen said
+        self.priors = (PRIOR * self._screen()).clip(0, MOST_PRIOR)
 
     def moves(self, first: Sequence[int] = ()) -> Iterator[Move]:
         """These views, and then the best one at each step."""
@@ -85,14 +88,17 @@ class Forward:
             gains.append(gain._replace(p_value=p_value))
         return gains
 
-    def _best(self) -> tuple[int, Gain] | None:
-        """Sure views go by their merit for each new column, and others by their p-value."""
-        problem, model = self.problem, self.model
+    def _screen(self) -> np.ndarray:
+        model = self.model
         along = self.axes @ model.residuals
         along /= np.sqrt(along**2 @ model.masses / model.mass + 1e-12)[:, None]
-        rough = problem.screen.merits(model, self.heads, along)
+        return self.problem.screen.merits(model, self.heads, along)
+
+    def _best(self) -> tuple[int, Gain] | None:
+        """Sure views go by their merit for each new column, and others by their p-value."""
+        problem, model, rough = self.problem, self.model, self._screen()
         count = np.clip(TESTED_ROWS // len(model.masses), *TESTED_VIEWS)
-        hopes = np.where(self.open, rough + self.gained, -np.inf)
+        hopes = np.where(self.open, rough + self.gained + self.priors, -np.inf)
         leaders = np.argsort(-hopes, kind="stable")[: min(count, self.open.sum())].tolist()
         gains = self._gains(leaders)
         self.gained[leaders] = np.maximum([g.merit for g in gains] - rough[leaders], 0)
@@ -100,7 +106,7 @@ class Forward:
         def standing(tested: tuple[int, Gain]) -> tuple[bool, float, int]:
             view, gain = tested
             sure, merit = gain.p_value <= problem.level, gain.merit / max(len(self._new(view)), 1)
-            return sure, float(np.float32(merit if sure else -gain.p_value)), -view
+            return sure, float(np.float32(merit if sure else self.priors[view] - 2 * np.log(gain.p_value))), -view
 
         view, gain = max(zip(leaders, gains, strict=True), key=standing)
         if self._new(view) or gain.p_value <= problem.level:
