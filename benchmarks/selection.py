@@ -1,6 +1,6 @@
-"""The dependence matrix and column selection, beside NumPy loops that correct nothing.
+"""The dependence matrix and column selection, beside LightGBM and loops that correct nothing.
 
-python -m benchmarks.selection [matrix] [select] [shapes] [bins] [errors]
+python -m benchmarks.selection [matrix] [select] [forward] [shapes] [bins] [errors]
 """
 
 import sys
@@ -88,6 +88,26 @@ def select():
     race_selection(20, 500, 100_000, 10, ["CMIM", "JMI", "mRMR"])
 
 
+def forward():
+    """Twenty of the numbers make the target, with a wave and a product among their effects."""
+    from lightgbm import LGBMClassifier, LGBMRegressor
+
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(100_000, 200))
+    signal = X[:, :20] @ np.linspace(1, 0.2, 20) + np.sin(2 * X[:, 3]) + X[:, 0] * X[:, 1]
+    for kind, y, peer in (
+        ("two classes", signal + rng.logistic(size=len(X)) > 0, LGBMClassifier),
+        ("a number", signal + rng.normal(size=len(X)), LGBMRegressor),
+    ):
+        race(
+            f"Forward, 20 of 200 numbers × 100,000 rows, for {kind}",
+            lambda y=y: sb.select_columns(X, y, k=20),
+            "one LightGBM fit",
+            lambda y=y, peer=peer: peer(verbose=-1).fit(X, y),
+            budget=10.0,
+        )
+
+
 def shapes():
     """Tall, wide, binary, many-valued and weighted tables."""
     race_matrix(20, 2_000_000, 10)
@@ -116,23 +136,29 @@ def bins():
 
 
 def errors(trials=400):
-    """How often anything is picked, or cut, that is only noise."""
+    """How often noise is a sure pick, or is cut."""
+
+    def sure(data, label):
+        return {row.name for row in sb.select_columns(data, label) if row.verdict == "informative"}
+
     for rows, columns in ((100, 20), (1000, 200), (10_000, 20)):
         wrong = dict.fromkeys(["no cause", "two causes", "a cut"], 0)
         for seed in range(trials):
             rng = np.random.default_rng(seed)
-            sizes = np.resize([2, 5, 30], columns)
-            data = {f"noise{i}": zipf(rng, size, rows) for i, size in enumerate(sizes)}
+            data = {
+                f"noise{i}": zipf(rng, size, rows) if size else rng.lognormal(size=rows)
+                for i, size in enumerate(np.resize([2, 5, 30, 0], columns))
+            }
             a, b, coin = rng.integers(0, 2, (3, rows))
             label = np.where(rng.random(rows) < 0.7, a + b, rng.integers(0, 3, rows))
-            picks = sb.select_columns(data | {"a": a, "b": b}, label).names
-            wrong["two causes"] += bool(set(picks) - {"a", "b"})
-            wrong["no cause"] += len(sb.select_columns(data, label)) > 0
+            label = (label, label > 0, label + rng.normal(size=rows) / 2)[seed % 3]
+            wrong["two causes"] += bool(sure(data | {"a": a, "b": b}, label) - {"a", "b"})
+            wrong["no cause"] += bool(sure(data, label))
             wrong["a cut"] += len(sb.fit_bins(rng.random(rows), labels=coin).edges) > 0
         rates = " | ".join(f"{what}: {count / trials:.1%}" for what, count in wrong.items())
         print(f"| {rows:,} rows, {columns} columns of noise | {rates} |", flush=True)
 
 
 if __name__ == "__main__":
-    for which in sys.argv[1:] or ["matrix", "select", "shapes", "bins"]:
-        {job.__name__: job for job in (matrix, select, shapes, bins, errors)}[which]()
+    for which in sys.argv[1:] or ["matrix", "select", "forward", "shapes", "bins"]:
+        {job.__name__: job for job in (matrix, select, forward, shapes, bins, errors)}[which]()

@@ -7,6 +7,7 @@ import sys
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from scipy import sparse
 from sklearn import config_context
@@ -38,7 +39,7 @@ def table():
     return frame, pd.Series(np.where((plan == "free") | (age > 60), "left", "stayed"), frame.index)
 
 
-@pytest.mark.filterwarnings("ignore:No column tells more")
+@pytest.mark.filterwarnings("ignore:No column tells more", "ignore:No pick is sure")
 @parametrize_with_checks(
     [InformationSelector(), InformationSelector(2, method="jmi"), Binner(), Binner(supervised=True)]
 )
@@ -138,5 +139,59 @@ def test_groups_reach_the_selection():
     groups = np.arange(1000) // 25
     table = np.random.default_rng(0).normal(size=(40, 5))[groups]
     X, y = table[:, 1:], table[:, 0] > 0
-    assert InformationSelector().fit(X, y).support_.any()
-    assert not InformationSelector().fit(X, y, groups=groups).support_.any()
+    assert InformationSelector(alpha=0.05, method="cmim").fit(X, y).support_.any()
+    assert not InformationSelector(alpha=0.05).fit(X, y, groups=groups).support_.any()
+
+
+def test_a_selection_that_may_all_be_chance_warns():
+    table = np.random.default_rng(0).normal(size=(60, 11))
+    with pytest.warns(UserWarning, match="No pick is sure"):
+        InformationSelector().fit(table[:, 1:], table[:, 0])
+
+
+def test_all_columns_and_their_scores(table):
+    X, y = table
+    selector = InformationSelector("all").fit(X, y)
+    assert selector.get_support().all()
+    assert np.array_equal([selector.scores_, selector.pvalues_], information_scores(X, y))
+
+
+@pytest.mark.parametrize("which", [["zip"], [1], [-1], np.array([False, True]), [False, True]])
+def test_names_positions_and_masks(which):
+    X = pd.DataFrame({"x": np.arange(40.0), "zip": np.arange(40) % 10 * 1.5})
+    assert Binner(2, categorical=which).fit_transform(X).max(axis=0).tolist() == [1, 9]
+    selector = InformationSelector(2, required=which, categorical=which).fit(X, X["x"] > 20)
+    assert (selector.selection_[0].name, selector.selection_[0].reading) == ("zip", "categories")
+    with pytest.raises(ValueError, match="mask has 1 entries"):
+        Binner(categorical=[True]).fit(X)
+
+
+def test_the_binner_goes_on_without_a_dropped_column(table):
+    X, y = table
+    pipeline = make_pipeline(InformationSelector(2), Binner(categorical=["colour", "plan"]))
+    with pytest.warns(UserWarning, match="X has no column names"):
+        plain = pipeline.fit_transform(X, y)
+    assert np.array_equal(pipeline.set_output(transform="pandas").fit_transform(X, y), plain)
+
+
+@pytest.mark.parametrize("kind", ["pandas", "polars"])
+@pytest.mark.parametrize("convert", [pd.DataFrame, pl.from_pandas, pa.Table.from_pandas])
+def test_any_frame_becomes_the_one_asked_for(table, kind, convert):
+    X, y = convert(table[0].reset_index(drop=True)), table[1].to_numpy()
+    found = InformationSelector(2).set_output(transform=kind).fit_transform(X, y)
+    assert type(found).__module__.startswith(kind) and list(found.columns) == ["plan", "age"]
+    assert found["age"].to_numpy() == pytest.approx(table[0]["age"].to_numpy(), nan_ok=True)
+    codes = Binner().set_output(transform=kind).fit_transform(X)
+    assert list(codes.columns) == list(table[0])
+
+
+@pytest.mark.parametrize("columns", [30, 3000])
+def test_a_sparse_matrix_stays_sparse(columns, monkeypatch):
+    monkeypatch.setattr("surebits.sklearn.DENSE_COLUMNS", (50, 50))
+    rng = np.random.default_rng(0)
+    X = sparse.random_array((600, columns), density=0.2, format="csr", rng=rng)
+    y = (X[:, [3, 20]].sum(axis=1) > 0) ^ (rng.random(600) < 0.1)
+    selector = InformationSelector(alpha=0.01, required=[7]).fit(X, y)
+    assert (selector.transform(X) != X[:, [3, 7, 20]]).nnz == 0
+    assert f"{columns:,} being tested" in selector.selection_.notes[-1]
+    assert sorted(selector.scores_.argsort()[-2:]) == [3, 20]

@@ -141,7 +141,11 @@ class InformationSelector(SelectorMixin, _OnAnyColumns):
         X, places = self._checked(X, reset=False), np.flatnonzero(self.support_)
         if not len(places):
             warnings.warn("No column tells more about the target than chance.", stacklevel=2)
-        picked = X.select(places) if isinstance(X, pa.Table) else _safe_indexing(X, places, axis=1)
+        picked = (
+            X.select(places.tolist())
+            if isinstance(X, pa.Table)
+            else _safe_indexing(X, places, axis=1)
+        )
         # scikit-learn has no public way to read set_output, but it wraps what this method returns.
         return _converted(picked, type(self.transform(_NO_ROWS)))
 

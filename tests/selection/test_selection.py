@@ -3,6 +3,7 @@
 from functools import cache
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -122,7 +123,7 @@ def test_jmi_takes_a_partner_before_a_weak_column():
     label = even ^ rare
     data = noise(rng, 200, 3000) | {"even": even, "rare": rare, "weak": noisy(rng, label, 2, 0.2)}
     assert sb.select_columns(data, label, k=2, method="jmi").names == ["even", "rare"]
-    assert sb.select_columns(data, label).names == ["even", "weak", "rare"]
+    assert sb.select_columns(data, label, method="cmim").names == ["even", "weak", "rare"]
 
 
 @every_method
@@ -160,7 +161,9 @@ def test_many_weak_columns_are_all_found():
     causes = rng.integers(0, 2, (12, 6000))
     label = 0.5 * (causes.sum(axis=0) - 6) > rng.logistic(size=6000)
     data = {f"cause{i}": column for i, column in enumerate(causes)}
-    assert set(sb.select_columns(data | noise(rng, 30, 6000), label).names) == set(data)
+    assert set(sb.select_columns(data | noise(rng, 30, 6000), label, method="cmim").names) == set(
+        data
+    )
 
 
 @every_method
@@ -180,7 +183,10 @@ def test_noise_is_rarely_picked_however_many_columns_there_are():
         rng = np.random.default_rng(seed)
         a, b = rng.integers(0, 2, (2, 400))
         data = noise(rng, 100, 400) | {"a": a, "b": b}
-        wrong += sorted(sb.select_columns(data, noisy(rng, a + b, 3)).names) != ["a", "b"]
+        wrong += sorted(sb.select_columns(data, noisy(rng, a + b, 3), method="cmim").names) != [
+            "a",
+            "b",
+        ]
     assert wrong <= 4
 
 
@@ -209,6 +215,29 @@ def test_columns_are_read_as_the_ranking_reads_them():
     assert selection.dropped_rows == np.isnan(label).sum()
 
 
+@pytest.mark.parametrize("method", ["forward", "cmim", "jmi", "mrmr"])
+def test_required_columns_come_first_and_are_added_to(method):
+    rng = np.random.default_rng(0)
+    size, site = rng.integers(0, 4, (2, 3000))
+    data = {"size": size, "again": size, "band": size // 2, "site": site} | noise(rng, 2, 3000)
+    data |= {"row": np.arange(3000), "flat": size * 0}
+    label = rng.random(3000) < 0.1 + 0.4 * (size // 2) + 0.1 * site
+    asked = ["noise01", "size", "again", "row", "flat"]
+    selection = sb.select_columns(data, label, method=method, required=asked, alpha=0.01)
+    assert selection.names == [*asked, "site"]
+    assert [row.name for row in selection if row.verdict == "informative"] == ["size", "site"]
+    assert "Identifiers" not in str(selection)
+    assert sb.select_columns(data, label, method=method, required="Band", k=1).names == ["band"]
+
+
+def test_names_are_the_labels_of_a_frame():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 3)), columns=[7, 0, 5])
+    selection = sb.select_columns(frame, frame[5] > 0, k=1)
+    assert frame[selection.names].equals(frame[[5]]) and 5 in selection
+    assert selection["5"] is selection[0]
+    assert sb.select_columns(frame.to_numpy(), frame[5] > 0, k=1).names == ["2"]
+
+
 def test_nothing_to_pick():
     for data in ({"x": [0, 1] * 20}, {"x": [3] * 40}):
         selection = sb.select_columns(data, [0, 0, 1, 1] * 10)
@@ -222,13 +251,19 @@ def test_nothing_to_pick():
         ({"k": 0}, "k must be a whole number from 1"),
         ({"k": 1.5}, "k must be a whole number from 1"),
         ({"method": "mim"}, "Unknown method 'mim'"),
+        ({"alpha": 2}, "alpha"),
+        ({"required": "label"}, "'label' cannot be required"),
+        ({"required": ["xx"]}, "did you mean 'x'"),
+        ({"required": ["x", "z"], "k": 1}, "at least 2"),
         ({"target": None}, "not None"),
         ({"target": "lable"}, "did you mean 'label'"),
     ],
 )
 def test_bad_input(arguments, message):
     with pytest.raises(ValueError, match=message):
-        sb.select_columns({"x": [0, 1], "label": [1, 0]}, **{"target": "label"} | arguments)
+        sb.select_columns(
+            {"x": [0, 1], "z": [0, 1], "label": [1, 0]}, **{"target": "label"} | arguments
+        )
 
 
 @every_method

@@ -10,13 +10,15 @@ from surebits._kernels.counting.sums import add_by_state, add_to_digests
 from surebits.support.threads import spans, thread_map
 
 
-def sums_by_state(codes: np.ndarray, starts: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """float64[state, value] from uint8[column, row] and [value, row].
+def sums_by_state(
+    codes: np.ndarray, starts: np.ndarray, values: np.ndarray, columns: np.ndarray
+) -> np.ndarray:
+    """float64[state, value] from uint8[column, row] and [value, row]; 0 but for these columns.
 
     The states of a column run from its entry in ``starts`` to the next, which the last one has too.
 
-    >>> codes = np.array([[0, 1, 1], [0, 0, 0]], np.uint8)
-    >>> sums_by_state(codes, np.array([0, 2, 3]), np.array([[1.0, 2.0, 4.0]])).tolist()
+    >>> codes, starts = np.array([[0, 1, 1], [0, 0, 0]], np.uint8), np.array([0, 2, 3])
+    >>> sums_by_state(codes, starts, np.array([[1.0, 2.0, 4.0]]), np.arange(2)).tolist()
     [[1.0], [6.0], [7.0]]
     """
     sums = np.zeros((-(-len(values) // WORDS), starts[-1], WORDS))
@@ -25,8 +27,8 @@ def sums_by_state(codes: np.ndarray, starts: np.ndarray, values: np.ndarray) -> 
         for lane, row in enumerate(values[group * WORDS :][:WORDS]):
             lanes[:, lane] = row
         thread_map(
-            lambda span, own=own: add_by_state(codes[span], starts[span], lanes, own),  # type: ignore[misc]
-            spans(len(codes), codes.size),
+            lambda span, own=own: add_by_state(codes, columns[span], starts, lanes, own),  # type: ignore[misc]
+            spans(len(columns), len(columns) * len(lanes)),
         )
     return np.hstack([*sums])[:, : len(values)]
 

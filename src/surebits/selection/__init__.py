@@ -68,8 +68,8 @@ def select_columns(
 
     >>> data = {"coin": [0, 1] * 40, "same": ["T", "H"] * 40, "rare": [0] * 64 + [1] * 16}
     >>> differ = [a ^ b for a, b in zip(data["coin"], data["rare"])]
-    >>> [(row.name, round(row.information, 1)) for row in select_columns(data, differ)]
-    [('coin', 0.3), ('rare', 0.7)]
+    >>> [(row.name, row.verdict) for row in select_columns(data, differ)]
+    [('coin', 'informative'), ('rare', 'informative')]
     """
     dataset = open_dataset(
         data,
@@ -141,7 +141,12 @@ def _others(scores: Scores, required: list[str]) -> list[str]:
 
 def _by_tables(scores: Scores, request: Request) -> Iterator[Found]:
     names, method, survey = request.names, request.method, scores.survey
-    readings = [scores.readings[name] for name in names]
+    readings = [
+        survey.fields[name].main
+        if scores.rows[name].verdict == IDENTIFIER
+        else scores.readings[name]
+        for name in names
+    ]
     table = read_table(survey, [*readings, scores.target])
     alone = np.array(
         [(r.information, r.chance, r.score, r.p_value) for r in map(scores.rows.__getitem__, names)]

@@ -11,12 +11,12 @@ BLOCK = 2048  # rows whose values stay in the cache while the columns go by
 
 @inplace_kernel
 def add_by_state(
-    codes: np.ndarray, starts: np.ndarray, lanes: np.ndarray, sums: np.ndarray
+    codes: np.ndarray, columns: np.ndarray, starts: np.ndarray, lanes: np.ndarray, sums: np.ndarray
 ) -> None:
     """``sums[starts[column] + codes[column, row]] += lanes[row]``, in the order of the rows."""
     for first in range(0, len(lanes), BLOCK):
         values = lanes[first : first + BLOCK]
-        for column in range(len(codes)):
+        for column in columns:
             states, own = codes[column, first : first + BLOCK], sums[starts[column] :]
             for row in range(len(states)):
                 store(own, states[row], load(own, states[row]) + load(values, row))

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from surebits.pairs.search import sure_pairs
 from surebits.ranking.scoring import INFORMATIVE, LEAK, Scores
 from surebits.schema.coders import Bins
 from surebits.selection.forward.holdout import held_out
 from surebits.selection.forward.model import Outcome
 from surebits.selection.forward.screen import Screen
-from surebits.selection.forward.search import Forward, Move, Problem
+from surebits.selection.forward.search import PAIRS_SHARE, Forward, Move, Problem
 from surebits.selection.forward.views import View, Views
 from surebits.selection.request import Found, Request
 from surebits.stats.design import Design
@@ -18,14 +19,14 @@ from surebits.support.progress import progress
 from surebits.table.design import read_design
 from surebits.table.table import read_table
 
-# The automatic stop. These were fitted on the tables of `benchmarks.selection quality`.
+# The automatic stop. These were fitted on the tables of `benchmarks.selection_quality`.
 FALSE_PICKS = 0.3  # the share of the picks that may be luck, as Benjamini and Hochberg count it
+EVEN = 0.5  # the p-value up to which a small table still gives its best column
 LIKELY = 0.157  # the p-value at which one term just pays Akaike's charge
 LEAST_GAIN = 3e-4  # of the loss without any pick
 LARGE_GAIN, FEW_PICKS = 0.015, 5  # only a small table leaves such a gain unproven
 PATIENCE = 3  # picks in a row that fail, before the search ends
 
-PAIRS_SHARE = 0.1  # of the level
 TREND_SHARE = 2 / 3  # of what columns tell of a few whole numbers, for those to be a quantity
 LEADERS = 10  # the columns that are asked about that
 
@@ -76,7 +77,7 @@ def _kept_moves(search: Forward, request: Request) -> tuple[list[Move], float]:
             kept = len(moves) if fills or not failures else kept
             if picks == request.k or (not fills and failures >= (request.only_sure or PATIENCE)):
                 break
-    return moves[:kept], likely
+    return moves[:kept], max(min(likely, LIKELY), request.level)
 
 
 def _helps(move: Move, picks: int, search: Forward, request: Request) -> bool:
@@ -85,6 +86,8 @@ def _helps(move: Move, picks: int, search: Forward, request: Request) -> bool:
         return move.p_value <= request.level
     gain = (move.before - move.after) / search.null_loss
     large = gain >= LARGE_GAIN and picks - request.required <= FEW_PICKS
+    if large and picks == 1:
+        return move.p_value <= EVEN
     if large or search.problem.alone[move.column] <= request.level:
         return move.p_value <= LIKELY and gain >= LEAST_GAIN
     return move.p_value <= min(FALSE_PICKS * picks / request.tested, LIKELY) and gain >= LEAST_GAIN
@@ -99,15 +102,20 @@ def _problem(scores: Scores, request: Request) -> Problem:
     target = View((), (outcome,), _is_quantity(scores, names))
     readings = {reading.finer or reading: None for view in views for reading in view.readings}
     table = read_table(survey, [*readings, outcome])
-    pairs: dict[int, float] = {}
-    # PAIRS
+    pairs, places = {}, {name: column for column, name in enumerate(names)}
+    mains = [view.readings[0] for view in views[: len(names)]]
+    for pair in sure_pairs(survey, table, mains, outcome, PAIRS_SHARE * request.alpha):
+        columns = tuple(sorted((places[pair.first], places[pair.second])))
+        pairs[len(views)] = pair.p_value / PAIRS_SHARE / request.tested
+        views.append(View(columns, tuple(mains[column] for column in columns), False))
     related = read_design(survey.dataset) if survey.dataset.roles.related else (None, None)
     rows = Views(table, views, target, related, survey.dataset.source.in_memory)
     groups, times = rows.related
     design = Design.of(groups, times, rows.counts) if survey.dataset.roles.related else None
     values = Outcome(rows.target, target.ordered)
     alone = [scores.rows[name].p_value for name in names]
-    return Problem(rows, Screen(rows, values.values), values, design, request.level, pairs, alone)
+    screen, wanted = Screen(rows, values.values), 1.0 if request.k else LIKELY
+    return Problem(rows, screen, values, design, request.level, wanted, pairs, alone)
 
 
 def _main_view(scores: Scores, name: str, column: int) -> View:

@@ -49,7 +49,13 @@ class Tests:
         variable = view.variable
         most = np.clip(DENSE_CELLS // len(variable.states), *DENSE_STATES)
         if not variable.levels and len(variable.sizes) > most:
-            return self._of_states(variable.states)
+            found = self._of_states(variable.states, self.sums)
+            if twin is not None:
+                weights = self.model.weights
+                left = self._within(self.sums / weights.clip(1e-30), twin) * weights
+                p_value = self._of_states(variable.states, left).p_value
+                found = found._replace(p_value=max(found.p_value, p_value))
+            return found
         terms, own = view.by_row(), len(view.basis)
         if not variable.levels:
             ridges = RIDGE * np.abs(view.basis).max(axis=1, initial=1) ** 2
@@ -62,18 +68,20 @@ class Tests:
             nests += [(np.r_[0, own : len(terms)], np.full(1, share))] * (share > 0)
         found = self._of_terms(terms, ridges, nests)
         if twin is not None:
-            judged = self._of_terms(self._within(terms, own, twin), ridges, nests)
+            left = self._within(terms[:own], twin)
+            left = np.vstack([left, left[:1] * self.heads[: len(terms) - own]])
+            judged = self._of_terms(left, ridges, nests)
             found = found._replace(p_value=max(found.p_value, judged.p_value))
         return found
 
-    def _within(self, terms: np.ndarray, own: int, twin: Terms) -> np.ndarray:
+    def _within(self, terms: np.ndarray, twin: Terms) -> np.ndarray:
+        """Each term less its mean among the rows that have about the same value of a pick."""
         model, pick = self.model, twin.variable
         strata = pick.coarsened(max(int(model.mass / STRATUM_ROWS), 4), even=True).states
         strata = strata.astype(np.intp)
         sizes = np.bincount(strata, model.weights) + 1e-9
-        means = np.array([np.bincount(strata, t * model.weights) / sizes for t in terms[:own]])
-        left = terms[:own] - means.astype(np.float32).take(strata, axis=1)
-        return np.vstack([left, left[:1] * self.heads[: len(terms) - own]])
+        means = np.array([np.bincount(strata, t * model.weights) / sizes for t in terms])
+        return terms - means.astype(np.float32).take(strata, axis=1)
 
     def _of_terms(
         self, terms: np.ndarray, ridges: np.ndarray, nests: Sequence[tuple[np.ndarray, np.ndarray]]
@@ -102,11 +110,11 @@ class Tests:
             merit, p_value = max(merit, merits[best]), min(p_value, (p_values / priors).min())
         return Gain(float(merit), float(p_value), float(dof), Block(terms[kept], ridges[kept]))
 
-    def _of_states(self, states: np.ndarray) -> Gain:
+    def _of_states(self, states: np.ndarray, sums: np.ndarray) -> Gain:
         """Indicators as they are. Not adjusting them for the model only understates the gain."""
         model, places = self.model, states.astype(np.intp)
         weights, *rest = (
-            np.bincount(places, row) for row in (model.weights, *self.sums, *self.variances)
+            np.bincount(places, row) for row in (model.weights, *sums, *self.variances)
         )
         scaled = np.transpose(rest) / np.sqrt(sizes := weights + RIDGE * model.penalty)[:, None]
         effect = self._design_effect(np.cos(places * 2.4)[None]) if self.design else 1.0

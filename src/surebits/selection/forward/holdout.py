@@ -6,6 +6,7 @@ from math import log
 
 import numpy as np
 
+from surebits.selection.forward.model import Model
 from surebits.selection.forward.search import Forward, Move, Problem
 from surebits.selection.forward.views import Views
 from surebits.support.progress import progress
@@ -25,7 +26,7 @@ def held_out(problem: Problem, moves: Sequence[Move], required: int) -> list[flo
     settled = next(unsure, len(moves))
     luck = sum(problem.outcome.nats(move.before, move.after) for move in moves[settled:])
     settled = len(moves) if luck < LITTLE_LUCK else settled
-    picks, kept = sum(move.column is not None for move in moves), [m.view for m in moves[:settled]]
+    picks = sum(move.column is not None for move in moves)
     sums, rows = np.zeros(picks + 1), 0.0
     with progress("Checking on held-out rows", None) as advance:
         for learned, held in folds(problem.views):
@@ -33,10 +34,9 @@ def held_out(problem: Problem, moves: Sequence[Move], required: int) -> list[flo
                 break
             if not (learned.any() and held.any()):
                 continue
-            search = Forward(problem, learned)
-            found = [search.model.losses @ held]
-            for _ in islice((m for m in search.moves(kept) if m.column is not None), picks):
-                found.append(search.model.losses @ held)
+            found = []
+            for model in islice(_refits(problem, moves, settled, learned), picks + 1):
+                found.append(model.losses @ held)
                 advance(1)
             sums += np.pad(found, (0, len(sums) - len(found)), "edge")
             rows += held.sum()
@@ -46,6 +46,23 @@ def held_out(problem: Problem, moves: Sequence[Move], required: int) -> list[flo
         problem.outcome.nats(float(sums[0] / rows), float(s / rows)) / log(2)
         for s in sums[1:].tolist()
     ]
+
+
+def _refits(
+    problem: Problem, moves: Sequence[Move], settled: int, masses: np.ndarray
+) -> Iterator[Model]:
+    """The model of these rows before any pick, and after each."""
+    if settled < len(moves):
+        search = Forward(problem, masses)
+        yield search.model
+        again = search.moves([move.view for move in moves[:settled]])
+        yield from (search.model for move in again if move.column is not None)
+        return
+    yield (model := Model(problem.outcome, masses))
+    for move in moves:
+        model.add(move.block, move.dof / len(model.whitened))
+        if move.column is not None:
+            yield model
 
 
 def folds(views: Views) -> Iterator[tuple[np.ndarray, np.ndarray]]:

@@ -13,8 +13,9 @@ from surebits.selection.forward.views import Terms
 RIDGE = 3.0  # on a term of variance 1, or on an indicator
 MOST_CLASSES = 32  # the rarer ones are taken together
 MOST_STEPS = 12
-SETTLED = 0.02  # nats, over all rows, that one more step would gain
-STALE = 2e-3  # nats a row: a step that gains more has changed the curvature
+SETTLED = (0.02, 0.5)  # nats in all that one more step would gain: `SETTLED_A_ROW` within these
+SETTLED_A_ROW = 1e-5
+STALE = 2e-3  # nats a row: a fall in the loss that has changed the curvature
 LEAST_VARIANCE = 1e-6  # of a quantity's residuals, below which only rounding is left
 BLOCK = 8192  # rows whose products are added up in single precision
 
@@ -63,7 +64,7 @@ class Outcome:
 
 
 def products(a: np.ndarray, b: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
-    """float64[term, term]: the weighted sums over rows of each product."""
+    """float64[term, term]: the weighted sums over rows of each product. ``a`` has fewer terms."""
     total = np.zeros((len(a), len(b)))
     for start in range(0, a.shape[1], BLOCK):
         rows = slice(start, start + BLOCK)
@@ -107,6 +108,9 @@ class Model:
         self.ridges = np.append(self.ridges, block.ridges)
         self.coefficients = np.vstack([self.coefficients, np.zeros((len(block.terms), outputs))])
         self.dof += dof
+        new = products(block.terms, self.terms, self.weights)
+        self._curvature = np.block([[self._curvature, new[:, : size - len(new)].T], [new]])
+        self._invert()
         self._fit()
         self._whiten()
 
@@ -133,9 +137,13 @@ class Model:
         else:
             whitened = (self._whitening**2).sum(axis=0) @ means
             self.spread = (whitened - ((self._whitening @ means) ** 2).sum(0)).clip(0) / len(sizes)
-        self.weights = self.spread * self.masses
+        self.weights, self._curved_at = self.spread * self.masses, self.loss
+        self._curvature: np.ndarray = products(self.terms, self.terms, self.weights)
+        self._invert()
+
+    def _invert(self) -> None:
         self.penalty = self.dispersion / self._size  # what a ridge of 1 adds to the curvature
-        curvature = products(self.terms, self.terms, self.weights)
+        curvature = self._curvature
         floor = 1e-6 * curvature.diagonal()  # for the rounding of single precision
         self.inverse = np.linalg.inv(curvature + np.diag(self.ridges * self.penalty + floor))
 
@@ -147,23 +155,24 @@ class Model:
 
     def _fit(self) -> None:
         """Newton's method; with many classes, conjugate gradients that it preconditions."""
-        direction, last, gained = np.zeros_like(self.coefficients), np.inf, np.inf
+        direction, last = np.zeros_like(self.coefficients), np.inf
         for _ in range(MOST_STEPS):
             moved = sum(self._backfit(*effect) for effect in self.effects)
-            if gained > STALE * self.mass and (last == np.inf or not self.outcome.is_quantity):
+            if self._curved_at - self.loss > STALE and not self.outcome.is_quantity:
                 self._curve()
             ridges = self.ridges[:, None] * self.dispersion
-            slope = products(self.terms, self.residuals, self.masses) - ridges * self.coefficients
+            slope = products(self.residuals, self.terms, self.masses).T - ridges * self.coefficients
             newton = self.inverse @ slope @ (self._whitening.T @ self._whitening)
             steepness = max((slope * newton).sum(), 1e-300)
-            if steepness / 2 + moved < SETTLED * self.dispersion:
+            if (
+                steepness / 2 + moved
+                < np.clip(SETTLED_A_ROW * self.mass, *SETTLED) * self.dispersion
+            ):
                 return
             direction = newton + direction * (len(self.linear) > 1) * min(steepness / last, 1)
             change, last = direction.T.astype(np.float32) @ self.terms, steepness
             rise = (slope * direction).sum()
-            length = self._step(change, rise, (ridges * direction**2).sum())
-            self.coefficients += length * direction
-            gained = length * rise / 2
+            self.coefficients += direction * self._step(change, rise, (ridges * direction**2).sum())
 
     def _backfit(self, states: np.ndarray, effects: np.ndarray) -> float:
         """One step for a category's effects, and what it gains."""

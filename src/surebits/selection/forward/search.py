@@ -5,16 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from surebits.schema.calendar import Calendar
 from surebits.selection.forward.gains import Gain, Tests
 from surebits.selection.forward.model import Block, Model, Outcome
 from surebits.selection.forward.screen import Screen
 from surebits.selection.forward.views import Terms, Views
 from surebits.stats.design import Design
 
+PAIRS_SHARE = 0.1  # of the level
 HEADS = 4  # the first picks, whose effects a number's trend is tried in product with
-TESTED_ROWS, TESTED_VIEWS = 2**17, (3, 12)  # how many of the screen's leaders get a test
-import os
-PRIOR, MOST_PRIOR = float(os.environ.get("PW",0.3)), float(os.environ.get("PC",6))
+# A large table is screened whole after 1, 2, 4… picks, and when no leader is sure.
+SCREENED_CELLS, LEAST_SCREENED = 2**21, 24
+TESTED_ROWS, TESTED_VIEWS = 2**17, (2, 12)  # how many of the screen's leaders get a test
+# Among unsure views, a share of the merit alone counts too, up to a limit. Fitted as the stop was.
+PRIOR, MOST_PRIOR = 0.3, 6.0
 CLOSE = 0.5  # the share of a column that a pick explains, from which it stands in for it
 
 
@@ -26,6 +30,7 @@ class Problem(NamedTuple):
     outcome: Outcome
     design: Design | None
     level: float  # the p-value of a sure pick
+    wanted: float  # the p-value past which a view comes only when no other is left
     pairs: dict[int, float]  # by view, the least p-value that its search among pairs allows
     alone: Sequence[float]  # each column's p-value in the ranking
 
@@ -37,6 +42,7 @@ class Move(NamedTuple):
     column: int | None  # that it picked, unless it only refined earlier picks
     p_value: float
     dof: float
+    block: Block
     before: float  # the loss a row
     after: float
     closest: np.ndarray  # for each view, the picked one that now stands in for it, or −1
@@ -57,7 +63,9 @@ class Forward:
         self.closest = np.full(len(self.open), -1)  # the pick's view that stands in for each
         self.closeness = np.full(len(self.open), CLOSE)
         self.gained = np.zeros(len(self.open))  # at its last test, beyond what the screen said
-        self.priors = (PRIOR * self._screen()).clip(0, MOST_PRIOR)
+        self.rough, self.priors = np.zeros((2, len(self.open)))
+        self._screen(everything=True)
+        self.priors = (PRIOR * self.rough).clip(0, MOST_PRIOR)
 
     def moves(self, first: Sequence[int] = ()) -> Iterator[Move]:
         """These views, and then the best one at each step."""
@@ -65,7 +73,7 @@ class Forward:
             (gain,) = self._gains([view])
             yield self._take(view, gain)
         while self.open.any():
-            if not (best := self._best()):
+            if not (best := self._best(everything=len(self.picked).bit_count() == 1)):
                 continue
             view, gain = best
             if len(new := self._new(view)) == 2:  # the first of a pair is as sure as the pair
@@ -74,41 +82,59 @@ class Forward:
             yield self._take(view, gain)
 
     def _gains(self, wanted: Sequence[int]) -> list[Gain]:
-        views, design = self.problem.views, self.problem.design
+        views, design, pairs = self.problem.views, self.problem.design, self.problem.pairs
         tests, gains = Tests(self.model, self.heads, self.weights, design), []
         for view, terms in zip(wanted, views.terms(wanted), strict=True):
             if len(terms.variable.sizes) < 2:
                 gains.append(Gain(0.0, 1.0, 0.0, Block(self.heads[:0], np.zeros(0))))
                 continue
-            twin = views.terms([self.closest[view]])[0] if self.closest[view] >= 0 else None
-            gain = tests.gain(terms, twin)
-            p_value = max(gain.p_value, self.problem.pairs.get(view, 0.0))
-            if not self.picked and view not in self.problem.pairs and self.has_all_rows:
+            twin = max(self.closest[[view, *self._new(view)]])
+            gain = tests.gain(terms, views.terms([twin])[0] if twin >= 0 else None)
+            p_value = gain.p_value
+            if view in pairs:  # whose search took the rows to be independent
+                searched = len(self.problem.alone) / 2 / PAIRS_SHARE if design else 1
+                p_value = min(max(p_value * searched, pairs[view]), 1.0)
+            elif not self.picked and self.has_all_rows:
                 p_value = self.problem.alone[views.views[view].columns[0]]
             gains.append(gain._replace(p_value=p_value))
         return gains
 
-    def _screen(self) -> np.ndarray:
-        model = self.model
+    def _screen(self, everything: bool) -> None:
+        model, screen = self.model, self.problem.screen
         along = self.axes @ model.residuals
         along /= np.sqrt(along**2 @ model.masses / model.mass + 1e-12)[:, None]
-        return self.problem.screen.merits(model, self.heads, along)
+        count = max(SCREENED_CELLS // len(model.masses), LEAST_SCREENED)
+        wanted = np.sort(self._leaders(len(self.open) if everything else count))
+        self.rough[wanted] = screen.merits(model, self.heads, along, wanted)
+        self.screened = model.dof, len(wanted) == self.open.sum()
 
-    def _best(self) -> tuple[int, Gain] | None:
+    def _leaders(self, count: int) -> np.ndarray:
+        hopes = np.where(self.open, self.rough + self.gained + self.priors, -np.inf)
+        return np.argsort(-hopes, kind="stable")[: min(count, self.open.sum())]
+
+    def _best(self, everything: bool) -> tuple[int, Gain] | None:
         """Sure views go by their merit for each new column, and others by their p-value."""
-        problem, model, rough = self.problem, self.model, self._screen()
+        problem, model, rough = self.problem, self.model, self.rough
+        if self.screened[0] != model.dof or everything > self.screened[1]:
+            self._screen(everything)
         count = np.clip(TESTED_ROWS // len(model.masses), *TESTED_VIEWS)
-        hopes = np.where(self.open, rough + self.gained + self.priors, -np.inf)
-        leaders = np.argsort(-hopes, kind="stable")[: min(count, self.open.sum())].tolist()
+        leaders = self._leaders(int(count)).tolist()
+        leaders += [0] * bool(
+            not self.picked and self.open[0] and 0 not in leaders
+        )  # the ranking's
         gains = self._gains(leaders)
         self.gained[leaders] = np.maximum([g.merit for g in gains] - rough[leaders], 0)
 
-        def standing(tested: tuple[int, Gain]) -> tuple[bool, float, int]:
+        def standing(tested: tuple[int, Gain]) -> tuple[int, float, int]:
             view, gain = tested
-            sure, merit = gain.p_value <= problem.level, gain.merit / max(len(self._new(view)), 1)
-            return sure, float(np.float32(merit if sure else self.priors[view] - 2 * np.log(gain.p_value))), -view
+            if gain.p_value <= problem.level:
+                return 2, float(np.float32(gain.merit / max(len(self._new(view)), 1))), -view
+            merit = self.priors[view] - 2 * np.log(gain.p_value)
+            return gain.p_value <= problem.wanted, float(np.float32(merit)), -view
 
         view, gain = max(zip(leaders, gains, strict=True), key=standing)
+        if gain.p_value > problem.level and not self.screened[1]:
+            return self._best(everything=True)
         if self._new(view) or gain.p_value <= problem.level:
             return view, gain
         self.open[view] = False
@@ -125,10 +151,11 @@ class Forward:
         self.picked += new
         if new and len(self.heads) < HEADS and gain.dof:
             self._add_head(view, before)
-        if new:  # a column's first view has its number
-            self._note_closeness(new[0] if view in self.problem.pairs else view)
+        if new:  # a column's first view has its number, and is its finest but for a calendar
+            coder = self.problem.views.views[view].readings[0].coder
+            self._note_closeness(view if isinstance(coder, Calendar) else new[0])
         column, dof = new[0] if new else None, gain.dof * len(model.whitened)
-        return Move(view, column, gain.p_value, dof, loss, model.loss, self.closest)
+        return Move(view, column, gain.p_value, dof, gain.block, loss, model.loss, self.closest)
 
     def _add_head(self, view: int, before: np.ndarray) -> None:
         """What the view did to the predictions, as a function of its own states."""
