@@ -21,7 +21,7 @@ from surebits.table.table import read_table
 
 # The automatic stop. These were fitted on the tables of `benchmarks.selection_quality`.
 FALSE_PICKS = 0.3  # the share of the picks that may be luck, as Benjamini and Hochberg count it
-EVEN = 0.5  # the p-value up to which a small table still gives its best column
+SMALL_TABLE, EVEN = 500, 0.5  # rows; the p-value up to which it still gives its best column
 LIKELY = 0.157  # the p-value at which one term just pays Akaike's charge
 LEAST_GAIN = 3e-4  # of the loss without any pick
 LARGE_GAIN, FEW_PICKS = 0.015, 5  # only a small table leaves such a gain unproven
@@ -86,7 +86,7 @@ def _helps(move: Move, picks: int, search: Forward, request: Request) -> bool:
         return move.p_value <= request.level
     gain = (move.before - move.after) / search.null_loss
     large = gain >= LARGE_GAIN and picks - request.required <= FEW_PICKS
-    if large and picks == 1:
+    if picks == 1 and search.model.mass <= SMALL_TABLE:
         return move.p_value <= EVEN
     if large or search.problem.alone[move.column] <= request.level:
         return move.p_value <= LIKELY and gain >= LEAST_GAIN

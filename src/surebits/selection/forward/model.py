@@ -79,6 +79,8 @@ class Model:
     one output, and lets many classes share one matrix of curvatures.
     """
 
+    _curvature: np.ndarray  # float64[term, term]
+
     def __init__(self, outcome: Outcome, masses: np.ndarray) -> None:
         self.outcome, self.masses, self.mass = outcome, masses.astype(np.float32), masses.sum()
         self._room = np.ones((1, len(masses)), np.float32)
@@ -138,7 +140,7 @@ class Model:
             whitened = (self._whitening**2).sum(axis=0) @ means
             self.spread = (whitened - ((self._whitening @ means) ** 2).sum(0)).clip(0) / len(sizes)
         self.weights, self._curved_at = self.spread * self.masses, self.loss
-        self._curvature: np.ndarray = products(self.terms, self.terms, self.weights)
+        self._curvature = products(self.terms, self.terms, self.weights)
         self._invert()
 
     def _invert(self) -> None:

@@ -129,7 +129,7 @@ class Forward:
             view, gain = tested
             if gain.p_value <= problem.level:
                 return 2, float(np.float32(gain.merit / max(len(self._new(view)), 1))), -view
-            merit = self.priors[view] - 2 * np.log(gain.p_value)
+            merit = self.priors[view] - 2 * np.log(gain.p_value) if self.picked else gain.merit
             return gain.p_value <= problem.wanted, float(np.float32(merit)), -view
 
         view, gain = max(zip(leaders, gains, strict=True), key=standing)
