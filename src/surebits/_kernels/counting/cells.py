@@ -160,20 +160,6 @@ def list_runs(
         x[run], y[run] = key >> bits, key & ((1 << bits) - 1)
 
 
-@inplace_kernel
-def pack_positions(keys: np.ndarray, packed: np.ndarray) -> bool:
-    """Write each key's leading bits above its position; say whether those are all of its bits."""
-    low, high = value_range(keys)
-    bits = shift = 0
-    while keys.size >> bits:
-        bits += 1
-    while np.uint64(high - low) >> np.uint64(shift) >> np.uint64(63 - bits):
-        shift += 1
-    for i in range(keys.size):
-        packed[i] = np.int64(np.uint64(keys[i] - low) >> np.uint64(shift)) << bits | i
-    return shift == 0
-
-
 @kernel
 def rank_in_order(keys: np.ndarray, order: np.ndarray, ranks: np.ndarray) -> np.ndarray:
     """Write each key's rank among the distinct ones, and return a position of each of those."""

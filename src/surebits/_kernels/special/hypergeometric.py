@@ -72,13 +72,13 @@ def cell_moments(n: float, x: float, y: float) -> tuple[float, float, float]:
         x * y * (n - x) * (n - y) >= SERIES_FROM * n * n * n
         or (n == np.floor(n) and x == np.floor(x) and y == np.floor(y))
     ):
-        mean = _series(n, x, y)
+        mean = series_mean(n, x, y)
         return mean, 0.0, 2 * mean * mean
     return _walk(n, x, y)
 
 
 @inline_step
-def _series(n: float, x: float, y: float) -> float:
+def series_mean(n: float, x: float, y: float) -> float:
     """μ Σ c[d] (1 − X/N)(1 − Y/N) N/(XY), with N, X, Y the rising factorials of d + 1 factors."""
     x_rest, y_rest = (n - x) / n, (n - y) / n
     scale = 1.0

@@ -12,7 +12,7 @@ import numpy as np
 
 from surebits._kernels.compiler import inline_step, kernel, routine, step
 from surebits._kernels.counting.cells import sum_by_state
-from surebits._kernels.special.hypergeometric import cell_moments
+from surebits._kernels.special.hypergeometric import SERIES_FROM, cell_moments, series_mean
 from surebits._kernels.stats.chance import fold_sizes
 
 # Sums of weights that differ by less than this share differ only by rounding.
@@ -20,6 +20,8 @@ ROUNDING = 1e-9
 # In a nearly empty cell uneven weights cost fewer rows than Kish's formula says: about this share
 # of a small loss comes back. Fitted to simulated log-normal, two-valued and class weights.
 REGAINED = 0.6
+SMOOTH_SIZE = 256  # from so many effective rows, a fraction needs no whole sizes around it
+MANY_CLASSES = 64  # of more, those within an eighth of an octave are worked out together
 
 
 class Weighted(NamedTuple):
@@ -111,46 +113,76 @@ def _fold_states(mass: np.ndarray, rows: np.ndarray, worth: np.ndarray) -> _Grid
             amount = mass[i] * rest ** (1 - 1 / worth[i])
             below, rise = _between(worth[i])
             for at, part in enumerate((amount * (1 - rise), amount * rise)):
-                sizes[2 * i + at], amounts[2 * i + at] = below + at, part
+                sizes[2 * i + at], amounts[2 * i + at] = (below + at) * (part > 0), part
                 lost[2 * i + at] = part * max(0.0, 1 - worth[i] / rows[i])
     distinct, folded = fold_sizes(sizes, amounts)
     return _Grid(all_worth, distinct, folded, fold_sizes(sizes, lost)[1])
 
 
-@step
+@routine
 def _over_classes(grid: _Grid, class_mass: np.ndarray, typical: np.ndarray) -> float:
     """Add up each class's cells, shrunk by the class's design effect."""
-    rows, sizes, amounts, lost = grid
     mass = class_rows = squares = total = 0.0
     for j in range(len(class_mass)):
         if class_mass[j] > 0:
             mass += class_mass[j]
             class_rows += class_mass[j] / typical[j]
             squares += class_mass[j] * typical[j]
+    many, lone = len(class_mass) > MANY_CLASSES, 0.0
+    for i in range(len(grid.sizes)):
+        lone += grid.amounts[i] * (grid.sizes[i] == 1)
+    alike = np.zeros((3, len(class_mass) * many))
     for j in range(len(class_mass)):
         share = class_mass[j] / mass
         if not 0 < share < 1:
             continue
         others = max(0.0, squares - class_mass[j] * typical[j]) / (mass - class_mass[j])
         design_effect = ((1 - share) * typical[j] + share * others) * class_rows / mass
-        # A population in which the rarer side has a whole number of members.
-        rarer = min(share, 1 - share)
-        members = max(1.0, np.ceil(rarer * (1 + (rows - 1) / design_effect) - ROUNDING))
-        n = members / rarer
-        y = members if share <= 0.5 else n - members
-        for i in range(len(sizes)):
-            if amounts[i] > 0:
-                size = 1 + (sizes[i] - 1) / design_effect
-                size *= 1 + REGAINED * lost[i] / amounts[i] / (1 + size * rarer)
-                below, rise = _between(size)
-                for x, part in ((below, 1 - rise), (below + 1, rise)):
-                    if x < n:
-                        total += amounts[i] * part * cell_moments(n, x, y)[0] / x
+        total -= lone * share * math.log(share)  # exactly, so that an identifier scores 0
+        if many and share < 1 / MANY_CLASSES:
+            alike[0, j] = _eighth_octave(share) << 16 | _eighth_octave(design_effect)
+            alike[1, j], alike[2, j] = share, design_effect
+        else:
+            total += _one_class(grid, share, design_effect)
+    if many:
+        counts = fold_sizes(alike[0], None).repeats
+        shares, effects = fold_sizes(alike[0], alike[1])[1], fold_sizes(alike[0], alike[2])[1]
+        for at, count in enumerate(counts):
+            total += count * _one_class(grid, shares[at] / count, effects[at] / count)
+    return total
+
+
+@inline_step
+def _eighth_octave(amount: float) -> int:
+    return np.float64(amount).view(np.int64) >> 49
+
+
+@step
+def _one_class(grid: _Grid, share: float, design_effect: float) -> float:
+    """Its cells with the states of more than one row."""
+    rows, sizes, amounts, lost = grid
+    # A population in which the rarer side has a whole number of members.
+    rarer, total = min(share, 1 - share), 0.0
+    members = max(1.0, np.ceil(rarer * (1 + (rows - 1) / design_effect) - ROUNDING))
+    n = members / rarer
+    y = members if share <= 0.5 else n - members
+    for i in range(len(sizes)):
+        if amounts[i] > 0 and sizes[i] > 1:
+            size = 1 + (sizes[i] - 1) / design_effect
+            size *= 1 + REGAINED * lost[i] / amounts[i] / (1 + size * rarer)
+            below, rise = _between(size)
+            for x, part in ((below, 1 - rise), (below + 1, rise)):
+                if x < n and part:
+                    full = x * y >= SERIES_FROM * n
+                    nats = series_mean(n, x, y) if full else cell_moments(n, x, y)[0]
+                    total += amounts[i] * part * nats / x
     return total
 
 
 @inline_step
 def _between(size: float) -> tuple[float, float]:
     """The whole number below a size, and how far the size lies towards the next, in logarithms."""
+    if size >= SMOOTH_SIZE:
+        return size, 0.0
     below = np.floor(size)
     return below, math.log(size / below) / math.log1p(1 / below)
