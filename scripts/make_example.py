@@ -1,4 +1,4 @@
-"""Write the bundled synthetic example: ``python scripts/make_example.py``."""
+"""Write the bundled synthetic examples: ``python scripts/make_example.py``."""
 
 import csv
 
@@ -43,7 +43,39 @@ def customers() -> dict[str, np.ndarray]:
     }
 
 
+def bills() -> dict[str, np.ndarray]:
+    """Twenty bills for each customer, some of whom are late by habit.
+
+    The amount follows the plan and the usage. It is paid late more often if it is large, falls due
+    on a weekend or is not paid automatically. The reminder fee is charged afterwards.
+    """
+    rng, owner = np.random.default_rng(11), np.arange(ROWS) // 20
+    habit, region, plan = rng.normal(0, 1.5, 150), *rng.integers(0, [[4], [3]], (2, 150))
+    age, autopay = rng.integers(19, 80, 150), rng.random(ROWS) < 0.4
+    days = np.arange(ROWS) % 20 * 30 + rng.integers(0, 28, ROWS)
+    usage = np.round(rng.gamma(4.0, 6.0, ROWS), 1)
+    amount = np.round(15 + 12 * plan[owner] + 0.9 * usage + rng.normal(0, 4, ROWS), 2)
+    odds = -0.9 + habit[owner] + 0.06 * (amount - 48) - 1.6 * autopay + 1.3 * (days % 7 >= 5)
+    late = rng.random(ROWS) < 1 / (1 + np.exp(-odds))
+    regions = np.array(["North", "East", "South", "West"])[region[owner]]
+    return {
+        "bill_no": np.arange(1, ROWS + 1),
+        "customer": np.array([f"C{number:03}" for number in owner]),
+        "region": np.where(rng.random(ROWS) < 0.05, np.strings.lower(regions), regions),
+        "age": age[owner],
+        "plan": np.array(["basic", "plus", "max"])[plan[owner]],
+        "due": np.datetime64("2024-01-01") + days,  # a Monday
+        "usage_gb": np.where(rng.random(ROWS) < 0.04, -999, usage),
+        "amount": amount,
+        "autopay": np.where(autopay, "yes", "no"),
+        "reminder_fee": np.where(late, rng.choice(["2.50", "5.00"], ROWS), ""),
+        example.TARGETS["bills"]: np.where(late, "yes", "no"),
+    }
+
+
 if __name__ == "__main__":
-    table = customers()
-    with example.path().open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file, lineterminator="\n").writerows([table, *zip(*table.values(), strict=True)])
+    for make in (customers, bills):
+        table = make()
+        with example.path(make.__name__).open("w", encoding="utf-8", newline="") as file:
+            rows = [table, *zip(*table.values(), strict=True)]
+            csv.writer(file, lineterminator="\n").writerows(rows)

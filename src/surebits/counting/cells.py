@@ -8,6 +8,7 @@ import numpy as np
 from surebits._kernels.compiler import readonly
 from surebits._kernels.counting import cells as counting
 from surebits._kernels.counting.integers import integers
+from surebits._kernels.counting.sorting import sum_runs
 from surebits._kernels.counting.tiles import Tables
 from surebits.counting.codes import ALWAYS_DENSE, DENSE_CELLS_PER_ROW, Codes, cell_keys, sort_order
 from surebits.counting.weights import UNWEIGHTED, RowWeights
@@ -124,8 +125,9 @@ def _sorted_cells(
         return xs, ys, np.subtract(starts[1:], starts[:-1], dtype=np.float64)[None]
     order = sort_order(keys)
     xs, ys, starts = _runs(keys.take(order), bits)
-    totals = np.add.reduceat(layers.take(order, axis=1), starts[:-1], axis=1)
-    kept = totals[0] != 0
+    totals = sum_runs(readonly(layers), order, starts)
+    if (kept := totals[0] != 0).all():
+        return xs, ys, totals
     return xs[kept], ys[kept], totals.compress(kept, axis=1)
 
 

@@ -60,6 +60,7 @@ class Search:
         step = step or next(filter(None, map(self._confirmed, self._others())), None)
         if step is None and pad:
             step = self._least(self._leader(lambda: evidence.open))._replace(beyond_chance=False)
+            self.joint, self.joining = None, False  # a pick of noise would only thin it out
         if step is not None:
             evidence.pick(step.column)
         return step

@@ -90,3 +90,18 @@ def _insertion_sort(keys: np.ndarray, order: np.ndarray) -> None:
         while at and keys[order[at - 1]] > keys[place]:
             order[at], at = order[at - 1], at - 1
         order[at] = place
+
+
+@kernel
+def sum_runs(layers: np.ndarray, order: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """float64[layer, run]: the sum of each run of rows, which are taken in some order."""
+    totals = np.empty((len(layers), len(starts) - 1))
+    for layer in range(len(layers)):
+        run, total, lost = -1, 0.0, 0.0
+        for i in range(len(order)):  # Kahan's sums, with no branch on the length of a run
+            first = starts[_u(run + 1)] == i
+            run, total, lost = run + first, total * (1 - first), lost * (1 - first)
+            term = layers[layer, _u(order[i])] - lost
+            total, lost = total + term, ((total + term) - total) - term
+            totals[layer, _u(run)] = total
+    return totals
