@@ -61,6 +61,8 @@ def test_rankings_agree(target, rows, monkeypatch):
     "job",
     [
         lambda table, y: sb.dependence_matrix(table),
+        lambda table, y: sb.rank_pairs(table, y),
+        lambda table, y: sb.rank_columns(table, y, bins=7),
         lambda table, y: sb.select_columns(table, y, k=3),
         lambda table, y: sb.rank_columns(table, y > 0, given="plain 9"),
         lambda table, y: sb.rank_columns(table, y, grouped_by=np.arange(200) // 4),

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -12,10 +12,10 @@ from surebits._kernels.coding.quantiles import FINE_BINS, TAIL_CUTS
 from surebits._kernels.counting.tiles import Tables
 from surebits.counting.cells import count_cells
 from surebits.counting.codes import Codes
-from surebits.schema.binning import bin_count
+from surebits.schema.binning import BinCount, bin_count
 from surebits.schema.classifier import ladder_reading
 from surebits.schema.coders import Bins
-from surebits.schema.fields import Field
+from surebits.schema.fields import Field, Reading
 from surebits.schema.oddities import HEAVY_ROWS, MAX_CODES
 from surebits.support.threads import thread_map
 
@@ -30,13 +30,15 @@ class Block:
     outlines: np.ndarray  # int32[column, ...], as the kernel lays them out
     leasts: np.ndarray  # float64[column, bin]
     codes: np.ndarray  # uint8[column, row]
+    ladder: bool  # whether the bins are fine ones
 
     @classmethod
-    def of(cls, columns: Mapping[str, np.ndarray]) -> Self:
-        """From floats of one length, whose rows each count once."""
+    def of(cls, columns: Mapping[str, np.ndarray], bins: BinCount) -> Self:
+        """From floats of one length, whose rows each count once, for at most MAX_AUTO_BINS."""
         arrays = list(columns.values())
         count, rows = len(arrays), len(arrays[0])
-        most = FINE_BINS + 2 * _bins(rows) + 2 * len(TAIL_CUTS)
+        ladder, plain = bins == "auto", partial(_bins, bins)
+        most = FINE_BINS + 2 * plain(rows) + 2 * len(TAIL_CUTS)
         outlines, leasts = np.zeros((count, BINS + 2 * most), np.int32), np.empty((count, most))
         codes, size = np.zeros((count, rows), np.uint8), CELLS_A_TASK // rows
 
@@ -44,13 +46,13 @@ class Block:
             span = slice(start, start + size)
             numbers = np.concatenate(arrays[span], dtype=np.float64).reshape(-1, rows)
             present, which = np.unique(rows - np.isnan(numbers).sum(axis=1), return_inverse=True)
-            bins = np.array(list(map(_bins, present)))[which]
-            odd = MAX_CODES, HEAVY_ROWS
-            cut_columns(numbers, bins, odd, outlines[span], leasts[span], codes[span])
+            rule = np.array(list(map(plain, present)))[which], ladder, (MAX_CODES, HEAVY_ROWS)
+            cut_columns(numbers, *rule, outlines[span], leasts[span], codes[span])
 
         thread_map(cut, range(0, count, size))
         kept = zip(columns, range(count), outlines[:, LEVELS].tolist(), strict=True)
-        return cls({name: at for name, at, levels in kept if levels}, outlines, leasts, codes)
+        places = {name: at for name, at, levels in kept if levels}
+        return cls(places, outlines, leasts, codes, ladder)
 
     @property
     def most_distinct(self) -> int:
@@ -58,7 +60,7 @@ class Block:
         return int(self.outlines[:, DISTINCT].max())
 
     def column(self, name: str) -> Codes:
-        """Each row's fine bin."""
+        """Each row's bin."""
         at = self.places[name]
         levels, gaps = self.outlines[at, LEVELS : GAPS + 1].tolist()
         return Codes(self.codes[at], levels + bool(gaps))
@@ -69,6 +71,8 @@ class Block:
         distinct, levels, gaps = self.outlines[at, :BINS].tolist()
         coder, marks = Bins(self.leasts[at, 1:levels], bool(gaps)), self.outlines[at, BINS + 1 :: 2]
         cells = count_cells(self.column(name), classes)
+        if not self.ladder:
+            return Field(name, "number", distinct, Reading(name, coder, cells, True))
         return Field(name, "number", distinct, ladder_reading(name, coder, cells, marks[:levels]))
 
     @cached_property
@@ -96,5 +100,5 @@ class Block:
         return np.flatnonzero(self.outlines[:, LEVELS])
 
 
-def _bins(rows: int) -> int:
-    return bin_count(np.array([rows]), "auto")
+def _bins(bins: BinCount, rows: int) -> int:
+    return bin_count(np.array([rows]), bins)

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from surebits.io.columns import Column
+from surebits.schema.binning import MAX_AUTO_BINS
 from surebits.schema.block import Block
 from surebits.schema.summary import EXACT_NUMBERS
 from surebits.schema.values import floats_of
@@ -25,8 +26,10 @@ class Wide(NamedTuple):
 def cut_together(dataset: Dataset) -> Wide | None:
     """Rows must count once each. The first column is left out, so that a pass has one to count."""
     source, roles = dataset.source, dataset.roles
-    plain = source.in_memory and dataset.bins == "auto" and not (roles.counts or roles.weights)
-    if not plain or len(dataset.columns) <= FEWEST_COLUMNS:
+    few = dataset.bins == "auto" or dataset.bins <= MAX_AUTO_BINS
+    if not (few and source.in_memory) or roles.counts or roles.weights:
+        return None
+    if len(dataset.columns) <= FEWEST_COLUMNS:
         return None
     part = next(source.parts(dataset.needed(dataset.columns)), None)
     if part is None or len((batch := part.load())[dataset.columns[0]]) > EXACT_NUMBERS:
@@ -38,7 +41,7 @@ def cut_together(dataset: Dataset) -> Wide | None:
             column = rows.column(name)
             if len(column) and _holds_floats(column):
                 numbers[name] = column if isinstance(column, np.ndarray) else floats_of(column)
-    block = Block.of(numbers) if len(numbers) >= FEWEST_COLUMNS else None
+    block = Block.of(numbers, dataset.bins) if len(numbers) >= FEWEST_COLUMNS else None
     return Wide(rows, block) if block and block.places else None
 
 

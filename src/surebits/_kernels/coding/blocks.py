@@ -2,7 +2,13 @@
 
 import numpy as np
 
-from surebits._kernels.coding.quantiles import FEW_VALUES, all_whole, fine_starts, float_keys
+from surebits._kernels.coding.quantiles import (
+    FEW_VALUES,
+    all_whole,
+    equal_count_starts,
+    fine_starts,
+    float_keys,
+)
 from surebits._kernels.compiler import inline_step, kernel
 from surebits._kernels.counting.sorting import radix_order
 from surebits._kernels.counting.tiles import Tables
@@ -17,6 +23,7 @@ _u = np.uint64
 def cut_columns(
     numbers: np.ndarray,
     bins: np.ndarray,
+    ladder: bool,
     odd: tuple[int, int],
     outlines: np.ndarray,
     leasts: np.ndarray,
@@ -42,12 +49,11 @@ def cut_columns(
             counts[distinct - 1], present = counts[distinct - 1] + 1, present + 1
         if distinct <= FEW_VALUES or _has_heavy_end(values[:distinct], counts[:distinct], odd):
             continue
-        starts, level, row, states = (
-            fine_starts(counts[:distinct], bins[column]),
-            -1,
-            0,
-            codes[column],
-        )
+        if ladder:
+            starts = fine_starts(counts[:distinct], bins[column])
+        else:
+            starts = equal_count_starts(counts[:distinct], bins[column])
+        level, row, states = -1, 0, codes[column]
         for at in range(distinct):
             if starts[at]:
                 level += 1
