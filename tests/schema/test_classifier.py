@@ -108,3 +108,23 @@ def test_trying_the_calendar_keeps_to_the_level():
     times = np.datetime64("2020-01-01", "s") + rng.integers(10**8, size=(500, 1000))
     ranking = sb.rank_columns(times, rng.integers(2, size=500))
     assert np.mean([row.p_value <= 0.05 for row in ranking]) < 0.07
+
+
+@pytest.mark.parametrize("unit", ["s", "ms", "us", "ns"])
+def test_times_become_the_seconds_that_exact_arithmetic_gives(unit):
+    per_second = int(np.timedelta64(1, "s") / np.timedelta64(1, unit))
+    rng = np.random.default_rng(0)
+    ticks = rng.integers(-9 * 10**9, 9 * 10**9, 300) * per_second + rng.integers(-1, 2, 300)
+    wanted = [t // per_second + t % per_second / per_second for t in ticks.tolist()]
+    found = as_floats(np.append(ticks.view(f"M8[{unit}]"), np.datetime64("NaT", unit)))
+    assert found[:-1].tolist() == wanted and np.isnan(found[-1])
+
+
+def test_a_code_for_gaps_is_shown_as_it_was_typed():
+    values = np.append(np.linspace(0, 1, 90), [-999.9] * 10).astype(np.float32)
+    assert "has -999.9 in" in sb.rank_columns({"x": values}, np.arange(100) % 2).notes[0]
+
+
+def test_the_two_sides_of_a_cut_stay_apart():
+    sides = pd.Series(pd.IntervalIndex.from_breaks([-np.inf, 3.0, np.inf]).repeat(5))
+    assert sb.entropy(sides) == 1

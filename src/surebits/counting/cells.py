@@ -60,7 +60,7 @@ def count_cells(x: Codes, y: Codes, row_weights: RowWeights = UNWEIGHTED) -> Cel
     if not rows:
         nothing = np.empty(0, np.int32)
         return Cells(nothing, nothing, np.empty((row_weights.depth, 0)), shape)
-    if x.size * y.size > most_dense_cells(rows if layers is None else rows // DENSE_CELLS_PER_ROW):
+    if x.size * y.size > most_dense_cells(rows // row_weights.depth):
         return Cells(*_sorted_cells(x, y, layers), shape)
     return occupied(_dense_layers(x, y, layers), y.size)
 

@@ -100,7 +100,8 @@ def _from_pandas(series: Any) -> Column:
     if series.dtype.name.startswith("interval"):  # an end stands for one that is open to infinity
         left, middle, right = (np.asarray(at) for at in (array.left, array.mid, array.right))
         if middle.dtype.kind == "f":
-            middle = np.where(np.isinf(left), right, np.where(np.isinf(right), left, middle))
+            above = np.nextafter(left, np.inf)  # or the two sides of one cut would merge
+            middle = np.where(np.isinf(left), right, np.where(np.isinf(right), above, middle))
         return _from_numpy(middle)
     in_arrow = getattr(series.dtype, "storage", None) == "pyarrow"
     if in_arrow or hasattr(series.dtype, "tz") or hasattr(series.dtype, "numpy_dtype"):

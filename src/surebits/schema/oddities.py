@@ -36,6 +36,14 @@ def oddity_notes(name: str, profile: Profile) -> list[str]:
     ]
 
 
+def _as_typed(codes: np.ndarray) -> np.ndarray:
+    """Fractions that were stored in 32 bits, by their shortest digits."""
+    if codes.dtype.kind != "f" or abs(codes).max() >= 2**24:
+        return codes
+    short = codes.astype(np.float32)
+    return np.where(short == codes, short.astype(str).astype(np.float64), codes)
+
+
 def _has_wide_step(ends: list[float]) -> bool:
     """A quick look at the outermost values, which most columns fail."""
     steps = [abs(b - a) for a, b in pairwise(ends)]
@@ -59,5 +67,7 @@ def _far_values(values: np.ndarray, rows: np.ndarray) -> list[tuple[str, float]]
                 )
                 if abs(rest[0] - values[codes - 1]) >= least:
                     found = np.flatnonzero(heavy[:codes])
-                    return list(zip(labels_of(values[found]), rows[found] / total, strict=True))
+                    return list(
+                        zip(labels_of(_as_typed(values[found])), rows[found] / total, strict=True)
+                    )
     return []

@@ -7,6 +7,7 @@ from typing import TypeAlias
 import numpy as np
 import pyarrow as pa
 
+from surebits._kernels.coding.calendar import as_seconds
 from surebits._kernels.coding.quantiles import all_whole
 from surebits._kernels.compiler import readonly
 from surebits.counting.codes import sort_order
@@ -51,9 +52,8 @@ def order_of(values: Values) -> np.ndarray:
     offsets, data = text_buffers(values)
     padded = np.concatenate([data, np.zeros(8, np.uint8)])
     keys = np.ndarray(len(data) + 1, ">u8", padded, strides=(1,))[offsets[:-1]].astype(np.uint64)
-    # Each key leaves room for a position, so that `sort_order` needs only one sort.
-    spare = np.maximum(64 - 8 * np.diff(offsets), len(values).bit_length() + 1).view(np.uint64)
-    keys = (keys >> spare << spare >> np.uint64(len(values).bit_length() + 1)).view(np.int64)
+    spare = np.maximum(64 - 8 * np.diff(offsets), 0).view(np.uint64)  # bits of the next text
+    keys = (keys >> spare << spare >> np.uint64(1)).view(np.int64)
     order = sort_order(keys)
     same = np.diff(keys.take(order)) == 0
     tied = np.flatnonzero(np.append(same, False) | np.append(False, same))
@@ -110,10 +110,7 @@ def as_floats(data: np.ndarray) -> np.ndarray:
         return data.astype(np.float64, copy=False)
     data = data.astype(np.result_type(data, f"{data.dtype.kind}8[s]"), copy=False)
     ticks = np.timedelta64(1, "s") // np.ones((), data.dtype.str.replace("M", "m"))
-    seconds = data.view(np.int64) // ticks
-    return np.where(
-        np.isnat(data), np.nan, seconds + (data.view(np.int64) - seconds * ticks) / ticks
-    )
+    return as_seconds(readonly(data.view(np.int64)), int(ticks))
 
 
 def from_floats(floats: np.ndarray, dtype: np.dtype) -> np.ndarray:
