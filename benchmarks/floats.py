@@ -1,6 +1,6 @@
 """Tables of standard normal numbers, beside peers that see only a line or a difference of means.
 
-python -m benchmarks.measurements [tall] [wide] [matrix]
+python -m benchmarks.floats [tall] [wide] [matrix]
 """
 
 import sys
