@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import load_digits
 from sklearn.linear_model import LogisticRegression
 
 import surebits as sb
@@ -95,6 +96,27 @@ def test_a_pair_that_tells_only_together(rng, read):
     selection = sb.select_columns({name: read(x) for name, x in data.items()}, label)
     assert sorted(sure(selection)) == sorted(selection.names[:2]) == ["x17", "x3"]
     assert selection[1].together > 0.3
+
+
+def test_two_words_are_read_as_two_numbers_are(rng):
+    x, flag = rng.normal(size=800), rng.integers(0, 2, 800)
+    target = x * (1 + flag) + rng.normal(size=800)
+    words = np.array(["no", "yes"])[flag]
+    first, second = (sb.select_columns({"x": x, "flag": f}, target) for f in (flag, words))
+    assert first["flag"].score == pytest.approx(second["flag"].score) and first["flag"].score > 0.1
+
+
+def test_picks_tell_no_more_than_the_target_holds(rng):
+    a, b = rng.integers(0, 5, (2, 2000))
+    selection = sb.select_columns({"a": a, "b": b}, (a + b) % 5)
+    assert [selection[1].information, selection[1].together] == pytest.approx([2.32] * 2, abs=0.02)
+
+
+def test_the_curve_rises_for_many_classes_that_few_columns_settle():
+    X, y = load_digits(return_X_y=True)
+    rows = np.random.default_rng(0).permutation(len(y))[:1300]
+    together = sb.select_columns(X[rows], y[rows], k=6).to_dict()["together"]
+    assert (np.diff([0, *together]) > 0.15).all()
 
 
 def test_verdicts_follow_the_p_values(rng):

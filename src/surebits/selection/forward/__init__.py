@@ -45,9 +45,12 @@ def select_forward(scores: Scores, request: Request) -> list[Found]:
     for column, pick in enumerate(picks[-1].closest[: len(names)].tolist()):
         if pick >= 0 and column not in stands_for:
             stands_for[problem.views.views[pick].columns[0]].append(names[column])
-    found = []
+    # A model of a few whole numbers as a quantity can seem to tell more than they hold.
+    found, most = [], np.inf if isinstance(scores.target.coder, Bins) else scores.entropy
+    left = most
     for number, (column, move, told) in enumerate(zip(picked, picks, together, strict=True)):
-        raw = problem.outcome.nats(move.before, move.after) / np.log(2)
+        raw = min(problem.outcome.nats(move.before, move.after) / np.log(2), left)
+        left, told = left - raw, told and min(told, most)
         chance = move.dof / (2 * search.model.mass * np.log(2))
         if not number:  # one pair of columns has one score
             raw, chance = scores.rows[names[column]][2:4]
@@ -119,10 +122,11 @@ def _problem(scores: Scores, request: Request) -> Problem:
 
 
 def _main_view(scores: Scores, name: str, column: int) -> View:
-    """A number by its order, and anything else as the ranking reads it."""
+    """A number by its order, and anything else as the ranking reads it. Two values are in order."""
     field, best = scores.survey.fields[name], scores.readings[name]
     reading = field.main if field.order or field.identifier else best.in_order()
-    return View((column,), (reading,), reading.ordered and reading.coder.levels > 0)
+    levels = reading.coder.levels
+    return View((column,), (reading,), levels == 2 or (reading.ordered and levels > 0))
 
 
 def _other_views(scores: Scores, name: str, main: View) -> list[View]:

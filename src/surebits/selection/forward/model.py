@@ -17,6 +17,7 @@ SETTLED = (0.02, 0.5)  # nats in all that one more step would gain: `SETTLED_A_R
 SETTLED_A_ROW = 1e-5
 STALE = 2e-3  # nats a row: a fall in the loss that has changed the curvature
 LEAST_VARIANCE = 1e-6  # of a quantity's residuals, below which only rounding is left
+ROUNDING = 1e-6  # of a loss in single precision
 BLOCK = 8192  # rows whose products are added up in single precision
 
 
@@ -173,8 +174,7 @@ class Model:
                 return
             direction = newton + direction * (len(self.linear) > 1) * min(steepness / last, 1)
             change, last = direction.T.astype(np.float32) @ self.terms, steepness
-            rise = (slope * direction).sum()
-            self.coefficients += direction * self._step(change, rise, (ridges * direction**2).sum())
+            self._step(self.coefficients, ridges, slope, direction, change)
 
     def _backfit(self, states: np.ndarray, effects: np.ndarray) -> float:
         """One step for a category's effects, and what it gains."""
@@ -185,13 +185,23 @@ class Model:
         ridge = RIDGE * self.dispersion
         slope = by_state(self.residuals) - ridge * effects
         direction = slope / (by_state(self._variances()) + ridge)
-        change, rise = direction.astype(np.float32).take(states, axis=1), (slope * direction).sum()
-        length = self._step(change, rise, ridge * (direction**2).sum())
-        effects += length * direction
-        return float(length * rise / 2)
+        change = direction.astype(np.float32).take(states, axis=1)
+        return self._step(effects, ridge, slope, direction, change)
 
-    def _step(self, change: np.ndarray, rise: float, ridge: float) -> float:
-        """Move along a change as far as its curvature says, or less if the loss would then rise."""
+    def _step(
+        self,
+        values: np.ndarray,
+        ridges: np.ndarray | float,
+        slope: np.ndarray,
+        direction: np.ndarray,
+        change: np.ndarray,
+    ) -> float:
+        """Move some coefficients as far as the curvature says, or less if that gains nothing.
+
+        ``change`` is what the direction does to the predictions. It returns about what was gained.
+        """
+        rise, ridge = (slope * direction).sum(), (ridges * direction**2).sum()
+        lean = (ridges * values * direction).sum()
         if len(change) == 1:
             bend = self._variances()[0] * change[0] ** 2
         else:
@@ -201,10 +211,11 @@ class Model:
         for _ in range(MOST_STEPS):
             self.linear = start + np.float32(length) * change
             self._evaluate()
-            if self.loss <= loss + abs(length * rise) / self.mass + 1e-6:  # the ridge may gain that
+            if self.loss + length * (lean + length * ridge / 2) / self.mass <= loss + ROUNDING:
                 break
             length /= 2
         else:
             self.linear, length = start, 0.0
             self._evaluate()
-        return length
+        values += length * direction
+        return float(length * rise / 2)

@@ -11,6 +11,7 @@ from surebits.selection.forward.model import Block, Model, Outcome
 from surebits.selection.forward.screen import Screen
 from surebits.selection.forward.views import Terms, Views
 from surebits.stats.design import Design
+from surebits.support.threads import columns_work, thread_map
 
 PAIRS_SHARE = 0.1  # of the level
 HEADS = 4  # the first picks, whose effects a number's trend is tried in product with
@@ -83,21 +84,23 @@ class Forward:
 
     def _gains(self, wanted: Sequence[int]) -> list[Gain]:
         views, design, pairs = self.problem.views, self.problem.design, self.problem.pairs
-        tests, gains = Tests(self.model, self.heads, self.weights, design), []
-        for view, terms in zip(wanted, views.terms(wanted), strict=True):
-            if len(terms.variable.sizes) < 2:
-                gains.append(Gain(0.0, 1.0, 0.0, Block(self.heads[:0], np.zeros(0))))
-                continue
-            twin = max(self.closest[[view, *self._new(view)]])
-            gain = tests.gain(terms, views.terms([twin])[0] if twin >= 0 else None)
-            p_value = gain.p_value
+        tests = Tests(self.model, self.heads, self.weights, design)
+        twins = {view: int(self.closest[[view, *self._new(view)]].max()) for view in wanted}
+        needed = [*wanted, *(twin for twin in twins.values() if twin >= 0)]
+        terms = dict(zip(needed, views.terms(needed), strict=True))
+
+        def test(view: int) -> Gain:
+            if len(terms[view].variable.sizes) < 2:
+                return Gain(0.0, 1.0, 0.0, Block(self.heads[:0], np.zeros(0)))
+            gain = tests.gain(terms[view], terms.get(twins[view]))
             if view in pairs:  # whose search took the rows to be independent
                 searched = len(self.problem.alone) / 2 / PAIRS_SHARE if design else 1
-                p_value = min(max(p_value * searched, pairs[view]), 1.0)
-            elif not self.picked and self.has_all_rows:
-                p_value = self.problem.alone[views.views[view].columns[0]]
-            gains.append(gain._replace(p_value=p_value))
-        return gains
+                return gain._replace(p_value=min(max(gain.p_value * searched, pairs[view]), 1.0))
+            if not self.picked and self.has_all_rows:
+                return gain._replace(p_value=self.problem.alone[views.views[view].columns[0]])
+            return gain
+
+        return thread_map(test, wanted, columns_work(len(self.weights), 10 * len(wanted)))
 
     def _screen(self, everything: bool) -> None:
         model, screen = self.model, self.problem.screen
@@ -119,9 +122,8 @@ class Forward:
             self._screen(everything)
         count = np.clip(TESTED_ROWS // len(model.masses), *TESTED_VIEWS)
         leaders = self._leaders(int(count)).tolist()
-        leaders += [0] * bool(
-            not self.picked and self.open[0] and 0 not in leaders
-        )  # the ranking's
+        if not self.picked and self.open[0] and 0 not in leaders:
+            leaders.append(0)  # the ranking's leader
         gains = self._gains(leaders)
         self.gained[leaders] = np.maximum([g.merit for g in gains] - rough[leaders], 0)
 
