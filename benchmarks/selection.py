@@ -1,9 +1,11 @@
 """The dependence matrix and column selection, beside LightGBM and loops that correct nothing.
 
-python -m benchmarks.selection [matrix] [select] [forward] [shapes] [bins] [errors]
+python -m benchmarks.selection [matrix] [select] [noise] [weighted] [fast_select] [forward]
+[shapes] [bins] [errors]
 """
 
 import sys
+from functools import partial
 
 import numpy as np
 
@@ -88,6 +90,63 @@ def select():
     race_selection(20, 500, 100_000, 10, ["CMIM", "JMI", "mRMR"])
 
 
+def noise():
+    """With nothing to find, no candidate can be passed over."""
+    rng = np.random.default_rng(0)
+    data = {f"c{i:03}": rng.integers(0, 10, 100_000, np.int32) for i in range(400)}
+    label = rng.integers(0, 2, 100_000, np.int32)
+    race(
+        "JMI, 20 of 400 columns of noise × 100,000 rows",
+        lambda: sb.select_columns(data, label, k=20, method="jmi"),
+        LOOP,
+        lambda: loop_jmi(data, label, 20, 10),
+    )
+
+
+def weighted():
+    """What sampling weights cost where they cost most: beside the same job without them."""
+    rng = np.random.default_rng(0)
+    weights = rng.lognormal(0, 0.5, 200_000)
+    for states in (1000, 60_000):
+        data = {f"c{i}": zipf(rng, states, len(weights)) for i in range(6)}
+        label = (data["c0"] + data["c1"] * (rng.random(len(weights)) < 0.5)) % 3
+        jobs = {
+            "Matrix": partial(sb.dependence_matrix, data, categorical=True),
+            "Forward": partial(sb.select_columns, data, label, categorical=True),
+            "CMIM": partial(sb.select_columns, data, label, categorical=True, method="cmim"),
+        }
+        for name, job in jobs.items():
+            what = f"{name}, weighted, 6 columns of {states:,} values × 200,000 rows"
+            race(what, partial(job, weights=weights), "Ours, unweighted", job)
+
+
+def fast_select():
+    import fast_select as peer
+
+    data, label = noisy_copies(200, 100_000)
+    table, first = np.column_stack([*data.values()]), zipf(np.random.default_rng(0), 100, 10**6)
+    races = {
+        "Plain information of one pair, 10⁶ rows": (
+            lambda: sb.mutual_information(first, first[::-1]),
+            lambda: peer.calculate_mi_single_pair(first, first[::-1], backend="cpu"),
+        ),
+        "Rank 200 columns × 100,000 rows": (
+            lambda: sb.rank_columns(data, label),
+            lambda: [peer.calculate_mi_single_pair(x, label, backend="cpu") for x in data.values()],
+        ),
+        "All pairs of those": (
+            lambda: sb.dependence_matrix(table),
+            lambda: peer.calculate_mi_matrices(table, label, backend="cpu"),
+        ),
+        "mRMR, 20 of those": (
+            lambda: sb.select_columns(table, label, k=20, method="mrmr"),
+            lambda: peer.mRMR(20, backend="cpu").fit(table, label),
+        ),
+    }
+    for job, (ours, theirs) in races.items():
+        race(job, ours, "fast-select", theirs)
+
+
 def forward():
     """Twenty of the numbers make the target, with a wave and a product among their effects."""
     from lightgbm import LGBMClassifier, LGBMRegressor
@@ -160,5 +219,6 @@ def errors(trials=400):
 
 
 if __name__ == "__main__":
-    for which in sys.argv[1:] or ["matrix", "select", "forward", "shapes", "bins"]:
-        {job.__name__: job for job in (matrix, select, forward, shapes, bins, errors)}[which]()
+    timed = matrix, select, noise, weighted, fast_select, forward, shapes, bins
+    for which in sys.argv[1:] or [job.__name__ for job in timed]:
+        {job.__name__: job for job in (*timed, errors)}[which]()

@@ -97,6 +97,18 @@ def chain(data, **options):
     return sb.network.fit(graph, data, **options)
 
 
+def answers(ask):
+    """The chain is fitted once to each input, which the best of several runs leaves out."""
+    fitted = {}
+
+    def run(data, w):
+        if fitted.get("data") is not data:
+            fitted.update(data=data, network=chain(data))
+        return ask(fitted["network"], data)
+
+    return run, ["c1", "c2"]
+
+
 def on_columns(job, *names, weights="weights"):
     def run(data, w):
         return job(*(data[name] for name in names), **({weights: data[w]} if w else {}))
@@ -106,11 +118,18 @@ def on_columns(job, *names, weights="weights"):
 
 JOBS = {
     "rank_columns": whole_table(sb.rank_columns, "y"),
+    "given": whole_table(sb.rank_columns, "y", given="c2"),
+    "grouped_by": whole_table(sb.rank_columns, "y", grouped_by="c1"),
+    "ordered_by": whole_table(sb.rank_columns, "y", ordered_by="c2"),
     "select_columns": whole_table(sb.select_columns, "y"),
+    "cmim": whole_table(sb.select_columns, "y", method="cmim"),
+    "rank_pairs": whole_table(sb.rank_pairs, "y"),
     "dependence_matrix": whole_table(sb.dependence_matrix),
     "search": whole_table(sb.network.search),
     "miic": whole_table(sb.network.miic),
     "fit": (whole_table(chain)[0], ["c1", "c2"]),
+    "network.predict": answers(lambda network, data: network.predict(data, "y")),
+    "network.impute": answers(lambda network, data: network.impute(data)),
     "rank_tokens": (lambda data, w: sb.rank_tokens(data, "y", text="c0", weights=w), ["c0"]),
     "entropy": on_columns(sb.entropy, "c0"),
     "mutual_information": on_columns(sb.mutual_information, "c0", "y"),
@@ -118,10 +137,12 @@ JOBS = {
     "fit_bins": on_columns(sb.fit_bins, "c2"),
     "ami": on_columns(sb.clustering.adjusted_mutual_info_score, "c0", "y", weights="sample_weight"),
 }
-TAKE_FILES = tuple(JOBS)[:7]
+TAKE_FILES = tuple(JOBS)[: list(JOBS).index("entropy")]
 COMMANDS = {
     "rank": "--target y",
     "select": "--target y",
+    "pairs": "--target y",
+    "predict": "--target y",
     "tokens": "--text c0 --target y",
     "matrix": "",
     "network": "",
@@ -146,6 +167,9 @@ def seconds(job):
 
 def command_cell(command, path):
     line = [sys.executable, "-m", "surebits", command, str(path), *COMMANDS[command].split()]
+    if command == "predict":
+        line.insert(4, str(saved := path.with_suffix(".bif")))
+        chain(path).write(saved)
     run = partial(subprocess.run, line, check=True, capture_output=True)
     return duration(best_times(run, repeats=1)[0])
 

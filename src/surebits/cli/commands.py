@@ -305,6 +305,8 @@ def compare(
 
 @app.command(sort_key=7)
 def example(
+    name: Literal["customers", "bills"] = "customers",
+    /,
     *,
     save: Annotated[str | None, Parameter(metavar="PATH")] = None,
     output: Output = PLAIN_OUTPUT,
@@ -312,11 +314,12 @@ def example(
     """Rank the columns of a small synthetic table that comes with surebits.
 
     Args:
+        name: The customers are tidy. The bills have a leak, gaps and repeated customers.
         save: Also save the table, as CSV, to try the other commands on.
     """
-    files = [str(synthetic.path())]
+    files = [str(synthetic.path(name))]
     check_destinations([save, output.output, output.report], files)
-    rank(files, target=[synthetic.TARGET], output=output)
+    rank(files, target=[synthetic.TARGETS[name]], output=output)
     if save is not None:
         with whole_file(save) as stream:
-            stream.write(synthetic.path().read_bytes())
+            stream.write(synthetic.path(name).read_bytes())
