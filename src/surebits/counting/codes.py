@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from surebits._kernels.coding.quantiles import float_keys
 from surebits._kernels.compiler import readonly
 from surebits._kernels.counting import cells as counting
 from surebits._kernels.counting.integers import integers
@@ -46,8 +47,10 @@ def cell_keys(x: Codes, y: Codes, width: int, dtype: type[np.integer]) -> np.nda
 
 
 def sort_order(keys: np.ndarray) -> np.ndarray:
-    """The positions that sort int64 keys."""
-    return radix_order(readonly(keys)) if 500 <= len(keys) < 2**PLACE_BITS else keys.argsort()
+    """The positions that sort int64 or float64 keys, with NaN last."""
+    if not 500 <= len(keys) < 2**PLACE_BITS:
+        return keys.argsort()
+    return radix_order(float_keys(readonly(keys)) if keys.dtype.kind == "f" else readonly(keys))
 
 
 def rank_keys(keys: np.ndarray) -> tuple[Codes, np.ndarray]:

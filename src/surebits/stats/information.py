@@ -9,6 +9,7 @@ from surebits._kernels.stats.information import P_VALUE, assess_counts, assess_w
 from surebits._kernels.stats.tiles import assess_pairs
 from surebits._kernels.stats.weighting import Weighted
 from surebits.counting.cells import Cells
+from surebits.counting.codes import sort_order
 from surebits.counting.strata import Strata, one_stratum
 from surebits.support.messages import check_choice
 from surebits.support.threads import spans, thread_map
@@ -88,7 +89,7 @@ def best_first(
     [2, 1, 0]
     """
     scores = np.asarray(scores, np.float64)
-    order = np.argsort(-scores)
+    order = sort_order(-scores)
     ordered = scores[order]
     tied = ordered[1:] >= ordered[:-1] - TIE
     for start, last in (

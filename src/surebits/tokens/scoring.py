@@ -44,7 +44,7 @@ class Profiles(NamedTuple):
         found = np.empty((len(self.starts) - 1, POINTER + 1))
         if not len(found):
             return found
-        order = np.add.reduceat(self.cells[:, 1], self.starts[:-1]).argsort()
+        order = sort_order(np.add.reduceat(self.cells[:, 1], self.starts[:-1]))
         weighted = len(self.sizes) > 1
         kernel = assess_weighted if weighted else assess_counted
         # Each thread takes several short turns, and those of common tokens, which cost most, first.
@@ -95,9 +95,10 @@ class Profiles(NamedTuple):
 def profiles_of(cells: Cells, sizes: np.ndarray) -> Profiles:
     """Find the tokens with equal cells, by hashing each one's cells as if they were text."""
     starts = np.append(0, np.bincount(cells.x).cumsum())
-    return _unpacked(
-        *index_text([_packed(starts, np.column_stack([cells.y, *cells.totals]))]), sizes
-    )
+    flat = np.column_stack([cells.y, *cells.totals])
+    if len(sizes) > 1:  # sampling weights leave hardly any equal
+        return Profiles(np.arange(len(starts) - 1, dtype=np.int32), starts, flat, sizes)
+    return _unpacked(*index_text([_packed(starts, flat)]), sizes)
 
 
 def _packed(starts: np.ndarray, cells: np.ndarray) -> pa.Array:
@@ -117,7 +118,7 @@ def best_tokens(
 
     Nearly every token ties with others, so all names are sorted at once rather than tie by tie.
     """
-    order = np.argsort(-scores)
+    order = sort_order(-scores)
     ranks = np.empty(len(scores), np.int64)
     ranks[order] = np.cumsum(np.diff(scores[order], prepend=np.inf) < -TIE)
     ranks = ranks.take(profiles.of_token)
