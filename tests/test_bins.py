@@ -105,3 +105,12 @@ def test_gaps_dates_and_quantities():
 def test_bad_input(values, labels, message):
     with pytest.raises(ValueError, match=message):
         sb.fit_bins(values, labels=labels)
+
+
+@pytest.mark.parametrize("start", [np.int64(-(2**62)), np.int64(2**53 - 50), np.uint64(2**63)])
+def test_numbers_too_long_for_floats_fall_on_the_right_side_of_each_edge(start):
+    values = start + np.arange(0, 40_000, 7).astype(start.dtype)
+    bins = sb.fit_bins(values, bins=9)
+    near = np.concatenate([bins.edges - 1, bins.edges, bins.edges + 1])
+    assert len(bins.edges) == 8
+    assert np.array_equal(bins.transform(near), bins.edges.searchsorted(near, "right"))

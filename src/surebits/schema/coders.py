@@ -145,7 +145,7 @@ class Bins(Coder):
                 raise ValueError(f"These bins are for {_line(self.edges)}s, not {found}.")
         else:
             data, edges = _comparable(data, self.edges)
-            thread_map(lambda s: assign_bins(data[s], edges, codes[s]), spans(len(data), len(data)))
+            thread_map(lambda s: _assign(data[s], edges, codes[s]), spans(len(data), len(data)))
         if present is not None:
             codes[~present] = missing
         return codes
@@ -161,6 +161,14 @@ def _rounded(edges: np.ndarray) -> list[str]:
 
 def _line(values: np.ndarray) -> str:
     return kind_of(values) if values.dtype.kind in "Mm" else "number"
+
+
+def _assign(data: np.ndarray, edges: np.ndarray, codes: np.ndarray) -> None:
+    """Write each number's bin. Floats may round a long one up to an edge, which is put right."""
+    assign_bins(data.astype(np.float64, copy=False), edges.astype(np.float64), codes)
+    if edges.dtype.kind != "f" and max(-int(edges[0]), int(edges[-1])) >= 2**53:
+        lifted = np.flatnonzero(data < np.insert(edges, 0, np.iinfo(edges.dtype).min).take(codes))
+        codes[lifted] = edges.searchsorted(data[lifted], "right")
 
 
 def _comparable(data: np.ndarray, edges: np.ndarray) -> list[np.ndarray]:

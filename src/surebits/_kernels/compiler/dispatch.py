@@ -1,5 +1,6 @@
 """Send each call to machine code for its types, and import Numba only if the wheel has none."""
 
+import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, update_wrapper
@@ -35,8 +36,11 @@ class Kernel:
         if self.targetoptions.get("no_cpython_wrapper"):
             raise TypeError(f"Only other kernels may call {self.describe(signature)}.")
         entry = prebuilt.find(self.py_func.__module__, self.describe(signature))
-        self.entries[signature] = entry or _jit().entry_point(self, signature, _tell_listeners)
-        return self.entries[signature]
+        if not entry:
+            with _collector_paused():
+                entry = _jit().entry_point(self, signature, _tell_listeners)
+        self.entries[signature] = entry
+        return entry
 
     @property
     def _numba_type_(self) -> Any:
@@ -62,6 +66,19 @@ def on_first_compile(tell: Callable[[], None]) -> Iterator[None]:
         yield
     finally:
         _listeners.remove(once)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Compiling makes millions of objects, and a tenth of its time went on looking them over."""
+    if not gc.isenabled():
+        yield
+        return
+    try:
+        gc.disable()
+        yield
+    finally:
+        gc.enable()
 
 
 def _tell_listeners() -> None:
