@@ -118,9 +118,9 @@ def rare() -> None:
     for target in (wide[:, 0] > 0, wide[:, :9].sum(axis=1)):
         sb.rank_columns(wide, target)
     states = random.integers(20, size=(3000, 40))
-    for width, target, method in product((3, 40), (2, 20), ("cmim", "jmi")):
-        chosen, classes = states[:, :width].astype(str), (states[:, 0] % target).astype(str)
-        sb.select_columns(chosen, classes, k=3, method=method)
+    for width, step, method in product((3, 40), (3, 30), ("cmim", "jmi")):
+        classes = (states[:, :3].sum(axis=1) // step).astype(str)
+        sb.select_columns(states[:, :width].astype(str), classes, k=3, method=method)
     with mock.patch("surebits.network.learn.annealing.is_full", return_value=True):
         sb.network.search(example.path())
 

@@ -323,7 +323,7 @@ def test_full_disk_is_one_line():
 @posix
 @pytest.mark.usefixtures("ctrl_c")
 def test_first_run_says_that_it_compiles_and_ctrl_c_is_quiet(tmp_path):
-    cache = {"NUMBA_CACHE_DIR": str(tmp_path / "cache"), "NUMBA_DISABLE_JIT": "0"}
+    cache = {"NUMBA_CACHE_DIR": str(tmp_path / "cache"), "SUREBITS_JIT": "1"}
     process = start("-m", "surebits", *RANK, "-o", "out.csv", env=cache)
     assert b"Compiling" in process.stderr.readline()
     process.send_signal(signal.SIGINT)
