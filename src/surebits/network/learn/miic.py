@@ -25,7 +25,7 @@ from surebits.network.learn.bootstrap import learned_graph
 from surebits.network.learn.data import Data, read_data
 from surebits.network.learn.orientation import Junction, orient
 from surebits.network.learn.search import RELATIVE_PENALTY, complete
-from surebits.network.learn.strength import link_doubt
+from surebits.network.learn.strength import false_discoveries, link_doubt
 from surebits.schema.binning import BinCount
 from surebits.stats.guard import is_sparse
 from surebits.support.messages import check_amount, check_choice
@@ -191,6 +191,11 @@ def _peel(data: Data, scores: PairScores, kept: np.ndarray) -> Skeleton:
         linked[x[active], y[active]] = linked[y[active], x[active]] = holds
         if not len(active := active[holds]):
             break
+    if data.terms:
+        pairs = np.flatnonzero(linked[x, y])
+        links = [(x[i], y[i], skeleton.given[i, : skeleton.sizes[i]].tolist()) for i in pairs]
+        for a, b, _ in false_discoveries(data, links):
+            linked[a, b] = linked[b, a] = kept[a, b]
     return skeleton
 
 

@@ -23,7 +23,8 @@ from surebits.network.learn.bootstrap import learned_graph
 from surebits.network.learn.completion import completed
 from surebits.network.learn.data import Data, read_data
 from surebits.network.learn.scores import read_score
-from surebits.network.learn.strength import link_doubt
+from surebits.network.learn.strength import Link, false_discoveries, link_doubt
+from surebits.network.learn.terms import ROWS_A_TERM
 from surebits.schema.binning import BinCount
 from surebits.stats.guard import is_sparse
 from surebits.stats.information import margin_entropy
@@ -179,9 +180,13 @@ class _Learner:
                 effort *= PILOT_ROWS / len(data.rows.weights) / 2
             problem = self.problem(data, expired)
             arcs = self.improved(arcs, data, problem, effort)
+            if data.terms and self.relative_penalty:
+                # Minor links help to find the order, and a search that pays for them distorts it.
+                problem = self.problem(data, expired, self.relative_penalty)
+                arcs = self.improved(arcs, data, problem, 0)
             # An arc of chance may have crowded out a real one, so descend again without it.
             tested = self.guarded or (data.sampled and self.kind != Kind.LOGLIK)
-            while tested and (failed := _failures(arcs, required, data)).any():
+            while tested and ((failed := _failures(arcs, required, data)) & arcs).any():
                 allowed = allowed & ~failed
                 problem = problem._replace(allowed=allowed, cache=new_cache(len(arcs)))
                 arcs = self.improved(arcs & ~failed, data, problem, 0)
@@ -208,12 +213,15 @@ class _Learner:
         found[best.arcs()] = True
         return found
 
-    def problem(self, data: Data, expired: np.ndarray) -> Problem:
+    def problem(self, data: Data, expired: np.ndarray, relative_penalty: float = 0.0) -> Problem:
         required, allowed = self._arrays(data)
         most = self.constraints.max_parents
-        most = max(MAX_PARENTS, required.sum(axis=0).max()) if most is None else most
+        most = MAX_PARENTS if most is None else most
+        if data.terms:  # with about as many parents as rows, any number is fitted exactly
+            most = min(most, max(int(data.rows.weights.sum() / ROWS_A_TERM + 1e-9), 2))
+        most = max(most, required.sum(axis=0).max())
         scoring = data.scoring(
-            self.kind, self.prior, self.arc_penalty, False, self.relative_penalty
+            self.kind, self.prior, self.arc_penalty, False, relative_penalty
         )
         if self.kind != Kind.LOGLIK:
             scoring = scoring._replace(max_cells=max(FEW_CELLS, scoring.total / ROWS_A_CELL))
@@ -237,6 +245,7 @@ class _Learner:
 def _failures(arcs: np.ndarray, required: np.ndarray, data: Data) -> np.ndarray:
     """The arcs that chance explains, where a score may mislead. A family's worst goes first."""
     failed, sizes, total = np.zeros_like(arcs), data.rows.sizes, data.rows.weights.sum()
+    links: list[Link] = []
     for child in range(len(arcs)):
         parents = np.flatnonzero(arcs[:, child]).tolist()
         while (
@@ -253,7 +262,10 @@ def _failures(arcs: np.ndarray, required: np.ndarray, data: Data) -> np.ndarray:
                 break
             parents.remove(worst := max(doubts, key=doubts.__getitem__))
             failed[worst, child] = True
-    return failed
+        links += [(one, child, [p for p in parents if p != one]) for one in parents]
+    for parent, child, _ in false_discoveries(data, links):
+        failed[parent, child] = failed[child, parent] = True
+    return failed & ~required
 
 
 def _scored(arcs: np.ndarray, data: Data, problem: Problem) -> Dag:

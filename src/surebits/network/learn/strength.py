@@ -3,17 +3,22 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from surebits.network.learn.data import Data
 from surebits.network.structure import Pair, both_ways, parents_of
-from surebits.stats.guard import doubt_of
+from surebits.stats.guard import LEVEL, doubt_of
 from surebits.stats.information import assess
+from surebits.stats.significance import allowing_for_all
 from surebits.support.threads import thread_map
+
+Link = tuple[int, int, Sequence[int]]  # two columns, and those that are held fixed
 
 
 def p_value(data: Data, x: int, y: int, given: Sequence[int]) -> float:
     """Of a link given some columns: by terms where a number is among them, and else by counts."""
     if data.terms and data.has_numbers(x, y, *given):
-        return data.terms.p_value(x, y, given)
+        return data.terms.sandwich_p_value(x, y, given)
     cells, strata = data.folded.count(x, y, given)
     return assess(cells, "chance", strata).p_value
 
@@ -23,6 +28,22 @@ def link_doubt(data: Data, x: int, y: int, given: Sequence[int], picked: int = 1
     if not data.has_numbers(x, y):  # terms do not hold all that categories tell of each other
         given = [column for column in given if not data.has_numbers(column)]
     return doubt_of(p_value(data, x, y, given), math.log2(math.comb(len(data.names), picked)))
+
+
+def false_discoveries(data: Data, links: Sequence[Link]) -> list[Link]:
+    """The links to numbers that Benjamini and Hochberg's rule rejects, over all pairs of columns.
+
+    Links between categories have guards of their own, and count as found.
+    """
+    if not (links and data.terms) or data.inflation is None:
+        return []
+    total, p_values = data.rows.weights.sum(), np.zeros(len(links))
+    for place, (x, y, given) in enumerate(links):
+        if data.has_numbers(x, y):
+            rows = total / data.inflation[x] / data.inflation[y]
+            p_values[place] = data.terms.gaussian_p_value(x, y, given, rows)
+    allowed = allowing_for_all(p_values, True, math.comb(len(data.names), 2))
+    return [link for link, p in zip(links, allowed, strict=True) if p > LEVEL]
 
 
 def strengths(data: Data, arcs: Sequence[Pair]) -> dict[Pair, float]:
@@ -35,7 +56,10 @@ def strengths(data: Data, arcs: Sequence[Pair]) -> dict[Pair, float]:
         link = position[parent], position[child], others
         cells, strata = data.folded.count(*link)
         bits = assess(cells, "chance", strata, test=False).score
-        return max(bits + (float(data.terms.information(*link)) if data.terms else 0.0), 0.0)
+        if data.terms:
+            chance = data.terms.parameters[link[:2]] / (2 * math.log(2) * data.rows.weights.sum())
+            bits += data.terms.information(*link) - float(chance)
+        return max(bits, 0.0)
 
     # The work of one arc decides on threads, since short columns spend their time in Python.
     found = thread_map(strength, arcs, 4 * len(data.rows.weights))

@@ -37,7 +37,9 @@ class Terms:
         """Ready to score so many rows, where gaps inflate what chance gives each column."""
         pairs = self.parameters
         least = LEAST_BITS + relative_penalty * np.minimum.outer(self.closest, self.closest)
-        cost = pairs * np.outer(inflation, inflation) * math.log2(max(total, 1)) / 2
+        # What NML charges for a parameter (Rissanen 1996), and at least what Akaike does.
+        bits = math.log2(max(total / (2 * math.pi), math.e**2)) / 2
+        cost = pairs * np.outer(inflation, inflation) * bits
         return Gram(self.products, self.bounds, cost + (pairs > 0) * total * least)
 
     @cached_property
@@ -53,19 +55,32 @@ class Terms:
         return _pairwise(self.products, spans, spans).max(axis=1).clip(0, 1)
 
     def information(self, x: int, y: int, given: Sequence[int]) -> float:
-        """What numbers add to I(x;y|given), in bits a row, less what chance gives."""
+        """What numbers add to I(x;y|given), in bits a row."""
+        bits = 0.0
+        for end, sign in ((STOP, 0.5), (SMOOTH, -0.5)):
+            own, other, held = (self._among(columns, end) for columns in ([x], [y], given))
+            if own and other:
+                bits += sign * (self._left(own, held) - self._left(own, held + other))
+        return bits
 
-        def worth(*columns: int) -> float:
-            every, counted = (
-                np.array([t for c in columns for t in range(*self.bounds[c, [START, end]])], int)
-                for end in (STOP, SMOOTH)
-            )
-            return float(_log2det(self.products, counted) - _log2det(self.products, every)) / 2
+    def gaussian_p_value(self, x: int, y: int, given: Sequence[int], rows: float) -> float:
+        """Of that information, by Wilks's test with Bartlett's correction."""
+        from scipy.special import chdtrc
 
-        raw = worth(x, y, *given) - worth(x, *given) - worth(y, *given) + worth(*given)
-        return raw - self.parameters[x, y] / (2 * math.log(2) * self.folded.rows.weights.sum())
+        spent = len(self._among(given, STOP)) + (len(self._among([x, y], STOP)) + 3) / 2
+        statistic = 2 * math.log(2) * max(rows - spent, 0) * max(self.information(x, y, given), 0)
+        return float(chdtrc(self.parameters[x, y], statistic))
 
-    def p_value(self, x: int, y: int, given: Sequence[int]) -> float:
+    def _among(self, columns: Sequence[int], end: int) -> list[int]:
+        return [t for c in columns for t in range(self.bounds[c, START], self.bounds[c, end])]
+
+    def _left(self, terms: list[int], held: list[int]) -> float:
+        """log₂ of the generalised variance that some terms keep, given others."""
+        both = held + terms
+        lower = np.linalg.cholesky(self.products[both][:, both])
+        return 2 * float(np.log2(lower.diagonal()[len(held) :]).sum())
+
+    def sandwich_p_value(self, x: int, y: int, given: Sequence[int]) -> float:
         """Of the products of two columns' residuals, with their sandwich variance.
 
         That holds under sampling weights and unequal spread. Rows with a gap are left out.
