@@ -1,7 +1,8 @@
 """Learn a graph by peeling off indirect information (Verny et al. 2017)."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
@@ -67,8 +68,8 @@ def miic(
     ½ log₂(columns − 1) by default, and 0 in the published method. Numbers, `relative_penalty`
     and `gaps` are as in `search`.
 
-    The graph has `edges` where no direction shows, and `confounded` pairs where both ends
-    look like effects. `required` and `forbidden` are (parent, child) pairs, and `tiers` are
+    The graph has `edges` where no direction shows, and `confounded` pairs where tests show
+    both ends as effects. `required` and `forbidden` are (parent, child) pairs, and `tiers` are
     lists of columns, earliest first. `max_parents` holds for `to_dag()`, and is met by
     dropping the weakest links. `bootstrap` resamples, drawn from `seed`, add frequencies.
 
@@ -134,7 +135,23 @@ def _learn(
         (data.names[x], data.names[y]): skeleton.information[skeleton.pair_of[x, y]]
         for x, y in np.argwhere(np.triu(linked)).tolist()
     }
-    return orient(data.names, links, _junctions(scores, skeleton, linked), constraints), data
+    junctions, witness = _junctions(scores, skeleton, linked), partial(_borne_out, data, skeleton)
+    return orient(data.names, links, junctions, constraints, witness), data
+
+
+def _borne_out(
+    data: Data, skeleton: Skeleton, far: str, middle: str, near: str, parents: Collection[str]
+) -> bool:
+    """Whether the ends of a collider pass for independent, and depend given its middle.
+
+    They must do so given the `near` end's other `parents` too, which with the middle would part
+    them if that were simply one more parent.
+    """
+    x, z, y, *others = map(data.names.index, (far, middle, near, *sorted(parents)))
+    pair = skeleton.pair_of[x, y]
+    parting = skeleton.given[pair, : skeleton.sizes[pair]].tolist() if pair >= 0 else []
+    apart = link_doubt(data, x, y, [column for column in parting if column != z]) > 0
+    return apart and link_doubt(data, x, y, [z, *others]) <= 0
 
 
 def _weigh_pairs(data: Data, kind: Kind, charge: float, share: float = 0.0) -> PairScores:

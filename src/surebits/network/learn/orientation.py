@@ -1,7 +1,7 @@
 """MIIC's second half: give links directions, surest first."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from heapq import heapify, heappop, heappush
 from typing import NamedTuple
 
@@ -21,6 +21,10 @@ class Junction(NamedTuple):
     opened: np.ndarray  # bool[x, y] for x before y, whether they are dependent given U and z
 
 
+# Whether tests bear out that x and y meet head to head at z, where y has these other parents.
+Witness = Callable[[str, str, str, Collection[str]], bool]
+
+
 class _Collider(NamedTuple):
     shared: float
     x: str
@@ -34,13 +38,14 @@ def orient(
     links: Mapping[Pair, float],
     junctions: Collection[Junction],
     constraints: Constraints,
+    witness: Witness,
 ) -> Graph:
     """The graph of ``links``, which map to their I′, less the weakest past the limit on parents."""
     triples = _Triples(names, junctions)
     kept = sorted(links, key=lambda link: (-_rounded(links[link]), link))
     kept.sort(key=lambda link: constraints.required.isdisjoint(both_ways([link])))
     while True:
-        graph = _Orientation(triples, kept, constraints).graph(names)
+        graph = _Orientation(triples, kept, constraints).graph(names, witness)
         if not (surplus := _surplus(graph, kept, constraints.max_parents)):
             return graph
         kept = [link for link in kept if link not in surplus]
@@ -92,7 +97,8 @@ class _Orientation:
         self.links = set(both_ways(links))
         self.parents: defaultdict[str, set[str]] = defaultdict(set)
         self.sureness: dict[Pair, float] = {}  # of each arc, in bits
-        self.opened: set[Pair] = set()  # the arrowheads that a clear collider asks for
+        # The arrowheads that a clear collider asks for, with the far end of each such collider.
+        self.opened: defaultdict[Pair, list[str]] = defaultdict(list)
         for a, b in both_ways(links):
             if not constraints.allows(b, a):
                 self._force(a, b)
@@ -100,9 +106,15 @@ class _Orientation:
             self._collide(collider)
         self._propagate()
 
-    def graph(self, names: Sequence[str]) -> Graph:
+    def graph(self, names: Sequence[str], witness: Witness) -> Graph:
         hidden = {
-            (a, b) for a, b in self.sureness if self._is_effect(a, b) and self._is_effect(b, a)
+            (a, b)
+            for a, b in self.sureness
+            if self._is_effect(a, b) and self._is_effect(b, a)
+            if all(
+                any(witness(x, z, y, self.parents[y] - {x, z}) for x in self.opened[y, z])
+                for y, z in both_ways([(a, b)])
+            )
         }
         edges = self.links.difference(both_ways(self.sureness))
         arcs = self.sureness.keys() - hidden
@@ -119,7 +131,8 @@ class _Orientation:
         if not self.links.issuperset([(x, z), (y, z)]):
             return
         if opened:
-            self.opened.update([(x, z), (y, z)])
+            self.opened[x, z].append(y)
+            self.opened[y, z].append(x)
         possible = [end for end in (x, y) if self._can_point(end, z)]
         if opened or len(possible) == 2:  # a faint collider is believed whole or not at all
             for end in possible:
