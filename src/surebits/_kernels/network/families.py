@@ -133,7 +133,7 @@ def local_score(
     """The score of one family. `parents` is an int64 array, whose order affects only rounding."""
     members = _set_family(counters.cells.family, child, parents)
     score = _count_and_score(rows, scoring, counters.cells, members, np.bool_(False))[0]
-    return score + _score_numbers(scoring, counters, child, parents, counters.sums[:0])
+    return score + _score_numbers(scoring, counters, members, counters.sums[:0])
 
 
 @inplace_kernel
@@ -168,7 +168,7 @@ def score_additions(
     cells = counters.cells
     members = _set_family(cells.family, child, parents)
     score, count = _count_and_score(rows, scoring, cells, members, np.bool_(True))
-    score += _score_numbers(scoring, counters, child, parents, scores)
+    score += _score_numbers(scoring, counters, members, scores)
     if count > scoring.max_cells:
         for column in range(len(scores)):
             scores[column] = -np.inf
@@ -191,11 +191,10 @@ def score_additions(
 
 
 @inline_step
-def _score_numbers(
-    scoring: Scoring, counters: Counters, child: int, parents: np.ndarray, scores: np.ndarray
-) -> float:
+def _score_numbers(scoring: Scoring, counters: Counters, members: int, scores: np.ndarray) -> float:
     if len(scoring.gram.bounds):
-        return gram_score(scoring.gram, counters.factor, scoring.total, child, parents, scores)
+        family = counters.cells.family[:members]
+        return gram_score(scoring.gram, counters.factor, scoring.total, family, scores)
     for column in range(len(scores)):
         scores[column] = 0.0
     return 0.0
@@ -311,7 +310,7 @@ def _recall_term(scoring: Scoring, slot: int, count: float, states: float, prior
     return count * octave + curve[below] + (place - below) * (curve[below + 1] - curve[below])
 
 
-@step
+@inline_step
 def _price(rows: DistinctRows, scoring: Scoring, child: int, shape: Shape) -> float:
     """With sampling weights a cell counts by its design effect, as in Lumley and Scott's dBIC."""
     configurations, effective, arcs, perplexity = shape

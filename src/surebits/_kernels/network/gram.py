@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surebits._kernels.compiler import step
+from surebits._kernels.compiler import inline_step, step
 
 START, SMOOTH, STOP = range(3)  # a column's category terms come first, and then its number terms
 
@@ -23,10 +23,10 @@ class Gram(NamedTuple):
 
 
 class Factor(NamedTuple):
-    """One thread's Cholesky factor of some terms' products."""
+    """One thread's Cholesky factor of the products, pivoted on the terms that are held fixed."""
 
-    terms: np.ndarray  # int64[place]
-    lower: np.ndarray  # float64[place, place]
+    rows: np.ndarray  # float64[pivot, term]
+    variances: np.ndarray  # float64[column], what each keeps given the parents
 
 
 NO_GRAM = Gram(np.empty((0, 0)), np.empty((0, 3), np.int64), np.empty((0, 0)))
@@ -34,47 +34,87 @@ NO_GRAM = Gram(np.empty((0, 0)), np.empty((0, 3), np.int64), np.empty((0, 0)))
 
 def new_factor(gram: Gram) -> Factor:
     """Only as much is touched as the largest family needs."""
-    size = len(gram.products) + int(np.ptp(gram.bounds, axis=1).max(initial=0))
-    return Factor(np.empty(size, np.int64), np.empty((size, size)))
+    pivots = len(gram.products) + int(np.ptp(gram.bounds, axis=1).max(initial=0))
+    return Factor(np.empty((pivots, len(gram.products))), np.empty(len(gram.bounds)))
 
 
 @step
 def gram_score(
-    gram: Gram, factor: Factor, total: float, child: int, parents: np.ndarray, scores: np.ndarray
+    gram: Gram, factor: Factor, total: float, family: np.ndarray, scores: np.ndarray
 ) -> float:
-    """The family's score. Each of `scores` becomes that with its column as one more parent."""
-    score = 0.0
-    for parent in parents:
+    """The score of a child and its parents. Each of `scores` becomes that with one parent more."""
+    child, score, rows = family[0], 0.0, factor.rows
+    for parent in family[1:]:
         score -= gram.charges[child, parent]
     for column in range(len(scores)):
         scores[column] = score - gram.charges[child, column]
+    wanted = family[:0] if len(scores) else family
     for end, scale in ((STOP, -total / 2), (SMOOTH, total / 2)):
         if gram.bounds[child, end] == gram.bounds[child, START]:
             continue
-        size = 0
-        for parent in parents:
-            size = _append(gram, factor, size, parent, end)[0]
+        held = np.int64(0)
+        for parent in family[1:]:
+            held = _hold(gram, rows, held, parent, end, wanted)
+        left = _variance(gram, rows, held, child, end)
+        score += scale * math.log2(left)
+        if len(scores):
+            for column in range(len(scores)):
+                factor.variances[column] = _variance(gram, rows, held, column, end)
+            held = _hold(gram, rows, held, child, end, wanted)
         for column in range(len(scores)):
-            scores[column] -= scale * _append(gram, factor, size, column, end)[1]
-        size, left = _append(gram, factor, size, child, end)
-        score += scale * left
-        for column in range(len(scores)):
-            scores[column] += scale * (left + _append(gram, factor, size, column, end)[1])
+            share = _variance(gram, rows, held, column, end) / factor.variances[column]
+            scores[column] += scale * math.log2(left * share)
     return score
 
 
 @step
-def _append(gram: Gram, factor: Factor, size: int, column: int, end: int) -> tuple[int, float]:
-    """Put a column's terms after the first `size`: the new size, and the rise in log₂|G|."""
-    terms, lower, variance = factor.terms, factor.lower, 1.0
+def _hold(
+    gram: Gram, rows: np.ndarray, held: int, column: int, end: int, wanted: np.ndarray
+) -> int:
+    """Pivot on a column's terms, for those of the `wanted` columns or else for all; count all held."""
     for term in range(gram.bounds[column, START], gram.bounds[column, end]):
-        terms[size], left = term, gram.products[term, term]
-        for place in range(size):
-            product = gram.products[terms[place], term]
-            for earlier in range(place):
-                product -= lower[size, earlier] * lower[place, earlier]
-            lower[size, place] = product / lower[place, place]
-            left -= lower[size, place] ** 2
-        lower[size, size] = math.sqrt(left)
-        size, variance = size + 1, variance * left
-    return size, math.log2(variance)
+        left = _left(gram, rows, held, term)
+        if not len(wanted):
+            _pivot(gram, rows, held, term, left, np.int64(0), len(gram.products))
+        for other in wanted:
+            _pivot(gram, rows, held, term, left, gram.bounds[other, START], gram.bounds[other, end])
+        held += 1
+    return held
+
+
+@inline_step
+def _variance(gram: Gram, rows: np.ndarray, held: int, column: int, end: int) -> float:
+    """The determinant of a column's products, given the terms that are held."""
+    variance, stop = 1.0, gram.bounds[column, end]
+    for term in range(gram.bounds[column, START], stop):
+        left = _left(gram, rows, held, term)
+        if term + 1 < stop:
+            _pivot(gram, rows, held, term, left, term + 1, stop)
+        held, variance = held + 1, variance * left
+    return variance
+
+
+# Unsigned places spare the checks for negative ones, which would keep these loops from SIMD.
+
+
+@inline_step
+def _left(gram: Gram, rows: np.ndarray, held: int, term: int) -> float:
+    place = np.uint64(term)
+    left = gram.products[place, place]
+    for pivot in range(np.uint64(held)):
+        left -= rows[pivot, place] ** 2
+    return left
+
+
+@inline_step
+def _pivot(
+    gram: Gram, rows: np.ndarray, held: int, term: int, left: float, start: int, stop: int
+) -> None:
+    """Work out the next of `rows` for the terms from `start` to `stop`."""
+    row, scale = rows[held], 1 / math.sqrt(left)
+    for place in range(np.uint64(start), np.uint64(stop)):
+        row[place] = gram.products[np.uint64(term), place] * scale
+    for pivot in range(np.uint64(held)):
+        slope = rows[pivot, term] * scale
+        for place in range(np.uint64(start), np.uint64(stop)):
+            row[place] -= slope * rows[pivot, place]

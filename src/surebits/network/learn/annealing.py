@@ -35,13 +35,6 @@ class Dag(NamedTuple):
         children, places = np.nonzero(np.arange(sets.shape[1]) < counts)
         return sets[children, places], children
 
-    def matrix(self) -> Any:
-        """Sparse ones at [parent, child]."""
-        from scipy.sparse import csr_array
-
-        arcs = self.arcs()
-        return csr_array((np.ones(len(arcs[0])), arcs), shape=(len(self.scores),) * 2)
-
 
 def anneal(problem: Problem, start: Dag, priority: np.ndarray, effort: float, seed: int) -> Dag:
     """The best graph found from `start`, where `priority` is a first guess at the order."""
@@ -91,9 +84,11 @@ def _descend(problem: Problem, start: Dag, priority: np.ndarray) -> Dag:
 
 def _draw_rounds(dag: Dag, rounds: int, random: np.random.Generator) -> np.ndarray:
     """Rounds start more often at nodes in triangles, which is what a wrong order leaves."""
-    links = dag.matrix()
-    links += links.T
-    odds = 1 + (links @ links * links).sum(axis=0)
+    parents, children = dag.arcs()
+    links = np.zeros((len(dag.scores),) * 2, bool)
+    links[parents, children] = links[children, parents] = True
+    shared = np.count_nonzero(links[parents] & links[children], axis=1)
+    odds = 1 + sum(np.bincount(ends, shared, len(links)) for ends in (parents, children))
     draws = random.random((rounds, DRAWS))
     draws[:, NODE] = random.choice(len(odds), rounds, p=odds / odds.sum())
     draws[:, PERTURBATION] = random.choice(list(SHARES), rounds, p=list(SHARES.values()))
@@ -114,9 +109,16 @@ def _better_parts(ours: Dag, theirs: Dag, min_gain: float) -> Dag:
     The parts are the strong components of both graphs' arcs together. Any cycle would lie within
     one part, which comes whole from one graph, so there is none.
     """
+    from scipy.sparse import csr_array
     from scipy.sparse.csgraph import connected_components
 
-    _, part = connected_components(ours.matrix() + theirs.matrix(), connection="strong")
+    if (theirs.scores <= ours.scores).all():
+        return ours
+    nodes = len(ours.scores)
+    keys = np.union1d(*(parents * nodes + children for parents, children in map(Dag.arcs, (ours, theirs))))
+    starts = keys.searchsorted(np.arange(nodes + 1) * nodes)
+    both = csr_array((np.ones(len(keys)), keys % nodes, starts), shape=(nodes, nodes))
+    _, part = connected_components(both, connection="strong")
     taken = (np.bincount(part, theirs.scores - ours.scores) > min_gain)[part]
     parents = np.where(taken[:, None], theirs.parents, ours.parents)
     return Dag(parents, np.where(taken, theirs.scores, ours.scores))
