@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import surebits as sb
+from benchmarks.mechanisms import simulated
 from surebits._kernels.network.miic import FINALISTS
 from surebits._kernels.network.scores import Kind
 from surebits.network import Graph, miic
@@ -128,6 +129,17 @@ def test_chains_stay_undirected_and_colliders_pass_their_arrows_on(correction):
 def test_a_hidden_common_cause_is_reported():
     table = simulate({"h": "", "u": "", "v": "", "a": "uh", "b": "vh"})
     del table["h"]
+    assert miic(table) == Graph("abuv", [("u", "a"), ("v", "b")], confounded=[("a", "b")])
+
+
+@pytest.mark.parametrize("kind", ["nongauss", "anm", "mlp", "cg"])
+def test_misfit_is_not_taken_for_a_hidden_cause(kind):
+    assert miic(simulated(None, kind, 5000, 0)[0]).confounded == ()
+
+
+def test_a_hidden_common_cause_of_numbers_is_reported():
+    u, v, hidden, *noise = np.random.default_rng(0).normal(size=(5, 2000))
+    table = {"u": u, "v": v, "a": u + hidden + noise[0], "b": v + hidden + noise[1]}
     assert miic(table) == Graph("abuv", [("u", "a"), ("v", "b")], confounded=[("a", "b")])
 
 

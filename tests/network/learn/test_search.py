@@ -19,7 +19,7 @@ from surebits._kernels.network import parents as parents_kernel
 from surebits.network import Graph, score, search
 from surebits.network.learn import annealing
 from surebits.network.learn.data import read_data
-from surebits.network.learn.scores import SCORES
+from surebits.network.learn.scores import SCORES, allow_for_margins
 
 
 def subsets(items):
@@ -80,6 +80,8 @@ def test_it_finds_the_best_dag_that_the_constraints_admit(seed):
     table = small_table(5, seed)
     graph = search(
         table,
+        score="qnml",
+        arc_penalty=1.5,
         required=[("e", "a")],
         forbidden=[("b", "a"), ("c", "b")],
         tiers=[["d"], ["b", "c"]],
@@ -93,7 +95,6 @@ def test_it_finds_the_best_dag_that_the_constraints_admit(seed):
     assert all(
         admits(["abcde".index(p) for p in graph.parents(c)], i) for i, c in enumerate("abcde")
     )
-    assert graph.settings["arc_penalty"] == 1.5
     found = score(graph, table, score="qnml") - 1.5 * len(graph.arcs)
     assert found == pytest.approx(best_of_all(table, "qnml", 1.5, admits), abs=1e-6)
 
@@ -110,6 +111,7 @@ def test_every_arc_earns_its_place(effort):
 def test_it_recovers_a_network_and_effort_helps():
     frame, truth = sample(None, "random40", 20_000, 0)
     quick, careful = search(frame, effort=0), search(frame)
+    assert careful.settings["arc_penalty"] == 0.75 * math.log2(39)
     assert careful.distance(truth) <= min(quick.distance(truth), len(truth.arcs) // 5)
     charged = [
         score(graph, frame, score="qnml") - len(graph.arcs) * graph.settings["arc_penalty"]
@@ -208,6 +210,18 @@ def test_unrelated_columns_of_many_states_are_not_linked(learn, rows):
 def test_the_independent_parts_of_a_total_stay_apart(seed):
     a, b = np.random.default_rng(seed).integers(4, size=(2, 6000))
     assert search({"a": a, "b": b, "total": a + b}).arcs == (("a", "total"), ("b", "total"))
+
+
+def test_rare_states_pay_in_full_for_one_parent_and_less_for_more():
+    random = np.random.default_rng(0)
+    data = read_data({name: random.choice(4, 2000, p=[0.94, 0.02, 0.02, 0.02]) for name in "abc"})
+    textbook = data.scoring(SCORES["qnml"])
+    plain, default = (
+        np.diff(data.scores(scoring, [(0, []), (0, [1]), (0, [1, 2])]))
+        for scoring in (textbook, allow_for_margins(data.rows, textbook))
+    )
+    assert default[0] == pytest.approx(plain[0])
+    assert plain[1] + 10 < default[1] < 0
 
 
 def test_wide_noise_does_not_crowd_out_a_real_link():

@@ -26,9 +26,11 @@ POINTS_AN_OCTAVE = 16
 # qNML favours rows scattered at random over a sparse table by up to 0.37 bits a row, and the best
 # of many such tables by more. This charge, up to a bit a row, was fitted to 100 columns of noise.
 SPARSE_BITS_A_CELL = 0.25
+NO_CHARGES = np.empty((0, 0))
 
 # Some parents' configurations; those and their arcs, counted by design effect; their perplexity.
 Shape = tuple[float, float, float, float]
+NO_PARENTS = 1.0, 1.0, 0.0, 1.0
 
 
 class Scoring(NamedTuple):
@@ -49,6 +51,7 @@ class Scoring(NamedTuple):
     prices: np.ndarray  # float64[cells], NaN until needed
     margins: np.ndarray  # float64[mark], the weight in each marked state
     sizes: np.ndarray  # float64[mark], how many states its column has
+    charges: np.ndarray = NO_CHARGES  # float64[child, parent], further bits for an arc, if any
     gram: Gram = NO_GRAM  # for numbers, which `rows` holds as constants
 
 
@@ -127,13 +130,23 @@ def _count_margins(
 
 
 @inplace_kernel
+def price_pairs(rows: DistinctRows, scoring: Scoring, prices: np.ndarray) -> None:
+    """What each child's table costs more with one parent than with none, at [child, parent]."""
+    for child in range(len(prices)):
+        alone = _price(rows, scoring, child, NO_PARENTS)
+        for parent in range(len(prices)):
+            shape = _grown(rows, scoring, child, NO_PARENTS, parent)
+            prices[child, parent] = _price(rows, scoring, child, shape) - alone
+
+
+@inplace_kernel
 def local_score(
     rows: DistinctRows, scoring: Scoring, counters: Counters, child: int, parents: np.ndarray
 ) -> float:
     """The score of one family. `parents` is an int64 array, whose order affects only rounding."""
     members = _set_family(counters.cells.family, child, parents)
     score = _count_and_score(rows, scoring, counters.cells, members, np.bool_(False))[0]
-    return score + _score_numbers(scoring, counters, members, counters.sums[:0])
+    return score + _uncounted(scoring, counters, members, counters.sums[:0])
 
 
 @inplace_kernel
@@ -168,7 +181,7 @@ def score_additions(
     cells = counters.cells
     members = _set_family(cells.family, child, parents)
     score, count = _count_and_score(rows, scoring, cells, members, np.bool_(True))
-    score += _score_numbers(scoring, counters, members, scores)
+    score += _uncounted(scoring, counters, members, scores)
     if count > scoring.max_cells:
         for column in range(len(scores)):
             scores[column] = -np.inf
@@ -176,7 +189,7 @@ def score_additions(
     shape = _shape(rows, scoring, child, parents)
     _sum_terms(rows, scoring, counters, count, shape[0])
     for column in range(len(scores)):
-        numbers = scores[column]
+        uncounted = scores[column]
         scores[column] -= _price(rows, scoring, child, _grown(rows, scoring, child, shape, column))
         for mark in range(rows.offsets[column], rows.offsets[column + 1]):
             scores[column] += counters.sums[mark]
@@ -184,20 +197,23 @@ def score_additions(
         if rows.offsets[column] == rows.offsets[column + 1] and scores[column] > score:
             cells.family[members] = column
             counted = _count_and_score(rows, scoring, cells, members + 1, np.bool_(False))[0]
-            scores[column] = numbers + counted
+            scores[column] = uncounted + counted
     for member in cells.family[:members]:
         scores[member] = -np.inf
     return score
 
 
 @inline_step
-def _score_numbers(scoring: Scoring, counters: Counters, members: int, scores: np.ndarray) -> float:
-    if len(scoring.gram.bounds):
-        family = counters.cells.family[:members]
-        return gram_score(scoring.gram, counters.factor, scoring.total, family, scores)
+def _uncounted(scoring: Scoring, counters: Counters, members: int, scores: np.ndarray) -> float:
+    """The part of a score that needs no counts, and in `scores` the same with one more parent."""
+    family, score, charged = counters.cells.family[:members], 0.0, len(scoring.charges) > 0
+    for parent in family[1:]:
+        score -= scoring.charges[family[0], parent] if charged else 0.0
     for column in range(len(scores)):
-        scores[column] = 0.0
-    return 0.0
+        scores[column] = score - scoring.charges[family[0], column] if charged else 0.0
+    if len(scoring.gram.bounds):
+        score += gram_score(scoring.gram, counters.factor, scoring.total, family, scores)
+    return score
 
 
 @inline_step
@@ -210,7 +226,7 @@ def _set_family(family: np.ndarray, child: int, parents: np.ndarray) -> int:
 
 @inline_step
 def _shape(rows: DistinctRows, scoring: Scoring, child: int, parents: np.ndarray) -> Shape:
-    shape = 1.0, 1.0, 0.0, 1.0
+    shape = NO_PARENTS
     for parent in parents:
         shape = _grown(rows, scoring, child, shape, parent)
     return shape
@@ -317,7 +333,7 @@ def _price(rows: DistinctRows, scoring: Scoring, child: int, shape: Shape) -> fl
     most, total = configurations * scoring.max_design_effect, scoring.total
     price = _table_price(scoring, min(effective * scoring.states[child], most * rows.sizes[child]))
     price += arcs * scoring.arc_penalty - _table_price(scoring, min(effective, most))
-    excess = perplexity * scoring.perplexities[child] - total / 2 if arcs else 0.0
+    excess = perplexity * scoring.perplexities[child] - total / 2 if configurations > 1 else 0.0
     return price + min(SPARSE_BITS_A_CELL * max(excess, 0.0), total)
 
 

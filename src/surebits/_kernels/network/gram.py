@@ -1,7 +1,7 @@
 """What numbers add to a family's score, from the Gram matrix G of all columns' terms.
 
 A set of columns with category terms d and number terms t is worth −½ N (log₂|G_td| − log₂|G_d|),
-and a family the worth of its parents and child, less that of its parents and what its arcs pay.
+and a family the worth of its parents and child, less that of its parents.
 """
 
 import math
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surebits._kernels.compiler import inline_step, step
+from surebits._kernels.compiler import inline_step, inplace_kernel, step
 
 START, SMOOTH, STOP = range(3)  # a column's category terms come first, and then its number terms
 
@@ -19,7 +19,6 @@ class Gram(NamedTuple):
 
     products: np.ndarray  # float64[term, term], the mean products; positive definite
     bounds: np.ndarray  # int64[column, 3]
-    charges: np.ndarray  # float64[child, parent], in bits
 
 
 class Factor(NamedTuple):
@@ -29,7 +28,7 @@ class Factor(NamedTuple):
     variances: np.ndarray  # float64[column], what each keeps given the parents
 
 
-NO_GRAM = Gram(np.empty((0, 0)), np.empty((0, 3), np.int64), np.empty((0, 0)))
+NO_GRAM = Gram(np.empty((0, 0)), np.empty((0, 3), np.int64))
 
 
 def new_factor(gram: Gram) -> Factor:
@@ -38,16 +37,21 @@ def new_factor(gram: Gram) -> Factor:
     return Factor(np.empty((pivots, len(gram.products))), np.empty(len(gram.bounds)))
 
 
+@inplace_kernel
+def add_informations(gram: Gram, factor: Factor, columns: np.ndarray, bits: np.ndarray) -> None:
+    """To `bits[i, j]`, add what a row of column i gains from column j, unless they share terms."""
+    for i in range(len(columns)):
+        alone = gram_score(gram, factor, 1.0, columns[i : i + 1], bits[i])
+        for j in range(len(gram.bounds)):
+            bits[i, j] -= alone
+
+
 @step
 def gram_score(
     gram: Gram, factor: Factor, total: float, family: np.ndarray, scores: np.ndarray
 ) -> float:
-    """The score of a child and its parents. Each of `scores` becomes that with one parent more."""
+    """The score of a child and its parents. To each of `scores`, add that with one more parent."""
     child, score, rows = family[0], 0.0, factor.rows
-    for parent in family[1:]:
-        score -= gram.charges[child, parent]
-    for column in range(len(scores)):
-        scores[column] = score - gram.charges[child, column]
     wanted = family[:0] if len(scores) else family
     for end, scale in ((STOP, -total / 2), (SMOOTH, total / 2)):
         if gram.bounds[child, end] == gram.bounds[child, START]:
@@ -71,7 +75,7 @@ def gram_score(
 def _hold(
     gram: Gram, rows: np.ndarray, held: int, column: int, end: int, wanted: np.ndarray
 ) -> int:
-    """Pivot on a column's terms, for those of the `wanted` columns or else for all; count all held."""
+    """Pivot on a column's terms, for the `wanted` columns or else all. So many are then held."""
     for term in range(gram.bounds[column, START], gram.bounds[column, end]):
         left = _left(gram, rows, held, term)
         if not len(wanted):

@@ -12,6 +12,7 @@ from surebits._kernels.network.scores import Kind
 from surebits._kernels.stats.information import P_VALUE
 from surebits.counting.families import MAX_STATES, DistinctRows, Folded, fold_rows
 from surebits.matrix.judging import judge_among
+from surebits.network.constraints import Constraints
 from surebits.network.learn.copies import find_copies
 from surebits.network.learn.gaps import GAPS, explain_gaps, gap_notes, states_among
 from surebits.network.learn.terms import Terms
@@ -69,6 +70,16 @@ class Data:
         """Whether the rows have unequal sampling weights."""
         return self.folded.row_weights.sampled
 
+    def arcs_under(self, constraints: Constraints) -> tuple[np.ndarray, np.ndarray]:
+        """Those required and those allowed, as bool[parent, child].
+
+        The ridge makes copies of a number look noisy, so each would take all the others as parents.
+        """
+        required, allowed = constraints.arrays(self.names)
+        for _, *later in self.copies:
+            allowed[np.ix_(later, later)] &= not self.has_numbers(*later)
+        return required, allowed | required
+
     def resample(self, random: np.random.Generator, most: float = np.inf) -> "Data":
         """The same columns, with as many rows as they have, up to `most`, drawn anew."""
         return replace(self, folded=self.folded.resample(random, most))
@@ -91,8 +102,8 @@ class Data:
         if self.inflation is None:
             return scoring
         if self.terms:
-            gram = self.terms.gram(scoring.total, relative_penalty, self.inflation)
-            scoring = scoring._replace(gram=gram)
+            charges = self.terms.charges(scoring.total, relative_penalty, self.inflation)
+            scoring = scoring._replace(charges=charges, gram=self.terms.gram)
         return scoring._replace(
             design_effects=scoring.design_effects * self.inflation,
             max_design_effect=most * float(self.inflation.max()) ** 2,

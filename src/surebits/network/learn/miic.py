@@ -126,7 +126,7 @@ def miic(
 def _learn(
     data: Data, kind: Kind, charge: float, share: float, constraints: Constraints
 ) -> tuple[Graph, Data]:
-    required, allowed = constraints.arrays(data.names)
+    required, allowed = data.arcs_under(constraints)
     scores = _weigh_pairs(data, kind, charge, share)
     skeleton = _peel(data, scores, required | required.T)
     # A pair that may not be linked stays in the skeleton, where it shields its triples.

@@ -22,12 +22,11 @@ from surebits.network.learn.annealing import Dag, anneal
 from surebits.network.learn.bootstrap import learned_graph
 from surebits.network.learn.completion import completed
 from surebits.network.learn.data import Data, read_data
-from surebits.network.learn.scores import read_score
+from surebits.network.learn.scores import allow_for_margins, read_score
 from surebits.network.learn.strength import Link, false_discoveries, link_doubt
 from surebits.network.learn.terms import ROWS_A_TERM
 from surebits.schema.binning import BinCount
 from surebits.stats.guard import is_sparse
-from surebits.stats.information import margin_entropy
 from surebits.support.messages import check_amount, check_whole
 
 MAX_PARENTS = 32  # unless told otherwise; only a score that charges nothing comes near it
@@ -65,8 +64,9 @@ def search(
     """Search for the directed acyclic graph with the highest score, less `arc_penalty` bits an arc.
 
     `score` is any that `network.score` takes, and then has no penalty unless one is given. By
-    default it is `"qnml"`, with a penalty of ¾ log₂(columns − 1) for having tried many arcs, and
-    sparse tables pay more and must pass a test of independence. With `weights`, all must pass.
+    default it is `"qnml"`, with a penalty of ¾ log₂(columns − 1) for having tried many arcs. Rare
+    states then pay less beside other parents, and sparse tables pay more and must pass a test of
+    independence. With `weights`, all must pass.
 
     Numbers are scored by smooth terms of their ranks; a named `score` or a number for `bins` bins
     them instead. A link to a number also pays `relative_penalty` times the strongest link of its
@@ -116,7 +116,7 @@ def search(
     )
     settings = {
         "learner": "search",
-        "score": kind.name.lower(),
+        "score": score and kind.name.lower(),
         **({"equivalent_sample_size": prior} if kind == Kind.BDEU else {}),
         "arc_penalty": charge,
         "relative_penalty": share,
@@ -163,7 +163,7 @@ class _Learner:
     effort: float = 0.0
     seconds: float = math.inf
     seed: int = 0
-    guarded: bool = False  # against what chance gives sparse tables
+    guarded: bool = False  # as the default score is, against what chance gives
 
     def learn(self, data: Data) -> tuple[Graph, Data]:
         expired = np.zeros(1, np.int64)
@@ -172,7 +172,7 @@ class _Learner:
             timer.start()
         try:
             data = complete(data, self.seed, (self.interrupted, expired))
-            required, allowed = self._arrays(data)
+            required, allowed = data.arcs_under(self.constraints)
             arcs, effort = required, self.effort
             if effort and len(data.rows.weights) > 2 * PILOT_ROWS:
                 pilot = data.resample(np.random.default_rng(self.seed), PILOT_ROWS)
@@ -196,13 +196,6 @@ class _Learner:
         note = "The search was stopped by its time limit, so another run may find another graph."
         return Graph(data.names, named, notes=(note,) if expired[0] else ()), data
 
-    def _arrays(self, data: Data) -> tuple[np.ndarray, np.ndarray]:
-        """The ridge makes copies of a number look noisy, so each would take all as parents."""
-        required, allowed = self.constraints.arrays(data.names)
-        for _, *later in data.copies:
-            allowed[np.ix_(later, later)] &= not data.has_numbers(*later)
-        return required, allowed | required
-
     def improved(self, arcs: np.ndarray, data: Data, problem: Problem, effort: float) -> np.ndarray:
         """Search from the graph `arcs`, which like the result is bool[parent, child]."""
         start = _scored(arcs, data, problem)
@@ -214,7 +207,7 @@ class _Learner:
         return found
 
     def problem(self, data: Data, expired: np.ndarray, relative_penalty: float = 0.0) -> Problem:
-        required, allowed = self._arrays(data)
+        required, allowed = data.arcs_under(self.constraints)
         most = self.constraints.max_parents
         most = MAX_PARENTS if most is None else most
         if data.terms:  # with about as many parents as rows, any number is fitted exactly
@@ -226,8 +219,7 @@ class _Learner:
         if self.kind != Kind.LOGLIK:
             scoring = scoring._replace(max_cells=max(FEW_CELLS, scoring.total / ROWS_A_CELL))
         if self.guarded:
-            margins = (np.bincount(codes, data.rows.weights) for codes in data.rows.codes)
-            scoring.perplexities[:] = [2 ** margin_entropy(margin) for margin in margins]
+            scoring = allow_for_margins(data.rows, scoring)
         return Problem(
             rows=data.rows,
             scoring=scoring,

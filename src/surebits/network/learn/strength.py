@@ -39,7 +39,7 @@ def false_discoveries(data: Data, links: Sequence[Link]) -> list[Link]:
         return []
     total, p_values = data.rows.weights.sum(), np.zeros(len(links))
     for place, (x, y, given) in enumerate(links):
-        if data.has_numbers(x, y):
+        if data.terms.parameters[x, y]:
             rows = total / data.inflation[x] / data.inflation[y]
             p_values[place] = data.terms.gaussian_p_value(x, y, given, rows)
     allowed = allowing_for_all(p_values, True, math.comb(len(data.names), 2))

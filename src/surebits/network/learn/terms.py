@@ -1,6 +1,6 @@
 """The terms by which numbers are scored, and their products with those of all other columns.
 
-The constants were fitted to the simulated and the real tables of `benchmarks/numbers.py`.
+The constants were fitted to the simulated and the real tables of `benchmarks/measurements.py`.
 """
 
 import math
@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from surebits._kernels.network.gram import SMOOTH, START, STOP, Gram
+from surebits._kernels.network.gram import SMOOTH, START, STOP, Gram, add_informations, new_factor
 from surebits.counting.families import Folded
 from surebits.stats.terms import Variable
 
@@ -33,14 +33,19 @@ class Terms:
     bounds: np.ndarray  # as in `Gram`
     products: np.ndarray
 
-    def gram(self, total: float, relative_penalty: float, inflation: np.ndarray) -> Gram:
-        """Ready to score so many rows, where gaps inflate what chance gives each column."""
+    @property
+    def gram(self) -> Gram:
+        """As the kernels take them."""
+        return Gram(self.products, self.bounds)
+
+    def charges(self, total: float, relative_penalty: float, inflation: np.ndarray) -> np.ndarray:
+        """The bits that each link pays in so many rows, where gaps inflate what chance gives."""
         pairs = self.parameters
         least = LEAST_BITS + relative_penalty * np.minimum.outer(self.closest, self.closest)
         # What NML charges for a parameter (Rissanen 1996), and at least what Akaike does.
         bits = math.log2(max(total / (2 * math.pi), math.e**2)) / 2
         cost = pairs * np.outer(inflation, inflation) * bits
-        return Gram(self.products, self.bounds, cost + (pairs > 0) * total * least)
+        return cost + (pairs > 0) * total * least
 
     @cached_property
     def parameters(self) -> np.ndarray:
@@ -51,25 +56,25 @@ class Terms:
     @cached_property
     def closest(self) -> np.ndarray:
         """Each column's largest information with any other, up to a bit."""
-        spans = self.bounds[:, [START, STOP]]
-        return _pairwise(self.products, spans, spans).max(axis=1).clip(0, 1)
+        starts, _, stops = self.bounds.T
+        return _pairwise(self.products, starts, stops).max(axis=(0, 1, 2)).clip(0, 1)
 
     def information(self, x: int, y: int, given: Sequence[int]) -> float:
         """What numbers add to I(x;y|given), in bits a row."""
-        bits = 0.0
-        for end, sign in ((STOP, 0.5), (SMOOTH, -0.5)):
-            own, other, held = (self._among(columns, end) for columns in ([x], [y], given))
-            if own and other:
-                bits += sign * (self._left(own, held) - self._left(own, held + other))
-        return bits
+        return self._information(x, y, given, STOP) - self._information(x, y, given, SMOOTH)
 
     def gaussian_p_value(self, x: int, y: int, given: Sequence[int], rows: float) -> float:
-        """Of that information, by Wilks's test with Bartlett's correction."""
+        """Of what two columns' terms share, by Wilks's test with Bartlett's correction."""
         from scipy.special import chdtrc
 
-        spent = len(self._among(given, STOP)) + (len(self._among([x, y], STOP)) + 3) / 2
-        statistic = 2 * math.log(2) * max(rows - spent, 0) * max(self.information(x, y, given), 0)
-        return float(chdtrc(self.parameters[x, y], statistic))
+        own, other, held = (len(self._among(columns, STOP)) for columns in ([x], [y], given))
+        free = max(rows - held - (own + other + 3) / 2, 0)
+        statistic = 2 * math.log(2) * free * max(self._information(x, y, given, STOP), 0)
+        return float(chdtrc(own * other, statistic)) if own * other else 1.0
+
+    def _information(self, x: int, y: int, given: Sequence[int], end: int) -> float:
+        own, other, held = (self._among(columns, end) for columns in ([x], [y], given))
+        return (self._left(own, held) - self._left(own, held + other)) / 2 if own and other else 0.0
 
     def _among(self, columns: Sequence[int], end: int) -> list[int]:
         return [t for c in columns for t in range(self.bounds[c, START], self.bounds[c, end])]
@@ -213,33 +218,25 @@ def _estimated(
 
 
 def _bends(products: np.ndarray, bounds: np.ndarray, total: float) -> np.ndarray:
-    """Whether some other column follows each number's curves by more than they cost."""
+    """Whether another column follows each number's curves by more than they cost.
+
+    It may do so by its line, or by its own curves, as where one sets the other's spread. Those of
+    Gaussian columns follow each other too, but no closer than their lines do.
+    """
     start, smooth, stop = bounds.T
     line = np.minimum(smooth + 1, stop)
-    leading = np.column_stack([start, line])
-    straight = _pairwise(products, leading, leading)
-    curved = _pairwise(products, np.column_stack([start, stop]), leading)
-    cost = np.outer(stop - line, line - start) * math.log2(max(total, 1)) / 2
-    gains = total * (curved - BEND_SHARE * straight - BEND_BITS) - cost
-    return gains.max(axis=1) > math.log2(len(bounds))
+    (straight, theirs), (ours, both) = _pairwise(products, start, line, stop)
+    bits = math.log2(max(total, 1)) / 2 / total
+    by_line = ours - BEND_SHARE * straight - np.outer(stop - line, line - start) * bits
+    by_curves = both - DEGREE * np.maximum(ours, theirs) - np.outer(*[stop - line] * 2) * bits
+    gains = np.maximum(by_line, by_curves).max(axis=1) - BEND_BITS
+    return total * gains > math.log2(len(bounds))
 
 
-def _pairwise(products: np.ndarray, ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
-    """[i, j]: the information between column i's span of terms and column j's; 0 if i is j."""
-    found = np.zeros((len(ours), len(theirs)))
-    widths = theirs[:, 1] - theirs[:, 0]
-    for width in np.unique(widths):
-        columns = np.flatnonzero(widths == width)
-        terms = theirs[columns, :1] + np.arange(width)
-        alone = _log2det(products, terms)
-        for i, span in enumerate(ours):
-            own, other = np.arange(*span), columns != i
-            both = np.hstack([np.broadcast_to(own, (other.sum(), len(own))), terms[other]])
-            joint = _log2det(products, both) - _log2det(products, own)
-            found[i, columns[other]] = (alone[other] - joint) / 2
-    return found
-
-
-def _log2det(products: np.ndarray, terms: np.ndarray) -> np.ndarray:
-    """Of the products among each set of terms, int[..., term]."""
-    return np.linalg.slogdet(products[terms[..., None], terms[..., None, :]])[1] / math.log(2)
+def _pairwise(products: np.ndarray, starts: np.ndarray, *stops: np.ndarray) -> np.ndarray:
+    """[a, b, i, j]: what column i's terms up to `stops[a]` share with column j's up to `stops[b]`."""
+    gram = Gram(products, np.vstack([np.column_stack([starts, starts, stop]) for stop in stops]))
+    bits = np.zeros((len(gram.bounds),) * 2)
+    add_informations(gram, new_factor(gram), np.arange(len(bits)), bits)
+    blocks = bits.reshape((len(stops), len(starts)) * 2).swapaxes(1, 2)
+    return np.where(np.eye(len(starts), dtype=bool), 0, blocks)
