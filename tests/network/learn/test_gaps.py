@@ -84,7 +84,9 @@ def test_with_gaps_order_threads_and_counts_change_nothing(learn):
 @pytest.mark.parametrize("gaps", ["auto", "estimate"])
 def test_columns_with_next_to_nothing_in_them_stay_apart(learn, gaps):
     frame = chain("nccn", 300).assign(none=np.nan, one=[2.5] + [np.nan] * 299)
-    frame["few"] = pd.Series(np.arange(12) / 7)[np.random.default_rng(0).permutation(12)].set_axis(range(0, 300, 25))
+    frame["few"] = pd.Series(np.arange(12) / 7)[np.random.default_rng(0).permutation(12)].set_axis(
+        range(0, 300, 25)
+    )
     graph = learn(frame, gaps=gaps, bootstrap=3, weights=1 + np.arange(300) % 2)
     assert graph.distance(Graph(frame.columns, CHAIN.arcs)) == 0
 

@@ -44,7 +44,9 @@ def test_the_kernels_agree_with_the_determinants():
     assert {0, 1, 3} <= {*(bounds[:, 2] - bounds[:, 1])}
 
     def worth(columns):
-        categories, every = ([t for c in columns for t in range(*bounds[c, [0, end]])] for end in (1, 2))
+        categories, every = (
+            [t for c in columns for t in range(*bounds[c, [0, end]])] for end in (1, 2)
+        )
         small, large = (np.linalg.det(products[np.ix_(t, t)]) for t in (categories, every))
         return 300 * np.log2(small / large)
 
@@ -103,7 +105,10 @@ def test_the_search_recovers_a_network(kind):
 @pytest.mark.parametrize("options", [{"bins": 3}, {"score": "bic"}])
 def test_bins_or_a_named_score_mean_tables_of_bins(options):
     table = field(2000)
-    binned = {name: sb.fit_bins(x, bins=options.get("bins", "auto")).transform(x) for name, x in table.items()}
+    binned = {
+        name: sb.fit_bins(x, bins=options.get("bins", "auto")).transform(x)
+        for name, x in table.items()
+    }
     assert search(table, **options) == search(binned, categorical=True, **options)
 
 

@@ -88,7 +88,7 @@ def _draw_rounds(dag: Dag, rounds: int, random: np.random.Generator) -> np.ndarr
     links = np.zeros((len(dag.scores),) * 2, bool)
     links[parents, children] = links[children, parents] = True
     shared = np.count_nonzero(links[parents] & links[children], axis=1)
-    odds = 1 + sum(np.bincount(ends, shared, len(links)) for ends in (parents, children))
+    odds = 1 + np.bincount(np.append(parents, children), np.tile(shared, 2), len(links))
     draws = random.random((rounds, DRAWS))
     draws[:, NODE] = random.choice(len(odds), rounds, p=odds / odds.sum())
     draws[:, PERTURBATION] = random.choice(list(SHARES), rounds, p=list(SHARES.values()))
@@ -115,7 +115,9 @@ def _better_parts(ours: Dag, theirs: Dag, min_gain: float) -> Dag:
     if (theirs.scores <= ours.scores).all():
         return ours
     nodes = len(ours.scores)
-    keys = np.union1d(*(parents * nodes + children for parents, children in map(Dag.arcs, (ours, theirs))))
+    keys = np.union1d(
+        *(parents * nodes + children for parents, children in map(Dag.arcs, (ours, theirs)))
+    )
     starts = keys.searchsorted(np.arange(nodes + 1) * nodes)
     both = csr_array((np.ones(len(keys)), keys % nodes, starts), shape=(nodes, nodes))
     _, part = connected_components(both, connection="strong")

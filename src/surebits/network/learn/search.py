@@ -213,9 +213,7 @@ class _Learner:
         if data.terms:  # with about as many parents as rows, any number is fitted exactly
             most = min(most, max(int(data.rows.weights.sum() / ROWS_A_TERM + 1e-9), 2))
         most = max(most, required.sum(axis=0).max())
-        scoring = data.scoring(
-            self.kind, self.prior, self.arc_penalty, False, relative_penalty
-        )
+        scoring = data.scoring(self.kind, self.prior, self.arc_penalty, False, relative_penalty)
         if self.kind != Kind.LOGLIK:
             scoring = scoring._replace(max_cells=max(FEW_CELLS, scoring.total / ROWS_A_CELL))
         if self.guarded:

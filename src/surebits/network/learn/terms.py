@@ -234,7 +234,7 @@ def _bends(products: np.ndarray, bounds: np.ndarray, total: float) -> np.ndarray
 
 
 def _pairwise(products: np.ndarray, starts: np.ndarray, *stops: np.ndarray) -> np.ndarray:
-    """[a, b, i, j]: what column i's terms up to `stops[a]` share with column j's up to `stops[b]`."""
+    """[a, b, i, j]: the bits that i's terms up to `stops[a]` share with j's up to `stops[b]`."""
     gram = Gram(products, np.vstack([np.column_stack([starts, starts, stop]) for stop in stops]))
     bits = np.zeros((len(gram.bounds),) * 2)
     add_informations(gram, new_factor(gram), np.arange(len(bits)), bits)
