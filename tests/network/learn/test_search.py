@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from functools import cache
 from itertools import combinations, permutations, product
 
@@ -270,9 +271,11 @@ def test_ctrl_c_ends_an_endless_search_and_its_threads(bootstrap, monkeypatch):
     monkeypatch.setattr(annealing, "is_full", lambda cache: next(first, list)())
     with pytest.raises(KeyboardInterrupt):
         search(frame, effort=1e9, bootstrap=bootstrap)
-    for thread in set(threading.enumerate()) - before:
-        thread.join(30)
-        assert not thread.is_alive()
+    for _ in range(3000):  # one that is only just starting cannot be joined
+        if before.issuperset(threading.enumerate()):
+            break
+        time.sleep(0.01)
+    assert before.issuperset(threading.enumerate())
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,7 @@ TEMPERATURES = (2.0, 8.0, 32.0, 128.0)  # in bits, one for each chain
 EPOCHS = 4  # at effort 1
 ROUNDS = 8  # times √nodes, for each chain in each epoch
 MIN_ROUNDS = 40
+DENSE = 3  # parents a node. Numbers can afford many more, and a round's work grows as the cube
 SHARES = {Perturbation.REVERSE: 0.7, Perturbation.PROMOTE: 0.2, Perturbation.RANDOM_PARENTS: 0.1}
 
 
@@ -53,6 +54,8 @@ def anneal(problem: Problem, start: Dag, priority: np.ndarray, effort: float, se
 
         best = _descend(problem, start, priority)
         advance(1)
+        if len(problem.scoring.gram.bounds):
+            rounds = math.ceil(rounds / max(best.parents[:, 0].mean() / DENSE, 1) ** 3)
         chains = [best] * len(TEMPERATURES)
         for epoch in range(epochs):
             if problem.interrupted[0] or problem.expired[0]:
