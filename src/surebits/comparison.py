@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from surebits.clustering import agreement
-from surebits.counting.cells import count_cells
 from surebits.ranking.tables import Breakdown, States, breakdown
 from surebits.report.figures import Split, split
 from surebits.results import Result
@@ -57,7 +56,7 @@ def compare_columns(data: Any, first: str, second: str, **options: Any) -> Compa
     survey = scan(replace(dataset, columns=list(dict.fromkeys(names))), keep_codes=True)
     readings = {name: field.plain.in_order() for name, field in survey.fields.items()}
     table, (a, b) = read_table(survey, list(readings.values())), map(readings.__getitem__, names)
-    cells = count_cells(table[a], table[b], table.row_weights)
+    cells = table.crosstab(a, b)
     found = assess(cells, "chance")
     shares = (agreement(cells, correction, "arithmetic") for correction in ("chance", "none"))
     figures = (

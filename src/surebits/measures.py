@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from surebits._kernels.stats.information import P_VALUE
-from surebits.counting.cells import Cells, count_cells
+from surebits.counting.cells import count_cells
 from surebits.counting.codes import one_state
 from surebits.counting.strata import count_within
 from surebits.schema.binning import BinCount
-from surebits.schema.fields import Reading
+from surebits.stats.additions import MISFIT, Additions
 from surebits.stats.dependence import judge_pairs, one_by_one, readings_of
 from surebits.stats.doubts import notice
-from surebits.stats.given import MISFIT, description, gap_notes, judge_given
+from surebits.stats.given import description
 from surebits.stats.information import assess, check_correction
 from surebits.stats.related import RelatedRows
 from surebits.stats.significance import FALSE_ALARMS, permutation_p_value
@@ -113,27 +113,25 @@ def measure(
     related = RelatedRows.of(survey, readings, table)
     if related and permutations is not None:
         raise ValueError("Permutations cannot allow for groups or time; leave permutations out.")
-
-    def crosstab(*pair: Reading) -> Cells:
-        return count_cells(table[pair[0]], table[pair[1]], table.row_weights)
-
-    count = one_by_one(readings_of(fields, raw_identifiers=True), crosstab)
+    count = one_by_one(readings_of(fields, raw_identifiers=True), table.crosstab)
     found = judge_pairs(
         fields, np.array([[0, 1]]), count, correction, True, related.revise if related else None
     )
-    plain, cautions = [found.reading(0, side) for side in (0, 1)], []
+    plain, cautions, added = [found.reading(0, side) for side in (0, 1)], [], None
     if given:
-        ((test, *plain),) = judge_given(
-            table, fields[:1], fields[1], given, correction, related, permutations, seed
+        design = related.design if related else None
+        added = Additions(
+            table, fields[:1], fields[1], given, correction, design, permutations, seed
         )
+        test, *plain, _ = added.found["x"]
         figures = [test.raw, test.chance, test.score, test.p_value]
         read = [description(reading, test.words) for reading in plain]
-        cautions = [*gap_notes(given), *[f"The result is doubtful. {MISFIT}."] * test.doubtful]
+        cautions = [*added.notes(), *[f"The result is doubtful. {MISFIT}."] * test.doubtful]
     elif permutations is None:
         figures = found.findings[0, : P_VALUE + 1].tolist()
         read = [found.describe(0, side)[0] for side in (0, 1)]
     else:
-        drawn = permutation_p_value(cells := crosstab(*plain), None, permutations, seed)
+        drawn = permutation_p_value(cells := table.crosstab(*plain), None, permutations, seed)
         figures = [*assess(cells, correction)[:P_VALUE], drawn]
         read = [reading.coder.description for reading in plain]
     notes = [
@@ -145,5 +143,5 @@ def measure(
     ]
     raw, chance, score, p = figures
     claims = {"x": found.readings(0)} if p <= FALSE_ALARMS else {}
-    notes += notice(survey, fields[1], claims, crosstab, FALSE_ALARMS).notes(claims)
+    notes += notice(survey, fields[1], claims, table.crosstab, FALSE_ALARMS, added).notes(claims)
     return Measured(raw, chance, score, p, survey.rows, (*notes, *cautions))

@@ -48,6 +48,7 @@ def test_looking_up_ranges_and_transposing(dtype):
         matrix = np.tile(x.array, (60, 1)).T.copy()
         assert whole_range(matrix.ravel()) == (x.base, x.base + 39)
         assert np.array_equal(transpose(matrix, matrix.dtype), matrix.T)
+        assert transpose(matrix[:, :0], matrix.dtype).shape == (0, len(matrix))
 
 
 @pytest.mark.parametrize("dtype", TYPES)

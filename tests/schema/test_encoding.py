@@ -133,3 +133,11 @@ def test_labels_are_as_people_write_them():
 def test_what_is_no_column_is_refused_by_name(values):
     with pytest.raises(ValueError, match="'x'"):
         as_column(values, "x")
+
+
+@pytest.mark.parametrize("dtype", ["M8[D]", "M8[M]", "M8[ns]", "m8[D]"])
+def test_a_list_of_numpy_times_is_read_as_their_array_is(dtype):
+    times = np.array([400, 9, 10]).astype(dtype)
+    found = factorize(as_column([*times, None], "x"))
+    assert found.codes.array.tolist() == [2, 0, 1, 3]
+    assert np.array_equal(found.values, np.sort(times))

@@ -5,14 +5,12 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
 
 import surebits as sb
 from surebits.io.base import Part, Source
 from surebits.io.columns import as_column
 from surebits.table.dataset import open_dataset
 from surebits.table.scan import scan
-from tests.coding import plain_table
 
 
 class Changing(Source):
@@ -141,15 +139,3 @@ def test_x_and_y_may_be_tables():
         assert sb.entropy(both) == pytest.approx(sb.entropy(2 * a + b))
         assert sb.mutual_information(both, a ^ b) == pytest.approx(sb.entropy(a ^ b))
         assert sb.independence_test(a ^ b, both).p_value < 1e-100
-
-
-def test_ranks_are_mid_ranks_by_mass():
-    rng = np.random.default_rng(3)
-    x, counts = (
-        np.where(rng.random(500) < 0.1, np.nan, rng.integers(200, size=500)),
-        rng.integers(1, 4, 500),
-    )
-    (found,) = plain_table({"x": x}, counts=counts)[0].ranks(["x"])
-    repeated = x.repeat(counts)
-    wanted = (stats.rankdata(repeated, nan_policy="omit") - 0.5) / np.isfinite(repeated).sum()
-    np.testing.assert_allclose(found.repeat(counts), wanted)

@@ -115,7 +115,7 @@ def _occurring(keys: np.ndarray, limit: int) -> Codes:
 
 def transpose(matrix: np.ndarray, dtype: np.dtype) -> np.ndarray:
     """A contiguous copy of ``matrix.T``, in a type that holds its values."""
-    out, rows = np.empty(matrix.shape[::-1], dtype), max(64, CACHED // matrix.shape[1])
+    out, rows = np.empty(matrix.shape[::-1], dtype), max(64, CACHED // max(matrix.shape[1], 1))
 
     def copy(start: int) -> None:
         out[:, start : start + rows] = matrix[start : start + rows].T

@@ -203,6 +203,9 @@ def _typed(objects: np.ndarray) -> pa.Array:
         gaps = [isinstance(value, float | np.floating) and value != value for value in objects]
         objects = np.where(gaps, np.array(None), objects)
         kinds = _kinds(objects)
+    if kinds in ({np.datetime64}, {np.timedelta64}):  # Arrow converts few of their units
+        times: np.ndarray = np.array([None if is_missing(v) else v for v in objects], kinds.pop())
+        return from_numpy(times, ~np.isnat(times))
     if {kind.__name__ for kind in kinds} == {"Period"}:
         return _typed(np.array([getattr(v, "start_time", None) for v in objects], object))
     families = set(map(_family, kinds))

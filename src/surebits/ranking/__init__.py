@@ -89,6 +89,7 @@ def rank_columns(
         survey.dropped,
         notes_on(scores, names),
         kept_tables(scores, names),
+        given=dataset.given,
     )
 
 

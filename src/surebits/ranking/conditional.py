@@ -1,6 +1,7 @@
 """Score each column by what it adds to some that are given."""
 
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -14,8 +15,9 @@ from surebits.ranking.scoring import (
     Scores,
     score_columns,
 )
+from surebits.stats.additions import MISFIT, Additions
 from surebits.stats.doubts import notice
-from surebits.stats.given import MISFIT, description, gap_notes, judge_given
+from surebits.stats.given import description
 from surebits.stats.information import as_correlation
 from surebits.stats.significance import allowing_for_all
 from surebits.support.messages import listed
@@ -32,43 +34,41 @@ def score_given(survey: Survey, correction: str, alpha: float, fdr: bool) -> Sco
     alone = score_columns(others, correction, alpha, fdr)
     columns = [*fields.values(), survey.target, *given]
     table = read_table(survey, [reading for field in columns for reading in field.readings])
-    found = judge_given(
-        table, list(fields.values()), survey.target, given, correction, alone.related
-    )
-    allowed = allowing_for_all(np.array([test.p_value for test, _, _ in found]), fdr)
-    claims = {
-        name: (x.finer or x, y.finer or y)
-        for name, (_, x, y), p_value in zip(fields, found, allowed, strict=True)
-        if p_value <= alpha
-    }
-    doubts = notice(others, survey.target, claims, alone.crosstab, alpha / len(fields))
+    design = alone.related.design if alone.related else None
+    added = Additions(table, list(fields.values()), survey.target, given, correction, design)
+    found = [added.found[name] for name in fields]
+    sure = allowing_for_all(np.array([one.test.p_value for one in found]), fdr) <= alpha
+    claims = {x.name: (x.finer or x, y.finer or y) for _, x, y, _ in compress(found, sure)}
+    level = alpha * (len(claims) if fdr else 1) / len(fields)
+    doubts = notice(survey, survey.target, claims, alone.crosstab, level, added)
     rows = {}
-    for (test, reading, _), row, p_value in zip(found, alone.rows.values(), allowed, strict=True):
-        sure = (
-            DOUBTFUL
-            if test.doubtful or row.name in doubts
-            else LEAK
-            if row.verdict == LEAK
-            else INFORMATIVE
-        )
-        verdict = sure if p_value <= alpha else NOISE
+    for (test, reading, *_), row in zip(found, alone.rows.values(), strict=True):
+        words, states = description(reading, test.words), reading.coder.states
+        if row.verdict in (IDENTIFIER, CONSTANT):
+            verdict, words, states = row.verdict, row.reading, row.states
+        elif row.name not in claims:
+            verdict = NOISE
+        elif test.doubtful or row.name in doubts:
+            verdict = DOUBTFUL
+        else:
+            verdict = LEAK if row.verdict == LEAK else INFORMATIVE
         correlation = float(as_correlation(test.beyond, test.most))
         rows[row.name] = row._replace(
             score=test.score,
             information=test.raw,
             chance=test.chance,
             share=min(test.score / (alone.entropy or np.inf), 1.0),
-            states=reading.coder.states,
-            reading=description(reading, test.words),
+            states=states,
+            reading=words,
             p_value=test.p_value,
-            verdict=row.verdict if row.verdict in (IDENTIFIER, CONSTANT) else verdict,
+            verdict=verdict,
             correlation=-correlation if test.sign < 0 < correlation else correlation,
             error=test.error,
         )
-    notes = [f"Each score is what a column adds to {listed(survey.dataset.given)}."]
+    notes = []
     if doubtful := sorted(
         name for name, row in rows.items() if row.verdict == DOUBTFUL and name not in doubts
     ):
         notes.append(f"Doubtful: {listed(doubtful)}. {MISFIT}.")
-    notes = [*survey.notes, *notes, *gap_notes(given)]
+    notes = [*survey.notes, *notes, *added.notes()]
     return replace(alone, survey=replace(others, notes=notes), rows=rows, doubts=doubts)

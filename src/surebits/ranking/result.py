@@ -9,7 +9,7 @@ from surebits.ranking.scoring import INFORMATIVE, LEAK, ColumnScore
 from surebits.ranking.tables import Breakdown, Tables, breakdown
 from surebits.report.figures import Bars, Estimates, Row, bars
 from surebits.results import Result
-from surebits.support.messages import check_whole, find_name, plural, quoted
+from surebits.support.messages import check_whole, find_name, listed, plural, quoted
 
 LEADERS = 6  # the columns that get a picture of their own on the page
 
@@ -26,11 +26,13 @@ class Ranking(Result):
     dropped_rows: float  # for want of a target
     notes: tuple[str, ...]
     _tables: Tables = field(compare=False)
+    given: tuple[str, ...] = field(default=(), kw_only=True)  # the columns that were held fixed
 
     @property
     def title(self) -> str:
+        beyond = f" beyond {listed(self.given)}" if self.given else ""
         return (
-            f"What each column tells about {quoted(self.target)}, in bits a row "
+            f"What each column tells about {quoted(self.target)}{beyond}, in bits a row "
             f"({plural(self.row_count, 'row')}; the target holds {self.target_entropy:.3f} bits)"
         )
 
@@ -69,6 +71,7 @@ class Ranking(Result):
         rows = [row._asdict() for row in self.rows]
         return {
             "rows": rows,
+            "given": self.given,
             "useful": list(filter(_is_useful, rows)),
             "leaks": [row.name for row in self.rows if row.verdict == LEAK],
             "effects": list(map(self._figure_of, self._leaders())),

@@ -9,22 +9,20 @@ import numpy as np
 from surebits._kernels.stats.information import CHANCE, P_VALUE, RAW, SCORE
 from surebits._kernels.stats.ladder import BEYOND, ERROR, SIGN
 from surebits.counting.cells import Cells
-from surebits.counting.pairs import Use
+from surebits.ranking.counting import counter, stand_ins
 from surebits.schema.coders import Bins
 from surebits.schema.fields import Field, Reading
-from surebits.stats.dependence import SURE, Count, Dependences, judge_pairs, one_by_one, readings_of
+from surebits.stats.dependence import SURE, Count, Dependences, judge_pairs, readings_of
 from surebits.stats.doubts import Doubts, notice
 from surebits.stats.information import as_correlation, assess, margin_entropy
 from surebits.stats.related import RelatedRows
 from surebits.stats.significance import FALSE_ALARMS, allowing_for_all
 from surebits.support.lazy import Lazy
-from surebits.support.threads import thread_count, thread_map
-from surebits.table.crosstab import Crosstab, against_target, target_codes
+from surebits.table.crosstab import Crosstab, against_target
 from surebits.table.scan import Survey
 
 GIVES_AWAY = 0.8  # of what a copy of the target would score beyond chance
 NEAR_COPY = 0.98  # the correlation from which a column gives a quantity away
-TABLES_A_TURN = 1024
 
 INFORMATIVE, NOISE, IDENTIFIER, CONSTANT = "informative", "noise", "identifier", "constant"
 LEAK, DOUBTFUL = "gives the target away", "doubtful"
@@ -69,7 +67,7 @@ class Scores:
         if not (field.order and self.survey.target):
             return False
         pair = [field, self.survey.target]
-        found = _judge(pair, np.arange(1), _counter(pair, self.crosstab), "chance")
+        found = _judge(pair, np.arange(1), counter(pair, self.crosstab), "chance")
         return bool(found.findings[0, P_VALUE] <= FALSE_ALARMS / 10 / len(self.rows))
 
 
@@ -79,28 +77,18 @@ def score_columns(
     """Each column of a scan that had a target."""
     assert survey.target is not None
     names, crosstab = list(survey.fields), against_target(survey)
-    fields, which, count = _stand_ins(survey, crosstab)
+    fields, which, count = stand_ins(survey, crosstab)
     related = RelatedRows.of(survey, readings_of([*fields, survey.target], raw_identifiers=False))
     found = _judge([*fields, survey.target], which, count, correction, related)
-    figures, ladders = found.findings, found.ladders
+    figures, (number, target) = found.findings, _target_states(survey.target, len(fields), found)
+    sampled = {}
+    for at in np.flatnonzero(np.array([bool(f.sample) for f in fields])[which]).tolist():
+        field = fields[which[at]]
+        usable = field.identifier or not related
+        if usable and _add_sample(figures[at], field, target, crosstab, correction):
+            sampled[at] = field.distinct
 
-    # Whole numbers are classes if any column tells clearly more of them as such.
-    number, target = len(fields), survey.target.plain
-    if (codes := survey.target.values) and codes in ladders.readings[number + 1 :]:
-        as_codes = found.used[:, 1] == ladders.readings.index(codes)
-        if (figures[as_codes, P_VALUE] <= SURE / len(names)).any():
-            number, target = ladders.readings.index(codes), codes
-    sampled = {
-        at: fields[which[at]].distinct
-        for at in np.flatnonzero(np.array([bool(f.sample) for f in fields])[which]).tolist()
-        for field in [fields[which[at]]]
-        if field.sample
-        and len(field.sample.cells.x)
-        and (field.identifier or not related)
-        and _add_sample(figures[at], crosstab(field.sample, target), field, correction)
-    }
-
-    entropy, most = margin_entropy(target.masses), ladders.copy_scores([number])[0]
+    entropy, most = margin_entropy(target.masses), found.ladders.copy_scores([number])[0]
     correlations = as_correlation(figures[:, BEYOND], most)
     leaks = figures[:, BEYOND] >= GIVES_AWAY * most
     if isinstance(target.coder, Bins):
@@ -140,42 +128,16 @@ def score_columns(
     return Scores(survey, rows, readings, target, entropy, crosstab, doubts, related)
 
 
-def _stand_ins(survey: Survey, crosstab: Crosstab) -> tuple[list[Field], np.ndarray, Count]:
-    """Fields; which of them stands for each column; and how their pairs with the target count.
-
-    Columns of a block that have one margin differ only in their tables, so one stands for all.
+def _target_states(target: Field, main: int, found: Dependences) -> tuple[int, Reading]:
+    """Its place among the readings, and its states. Whole numbers are classes if any column tells
+    clearly more of them as such.
     """
-    target, wide = survey.target, survey.wide
-    assert target is not None
-    if not wide or target.alternatives or survey.dataset.roles.related or survey.dataset.given:
-        fields = list(survey.fields.values())
-        return fields, np.arange(len(fields)), _counter([*fields, target], crosstab)
-    block, (examples, margins) = wide.block, wide.block.margins
-    inside = np.array([name in block.places for name in survey.fields])
-    names = np.array(list(survey.fields), object)
-    fields = [survey.fields[name] for name in (*names[inside][examples], *names[~inside])]
-    which = np.empty(len(names), np.int64)
-    which[inside], which[~inside] = margins, np.arange(len(examples), len(fields))
-    singly, y = _counter([*fields, target], crosstab), target_codes(wide, target.main)
-
-    def count(pairs: np.ndarray, use: Use) -> None:
-        own = pairs[:, 0] < len(examples)
-        together, others = np.flatnonzero(own), np.flatnonzero(~own)
-
-        def turn(start: int) -> None:
-            some = together[span := slice(start, start + size)]
-            use(some, pairs[some], block.tables(span, y))
-
-        size = min(TABLES_A_TURN, len(together) // (2 * thread_count()) + 1)
-        thread_map(turn, range(0, len(together), size))
-        if len(others):
-            singly(pairs[others], lambda at, *counted: use(others[at], *counted))
-
-    return fields, which, count
-
-
-def _counter(fields: list[Field], crosstab: Crosstab) -> Count:
-    return one_by_one(readings_of(fields, raw_identifiers=True), crosstab)
+    readings, p_values = found.ladders.readings, found.findings[:, P_VALUE]
+    if (codes := target.values) and codes in readings[main + 1 :]:
+        place = readings.index(codes)
+        if (p_values[found.used[:, 1] == place] <= SURE / len(p_values)).any():
+            return place, codes
+    return main, target.plain
 
 
 def _judge(
@@ -190,12 +152,17 @@ def _judge(
     return judge_pairs(fields, pairs, count, correction, True, related.revise if related else None)
 
 
-def _add_sample(figures: np.ndarray, cells: Cells, field: Field, correction: str) -> bool:
+def _add_sample(
+    figures: np.ndarray, field: Field, target: Reading, crosstab: Crosstab, correction: str
+) -> bool:
     """Add what the pooled values tell apart, from a sample of them, by the chain rule.
 
     That is done if they surely tell something, or for the plain information of an identifier.
     """
     assert field.sample is not None and field.values is not None
+    if not len(field.sample.cells.x):
+        return False
+    cells = crosstab(field.sample, target)
     drawn = cells.x < field.sample.coder.levels - 1
     cells = Cells(cells.x[drawn], cells.y[drawn], cells.totals[:, drawn], cells.shape)
     masses = field.values.masses

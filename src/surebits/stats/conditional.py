@@ -141,12 +141,14 @@ class Pooled:
         """χ², its degrees of freedom, and the effect of sampling weights.
 
         Each sum has its variance under shuffles, or what its own squares show if that is more.
+        Where sums are nearly collinear, scaling them unequally could raise χ², which is not let.
         """
         floor = NEGLIGIBLE * self.leaves.rows
         plain, weighted = seen + floor
         scales = weighted / np.minimum(plain, variance.diagonal() + floor)
         whitener = _whitener(variance, self.leaves.rows)
-        squares = self._kept * (((sums / np.sqrt(scales)) @ whitener) ** 2).sum()
+        scaled = sums / np.sqrt([scales, np.full_like(scales, scales.min())])
+        squares = self._kept * ((scaled @ whitener) ** 2).sum(axis=1).min()
         return float(squares), whitener.shape[1], float(weighted.sum() / plain.sum())
 
     def _smooth(self, j: int, k: int, weight: float) -> Rung:
@@ -162,9 +164,8 @@ class Pooled:
         signed = self.x.variable.levels > 1 < self.y.variable.levels
         sign = np.sign(sums[0, 0]) * (signed and trend >= SIGNED_SHARE * explained.sum())
         words = "trend" if j == 1 else "curve"
-        chance = (
-            expected / self._kept / 2 / BIT / (1 - (j + k) / 2 / self.rows)
-        )  # as in Bartlett's test
+        bartlett = 1 - (j + k) / 2 / self.rows
+        chance = expected / self._kept / 2 / BIT / bartlett
         return self._rung(weight, squares, dof, self._bits(explained), chance, words, sign)
 
     def _varying(self) -> Rung:

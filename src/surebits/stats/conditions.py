@@ -150,6 +150,7 @@ class Leaves:
         self.free = float(free.clip(0).sum())
 
         loose, exact = at_points(loose), at_points(exact)
+        self._loose = loose
         degree = 2 if len(loose) + len(exact) <= 2 else 1
         modifiers = [f for v in (*loose, *exact) for part in factors(v, degree) for f in part]
         self.modifiers = self._to_rows(np.array([np.ones(len(place)), *modifiers[:MOST_MODIFIERS]]))
@@ -196,7 +197,7 @@ class Leaves:
             if distinct and left**2 @ self.masses > NEGLIGIBLE * self.rows:
                 source = Variable.of_numbers(np.where(present, left, np.nan), self.masses)
         if levels:
-            smooth = source.smooth(DEGREE, normal=True)
+            smooth = source.smooth(0 if self._holds(variable) else DEGREE, normal=True)
             terms = np.vstack([smooth[:1], variable.gaps(), smooth[1:]])
         else:
             terms = variable.indicators(MOST_STATES - 1)
@@ -207,6 +208,29 @@ class Leaves:
         scatter = scatter_of_runs(terms, self.masses, self.bounds)
         spent = sum(fit.rank for fit in fits) / max(self._spare, 1e-300) * self.free
         return Residuals(variable, terms, first, scatter, spent, self._entropy(variable))
+
+    def _holds(self, variable: Variable) -> bool:
+        """Whether a condition has its order or the reverse, and leaves only the fit's errors."""
+        states, levels = variable.states, variable.levels
+        alike = (v.states.repeat(np.diff(self.points)) for v in self._loose if v.levels == levels)
+        return any(
+            ((own == states) | (states == levels)).all()
+            or ((own == levels - 1 - states) | (states == levels)).all()
+            for own in alike
+        )
+
+    def fitted_ratio(self, variable: Variable, states: int) -> float:
+        """Within the cells, the variance that the fit explains beyond chance, over what it leaves.
+
+        It is that of the normal score, or the greatest among so many categories.
+        """
+        terms = variable.normal_scores[None] if variable.levels else variable.indicators(states)
+        terms = terms[:, self.order]
+        whole, left = (
+            (terms - self._fitted(terms, f)) ** 2 @ self.masses for f in ([], [self._fit])
+        )
+        ratio = (whole / np.maximum(left, NEGLIGIBLE)).max(initial=0) - 1
+        return max(float(ratio) - self._fit.rank / max(self._spare, 1), 0.0)
 
     def _entropy(self, variable: Variable) -> float:
         """Within the leaves, by Miller and Madow's correction, if they can show so few states."""

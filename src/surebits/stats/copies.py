@@ -14,6 +14,7 @@ from surebits.counting.codes import sort_order
 from surebits.io.columns import Column, take_rows
 from surebits.schema.encoding import encode
 from surebits.schema.fields import Field
+from surebits.stats.additions import Additions
 from surebits.stats.related import discounted, judge_cells
 from surebits.stats.runs import Claims, holds_up
 from surebits.table.crosstab import Crosstab
@@ -135,7 +136,12 @@ def _repeated(keys: np.ndarray) -> np.ndarray:
 
 
 def lost_to_copies(
-    survey: Survey, copies: Copies, claims: Claims, crosstab: Crosstab, level: float
+    survey: Survey,
+    copies: Copies,
+    claims: Claims,
+    crosstab: Crosstab,
+    level: float,
+    given: Additions | None,
 ) -> list[str]:
     """The columns whose evidence fails at ``level`` when each repeated row counts once."""
     if not claims:
@@ -149,6 +155,8 @@ def lost_to_copies(
 
     def survives(name: str) -> bool:
         a, b = claims[name]
+        if whole and given:
+            return given.p_value_discounted(name, sizes) <= level
         if whole:
             cells = count_cells(
                 table[a], table[b], discounted(table.row_weights, len(sizes), sizes)
@@ -158,6 +166,8 @@ def lost_to_copies(
         classes = table[b.plain].array
         leverages = len(sizes) / np.bincount(classes)[classes] - 1 + 1e-9
         effect = 1 + copies.spread * np.average(sizes - 1, weights=leverages)
+        if given:
+            return given.p_value_discounted(name, float(effect)) <= level
         return holds_up(a, b, crosstab(a, b), float(effect), level)
 
     return [name for name in claims if not survives(name)]

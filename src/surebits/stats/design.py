@@ -20,7 +20,9 @@ LONG_LAG_NOISE = 5.0  # three standard deviations of that sum, times √(moments
 LEAST_OVERLAP = 0.25  # of a series with itself, that a long lag's covariance is scaled up from
 CYCLE, FEWEST_CYCLES = 0.98, 3  # the autocorrelation that a calendar comes back to; how often
 MOST_LAGS, MOMENTS_A_LAG, FITTED_MOMENTS = 28, 40, 2**13  # of an autoregression
+STRETCH = 4  # rows in a block of time: enough to be centred, and too few to drift far
 
+Effects = np.ndarray | float  # float64[row], or one design effect for all
 Present = np.ndarray | bool  # bool[row], or True for all
 
 
@@ -130,6 +132,17 @@ class Design:
         clusters = [c for c in (grouped, *(s.moments for s in series)) if c and c.sizes.max() >= 2]
         return cls(counts, grouped, clusters, series)
 
+    @cached_property
+    def blocks(self) -> Clusters:
+        """The closest relatives: short stretches of each series, or else the groups."""
+        if not self.series:
+            assert self.groups is not None
+            return self.groups
+        moments, starts = self.series[-1].moments, self.series[-1].starts
+        span = max(round(STRETCH * len(starts) / len(self.counts)), 1)
+        firsts = starts + (np.arange(len(starts)) - starts) // span
+        return Clusters.of(firsts[moments.codes], self.counts)
+
     def changes(self, terms: np.ndarray, present: Present) -> list[tuple[np.ndarray, Clusters]]:
         """What is left of some terms within clusters, and after their own past. With each come
         the blocks of rows that are then taken to be independent.
@@ -191,7 +204,7 @@ class Memory(NamedTuple):
         return cls(levels, covariances, int(peaks.argmax()))
 
 
-def design_effects(x: Persistence, y: Persistence) -> np.ndarray | float:
+def design_effects(x: Persistence, y: Persistence) -> Effects:
     """How many rows like each one it takes to tell as much as an independent row.
 
     It is Kish's 1 + (m − 1)·ρₓ·ρᵧ for a cluster of m rows, plus Bartlett's sum over time.
@@ -202,7 +215,7 @@ def design_effects(x: Persistence, y: Persistence) -> np.ndarray | float:
     for series, *memories in zip(design.series, x.memories, y.memories, strict=True):
         sizes = series.moments.sizes
         excess += _serial_excess(*memories) * len(sizes) * design.counts.sum() / sizes.sum() ** 2
-    effects: np.ndarray | float = 1 + excess
+    effects: Effects = 1 + excess
     for clusters, a, b in zip(design.clusters, x.correlations, y.correlations, strict=True):
         alike = max(np.outer(a, b).max(), 0) * (1 + 1 / max(len(clusters.sizes) - 1, 1))
         effects = effects + min(alike, 1) * np.maximum(clusters.sizes - 1, 0)[clusters.codes]

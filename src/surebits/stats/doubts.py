@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from surebits.schema.fields import Field
+from surebits.stats.additions import Additions
 from surebits.stats.copies import Copies, find_copies, lost_to_copies
 from surebits.stats.runs import Claims, column_runs, likely_design, lost_to_runs
 from surebits.support.messages import listed, quoted
@@ -59,14 +60,22 @@ def table_notes(survey: Survey, leading: Sequence[Field]) -> list[str]:
 
 
 def notice(
-    survey: Survey, target: Field, claims: Claims, crosstab: Crosstab, level: float
+    survey: Survey,
+    target: Field,
+    claims: Claims,
+    crosstab: Crosstab,
+    level: float,
+    given: Additions | None = None,
 ) -> Doubts:
-    """Check the columns that were found informative at ``level``, unless a design was given."""
+    """Check the columns that were found informative at ``level``, unless the design is known.
+
+    With ``given``, the claims are of what each column adds to others.
+    """
     if survey.dataset.roles.related:
         return Doubts()
     copies = find_copies(survey, target)
-    copied = lost_to_copies(survey, copies, claims, crosstab, level) if copies else []
+    copied = lost_to_copies(survey, copies, claims, crosstab, level, given) if copies else []
     rest = {name: claims[name] for name in claims if name not in copied} if copied else claims
-    running = lost_to_runs(survey, target, rest, crosstab, level)
+    running = lost_to_runs(survey, target, rest, crosstab, level, given)
     likely = likely_design(survey) if running else (None, None)
     return Doubts(copies, frozenset(copied), frozenset(running), likely)

@@ -1,34 +1,32 @@
 """One score and one p-value for a pair of columns given others, whichever job asks."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from surebits._kernels.coding.quantiles import FEW_VALUES
-from surebits.counting.cells import Cells, count_cells
+from surebits.counting.cells import Cells
+from surebits.counting.codes import Codes
 from surebits.counting.strata import Strata, count_within
 from surebits.counting.weights import RowWeights
 from surebits.schema.coders import Bins, Categories
-from surebits.schema.fields import Field, Reading
+from surebits.schema.fields import Reading
 from surebits.stats.conditional import BIT, STATES_WEIGHT, Pooled, Rung, combined_p_value
 from surebits.stats.conditions import Conditions, Residuals
-from surebits.stats.dependence import judge_pairs, one_by_one, readings_of
-from surebits.stats.design import Design, Persistence, design_effects
+from surebits.stats.design import Clusters, Design, Effects, Persistence, design_effects
 from surebits.stats.information import assess
-from surebits.stats.related import DEGREE, INDICATORS, RelatedRows, Side, discounted
+from surebits.stats.related import DEGREE, INDICATORS, RelatedRows, Side, discounted, with_changes
 from surebits.stats.significance import FALSE_ALARMS, p_value, permutation_p_value
+from surebits.stats.terms import Variable
 from surebits.stats.variables import Variables
-from surebits.support.messages import listed
-from surebits.support.progress import progress
-from surebits.support.threads import columns_work, thread_map
+from surebits.support.threads import thread_map
 from surebits.table.table import Table
 
-MISFIT = (
-    "Rows with like values of the given numbers still resemble each other, so the fit has missed "
-    "part of a common cause, and that alone may be the link"
-)
+# What a fit within blocks may miss, as a part of the spread that it finds. It is set so that a wave
+# of the sum of three series, which is the worst of the shapes tried, raises no alarm.
+MISSED = 0.7
 
 
 class Conditional(NamedTuple):
@@ -39,6 +37,7 @@ class Conditional(NamedTuple):
     score: float
     p_value: float
     beyond: float  # the score under the correction for chance
+    merit: float  # that, less a charge for luck
     error: float
     sign: float
     most: float  # about what a copy of y would score
@@ -57,7 +56,10 @@ class Given:
     ) -> None:
         self.table, self.design, self._variables = table, design, Variables(table, readings)
         self.conditions = lru_cache(2)(self._conditions)
-        self.target = lru_cache(2)(self._residuals)
+        self._within = lru_cache(1)(
+            lambda given: self._conditions(given, False, blocks=design.blocks if design else None)
+        )
+        self.target = lru_cache(3)(self._residuals)
 
     def test(
         self,
@@ -72,14 +74,35 @@ class Given:
     ) -> Conditional:
         """Columns with no ladder, given few-valued ones, have only their tables unless ``pool``."""
         pool = pool or _climbs(x) or _climbs(y)
-        few = all(
+        exactly = not pool and all(
             r.coder.levels <= FEW_VALUES and not isinstance(r.coder, Bins)
             for r in given
             if r.ordered
         )
-        conditions = self.conditions(given, few and not pool)
-        if self.design:
-            conditions = self._discounted(x, y, given, conditions, few and not pool)
+
+        def judge(effects: Effects) -> Conditional:
+            conditions = self._discounted(given, exactly, effects)
+            return self._judge(x, y, conditions, correction, pool, permutations, seed)
+
+        if not self.design or np.max(effects := self._effects(x, y, given, exactly)) == 1:
+            return judge(1.0)
+        rows, changes = self.design.counts, self._test_changes(x, y, given)
+        found = judge(effects)
+        if changes is None:
+            return found
+        p, milder = with_changes(found.p_value, changes, rows, effects)
+        return (found if milder is None else judge(milder))._replace(p_value=float(p))
+
+    def _judge(
+        self,
+        x: Reading,
+        y: Reading,
+        conditions: Conditions,
+        correction: str,
+        pool: bool,
+        permutations: int | None,
+        seed: int,
+    ) -> Conditional:
         rungs, doubtful, drawn, most = [], False, None, 0.0
         if not conditions.loose:
             codes = self.table[x], self.table[y], conditions.cells
@@ -110,44 +133,87 @@ class Given:
             rows = max(conditions.rows, 1)
             chance = (correction != "none") * best.dof * np.log2(rows) / 2 / rows
         error = np.sqrt(max(variance / conditions.rows - best.spread**2, best.spread**2))
-        figures = raw, chance, raw - chance, p, best.raw - best.chance, error, best.sign, most
+        figures = (
+            raw,
+            chance,
+            raw - chance,
+            p,
+            best.raw - best.chance,
+            best.merit,
+            error,
+            best.sign,
+            most,
+        )
         return Conditional._make(
             (*map(float, figures), best.words, bool(doubtful and p <= FALSE_ALARMS))
         )
 
-    def _discounted(
-        self, x: Reading, y: Reading, given: tuple[Reading, ...], plain: Conditions, exactly: bool
-    ) -> Conditions:
-        """The conditions when each row counts for 1 / the design effect of what they leave.
+    def _effects(
+        self, x: Reading, y: Reading, given: tuple[Reading, ...], exactly: bool
+    ) -> Effects:
+        """The design effect of what the conditions leave.
 
         Leaves that hold only related rows would centre their likeness away, so it is measured in
         leaves that are as much wider as the columns' own design effect.
         """
-        design = self.design
-        assert design is not None
+        assert self.design is not None
+        own = design_effects(*(Side(self.design, self._variables(r)) for r in (x, y)))
+        return design_effects(*self._left(x, y, self._discounted(given, exactly, own)))
 
-        def allowing_for(*sides: Persistence) -> Conditions:
-            effects = design_effects(*sides)
-            weights = discounted(self.table.row_weights, len(design.counts), effects)
-            return self._conditions(given, exactly, weights) if np.max(effects) > 1 else plain
+    def _test_changes(self, x: Reading, y: Reading, given: tuple[Reading, ...]) -> float | None:
+        """The p-value with a group, or a short stretch of time, held fixed too.
 
-        wide = allowing_for(*(Side(design, self._variables(reading)) for reading in (x, y)))
-        places, left = wide.leaves.order.argsort(), (self._residuals(x, wide), self.target(y, wide))
-        terms = (side.terms[: min(side.count(DEGREE), INDICATORS), places] for side in left)
-        return allowing_for(*(Persistence(design, own) for own in terms))
+        Such small cells do not make up for what the fit misses, as leaves do. So a correlation
+        counts only beyond what that could give.
+        """
+        assert self.design is not None
+        within = self._within(given)
+        fitted = [within.leaves.fitted_ratio(self._variable(r, within), INDICATORS) for r in (x, y)]
+        slack = np.minimum(MISSED * np.sqrt(fitted), 1).prod()
+        return RelatedRows(self.table, self.design, ()).test_products(
+            *self._left(x, y, within), self.design.blocks, (x.ordered, y.ordered), slack
+        )
+
+    def _left(
+        self, x: Reading, y: Reading, conditions: Conditions
+    ) -> tuple[Persistence, Persistence]:
+        """The leading terms of both columns' residuals, in the table's order."""
+        assert self.design is not None
+        places = conditions.leaves.order.argsort()
+        a, b = (
+            Persistence(self.design, side.terms[: min(side.count(DEGREE), INDICATORS), places])
+            for side in (self._residuals(x, conditions), self.target(y, conditions))
+        )
+        return a, b
+
+    def _discounted(self, given: tuple[Reading, ...], exactly: bool, by: Effects) -> Conditions:
+        """The conditions when each row counts for 1 / its effect."""
+        if np.max(by) == 1:
+            return self.conditions(given, exactly)
+        rows = len(self.table[given[0]].array)
+        return self._conditions(given, exactly, discounted(self.table.row_weights, rows, by))
 
     def _conditions(
-        self, given: tuple[Reading, ...], exactly: bool, weights: RowWeights | None = None
+        self,
+        given: tuple[Reading, ...],
+        exactly: bool,
+        weights: RowWeights | None = None,
+        blocks: Clusters | None = None,
     ) -> Conditions:
         weights = weights or self.table.row_weights
         variables = [
             self._variables(r, isinstance(r.coder, Bins) or _climbs(r), weights) for r in given
         ]
+        if blocks:
+            codes = Codes(blocks.codes, len(blocks.sizes))
+            variables.append(Variable.of_codes(codes, weights.effective(len(codes.array))))
         return Conditions(variables, weights, exactly)
 
+    def _variable(self, reading: Reading, conditions: Conditions) -> Variable:
+        return self._variables(reading, _climbs(reading), conditions.row_weights)
+
     def _residuals(self, reading: Reading, conditions: Conditions) -> Residuals:
-        variable = self._variables(reading, _climbs(reading), conditions.row_weights)
-        return conditions.leaves.residuals(variable)
+        return conditions.leaves.residuals(self._variable(reading, conditions))
 
 
 def _climbs(reading: Reading) -> bool:
@@ -162,75 +228,9 @@ def description(reading: Reading, words: str) -> str:
     return words if words and _climbs(reading) else reading.coder.description
 
 
-def gap_notes(given: Sequence[Field]) -> list[str]:
-    """A warning of given quantities that are missing in some rows."""
-    names = [
-        f.name
-        for f in given
-        if f.order and isinstance(f.order.coder, Bins) and f.order.coder.has_missing
-    ]
-    return [f"Where {listed(names)} is missing, only that fact is held fixed."] * bool(names)
-
-
 def _pointwise_variance(cells: Cells, strata: Strata) -> float:
     """The variance, in bits², of the information in one row."""
     mass, starts = cells.mass, strata.bounds[:, 2]
     totals = np.add.reduceat(mass, starts[:-1]).repeat(np.diff(starts))
     bits = np.log2(mass * totals / cells.margin(0, mass)[cells.x] / cells.margin(1, mass)[cells.y])
     return float(np.average((bits - np.average(bits, weights=mass)) ** 2, weights=mass))
-
-
-def judge_given(
-    table: Table,
-    columns: Sequence[Field],
-    target: Field,
-    given: Sequence[Field],
-    correction: str,
-    related: RelatedRows | None = None,
-    permutations: int | None = None,
-    seed: int = 0,
-) -> list[tuple[Conditional, Reading, Reading]]:
-    """Each column against the target, and the readings of both. The table has all of the fields'.
-
-    The pair is read as it is when nothing is given. A condition is also held as codes, or by a
-    unit of the calendar, if that tells clearly more about either of the two.
-    """
-    fields, count = [*columns, target, *given], len(columns)
-    rivalled = [at for at, f in enumerate(fields) if at > count and f.order and f.alternatives]
-    pairs = [(at, count) for at in range(count)]
-    pairs += [(at, other) for at in rivalled for other in range(count + 1)]
-
-    def crosstab(*pair: Reading) -> Cells:
-        return count_cells(table[pair[0]], table[pair[1]], table.row_weights)
-
-    readings = readings_of(fields, raw_identifiers=True)
-    found = judge_pairs(
-        fields,
-        np.array(pairs),
-        one_by_one(readings, crosstab),
-        "chance",
-        True,
-        related.revise if related else None,
-    )
-    winners = found.used[count:, 0].reshape(-1, count + 1)
-    held = [field.order or field.classes for field in given]
-    tests = Given(table, [*readings, *held], related.design if related else None)
-    alike: dict[tuple[Reading, ...], list[int]] = {}
-    for at in range(count):
-        also = [readings[n] for n in np.unique(winners[:, [at, count]]) if n >= len(fields)]
-        alike.setdefault((*held, *also), []).append(at)
-    results = {}
-    with progress("Testing", count) as advance:
-
-        def judge(task: tuple[int, tuple[Reading, ...]]) -> None:
-            at, fixed = task
-            x, y = found.reading(at, 0), found.reading(at, 1)
-            test = tests.test(x, y, fixed, correction, permutations=permutations, seed=seed)
-            results[at] = test, x, y
-            advance(1)
-
-        for fixed, (first, *others) in alike.items():
-            judge((first, fixed))  # which does the work that the others share
-            work = columns_work(len(table[readings[0]].array), 50 * len(others))
-            thread_map(judge, [(at, fixed) for at in others], work)
-    return [results[at] for at in range(count)]

@@ -13,7 +13,7 @@ from surebits._kernels.stats.information import P_VALUE
 from surebits.counting.cells import Cells, count_cells, regroup, stacked
 from surebits.counting.weights import RowWeights
 from surebits.schema.fields import Reading
-from surebits.stats.design import Clusters, Design, Persistence, design_effects
+from surebits.stats.design import Clusters, Design, Effects, Persistence, design_effects
 from surebits.stats.ladders import Ladders
 from surebits.stats.terms import Variable
 from surebits.stats.variables import Variables
@@ -48,12 +48,6 @@ class Side(Persistence):
             (Persistence(design, np.vstack([left, gaps])), by)
             for (left, by), (gaps, _) in zip(numbers, design.changes(terms[-1:], True), strict=True)
         ]
-
-    def priors(self, terms: int) -> np.ndarray:
-        """How a p-value is shared out among so many terms."""
-        if not self.ordered or terms == 1:
-            return np.full(terms, 1 / terms)
-        return np.append(TREND_WEIGHT, np.full(terms - 1, (1 - TREND_WEIGHT) / (terms - 1)))
 
 
 class RelatedRows:
@@ -92,20 +86,15 @@ class RelatedRows:
         if np.max(effects := design_effects(x, y)) == 1:
             return found
         found, rows = self.judge(a, b, effects, correction), self.design.counts
-        kept, changes = (rows / effects).sum(), self.test_changes(x, y)
-        self.effects[a] = max(self.effects.get(a, 1.0), rows.sum() / kept)
-        if changes is None:
+        self.effects[a] = max(self.effects.get(a, 1.0), rows.sum() / (rows / effects).sum())
+        if (changes := self.test_changes(x, y)) is None:
             return found
-        p_value = either(found[P_VALUE], changes, kept / rows.sum())
-        if changes <= BORNE_OUT and kept < FEWEST_SCORED_ROWS:
-            milder = np.maximum(effects * kept / FEWEST_SCORED_ROWS, 1)
-            found = self.judge(a, b, milder, correction)
+        p_value, milder = with_changes(found[P_VALUE], changes, rows, effects)
+        found = found if milder is None else self.judge(a, b, milder, correction)
         found[P_VALUE] = p_value
         return found
 
-    def judge(
-        self, a: Reading, b: Reading, effects: np.ndarray | float, correction: str
-    ) -> np.ndarray:
+    def judge(self, a: Reading, b: Reading, effects: Effects, correction: str) -> np.ndarray:
         """The findings for two readings, when each row counts for 1 / its effect."""
         weights = discounted(self.table.row_weights, len(self.masses), effects)
         return judge_cells(a, b, count_cells(self.table[a], self.table[b], weights), correction)
@@ -114,15 +103,33 @@ class RelatedRows:
         """The p-value of the columns' changing together, or None if one never changes."""
         if not (len(x.terms) and len(y.terms)):
             return None
-        p_values = [
-            (np.array([*self._products(a, b, blocks)]) / np.outer(*priors).ravel()).min()
+        found = (
+            self.test_products(a, b, blocks, (x.ordered, y.ordered))
             for (a, blocks), (b, _) in zip(x.changes, y.changes, strict=True)
-            if len(a.terms) and len(b.terms)
-            for priors in [(x.priors(len(a.terms)), y.priors(len(b.terms)))]
-        ]
+        )
+        p_values = [p_value for p_value in found if p_value is not None]
         return min(min(p_values) * len(p_values), 1.0) if p_values else None
 
-    def _products(self, x: Persistence, y: Persistence, blocks: Clusters) -> Iterator[float]:
+    def test_products(
+        self,
+        x: Persistence,
+        y: Persistence,
+        blocks: Clusters,
+        ordered: tuple[bool, bool],
+        slack: float = 0.0,
+    ) -> float | None:
+        """One p-value for all the products of two columns' terms, if both have any.
+
+        A correlation counts only by how far it exceeds ``slack``.
+        """
+        if not (len(x.terms) and len(y.terms)):
+            return None
+        priors = np.outer(*map(_priors, (len(x.terms), len(y.terms)), ordered)).ravel()
+        return min(float((np.array([*self._products(x, y, blocks, slack)]) / priors).min()), 1.0)
+
+    def _products(
+        self, x: Persistence, y: Persistence, blocks: Clusters, slack: float
+    ) -> Iterator[float]:
         """For each two terms, the p-value of the sum of their products.
 
         The sum must stand out against its rows' own spread, widened by whatever design effect is
@@ -139,6 +146,7 @@ class RelatedRows:
         for a in xs:
             for b in ys:
                 products = a * b
+                products -= np.clip(products @ shares, -slack, slack)
                 variance = max(products**2 @ squares, (a**2 @ shares) * (b**2 @ squares))
                 p_value = 2 * ndtr(-abs(products @ masses) / np.sqrt(variance * effect))
                 if several or blocks is self.design.groups:
@@ -150,13 +158,30 @@ class RelatedRows:
                 yield p_value
 
 
-def either(table: float, changes: float, kept: float) -> float:
-    """One p-value from both tests. The less of the rows' worth is ``kept``, the more changes do."""
+def _priors(terms: int, ordered: bool) -> np.ndarray:
+    """How a p-value is shared out among so many terms."""
+    if not ordered or terms == 1:
+        return np.full(terms, 1 / terms)
+    return np.append(TREND_WEIGHT, np.full(terms - 1, (1 - TREND_WEIGHT) / (terms - 1)))
+
+
+def with_changes(
+    table: float, changes: float, counts: np.ndarray, effects: Effects
+) -> tuple[float, Effects | None]:
+    """One p-value from both tests; and milder effects, if the pair is to be scored again.
+
+    The less of the rows' worth the table keeps, the more the changes count.
+    """
+    rows = (counts / effects).sum()
+    kept = rows / counts.sum()
     share = (1 - kept) * (1 - kept / 2) * CHANGES_WEIGHT
-    return min(table / (1 - share), changes / max(share, 1e-300), 1.0)
+    p_value = min(table / (1 - share), changes / max(share, 1e-300), 1.0)
+    if changes <= BORNE_OUT and rows < FEWEST_SCORED_ROWS:
+        return p_value, np.maximum(effects * rows / FEWEST_SCORED_ROWS, 1)
+    return p_value, None
 
 
-def discounted(row_weights: RowWeights, rows: int, effects: np.ndarray | float) -> RowWeights:
+def discounted(row_weights: RowWeights, rows: int, effects: Effects) -> RowWeights:
     """The weights of rows that each count for 1 / its effect."""
     layers = np.ones((1, rows)) if row_weights.layers is None else row_weights.layers
     return RowWeights(layers / effects)

@@ -8,6 +8,7 @@ from surebits._kernels.stats.information import P_VALUE
 from surebits.counting.cells import Cells, count_cells
 from surebits.counting.codes import Codes, one_state
 from surebits.schema.fields import Field, Reading
+from surebits.stats.additions import Additions
 from surebits.stats.design import Design, design_effects
 from surebits.stats.related import BORNE_OUT, RelatedRows, Side, judge_cells
 from surebits.stats.terms import Variable
@@ -57,7 +58,12 @@ def _runs(terms: np.ndarray) -> bool:
 
 
 def lost_to_runs(
-    survey: Survey, target: Field, claims: Claims, crosstab: Crosstab, level: float
+    survey: Survey,
+    target: Field,
+    claims: Claims,
+    crosstab: Crosstab,
+    level: float,
+    given: Additions | None,
 ) -> list[str]:
     """The columns whose evidence the runs could explain.
 
@@ -109,6 +115,8 @@ def lost_to_runs(
         (x, x_states), main = coarse(fields[name]), fields[name].main
         if not (_runs(_left_by(y, y_states, x)) and _runs(_left_by(x, x_states, y))):
             return False
+        if given:
+            return given.p_value_in_order(name) > max(level, BORNE_OUT)
         return not any(
             survives(*pair) for pair in dict.fromkeys([claims[name], (main, target.main)])
         )

@@ -7,13 +7,13 @@ from typing import Any, Generic, Protocol, Self, TypeVar
 
 import numpy as np
 
-from surebits.counting.cells import count_cells
+from surebits.counting.cells import Cells, count_cells
 from surebits.counting.codes import Codes, one_state, recode
 from surebits.counting.weights import RowWeights
 from surebits.io.base import Batch, Part
 from surebits.io.columns import Column, with_gaps_inline
 from surebits.schema.coders import Bins, Categories, Coder
-from surebits.schema.encoding import Encoded, encode, factorize
+from surebits.schema.encoding import Encoded, encode
 from surebits.schema.fields import Reading
 from surebits.schema.values import floats_of
 from surebits.support.progress import progress
@@ -44,19 +44,9 @@ class Table:
             return recode(self[finer], finer.groups, reading.coder.states)
         return self.codes(reading.name)[self.schema[reading.name].index(reading.coder)]
 
-    def ranks(self, names: Sequence[str]) -> list[np.ndarray]:
-        """The mid-rank, from 0 to 1, of each row's number or date among those present; or NaN.
-
-        Rows count by their mass. A source that is not in memory is read again, once for all.
-        """
-
-        def rank(column: Column) -> np.ndarray:
-            codes, values = factorize(floats_of(column))
-            masses = self.row_weights.effective(len(column))
-            sizes = np.bincount(codes.array, masses, codes.size)[: len(values)]
-            return np.append((sizes.cumsum() - sizes / 2) / sizes.sum(), np.nan).take(codes.array)
-
-        return thread_map(rank, self.columns(names))
+    def crosstab(self, a: Reading, b: Reading) -> Cells:
+        """The table of two readings."""
+        return count_cells(self[a], self[b], self.row_weights)
 
 
 class TableCounter(Protocol):
