@@ -72,6 +72,7 @@ def test_a_sorted_panel_is_doubted(rng, classes, size):
     ranking = sb.rank_columns(frame.assign(customer=[f"c{g}" for g in group]), "y")
     assert {row.verdict for row in ranking if row.name != "customer"} <= {"doubtful", "noise"}
     assert said(ranking, "grouped_by (perhaps 'customer')")
+    assert not said(ranking, "marks where")
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from math import ceil, floor, isfinite, log10
 import numpy as np
 
 from surebits.counting.cells import Cells
-from surebits.ranking.scoring import CONSTANT, IDENTIFIER, LEAK, NOISE, Scores
+from surebits.ranking.scoring import INFORMATIVE, LEAK, Scores
 from surebits.ranking.tables import is_quantity, p_value_of
 from surebits.schema.coders import Bins, Categories
 from surebits.schema.fields import Reading
@@ -33,7 +33,7 @@ def leak_notes(scores: Scores, names: Iterable[str]) -> list[str]:
     least = needed.min()
     found = {}
     for name in names:
-        if (row := scores.rows[name]).verdict in (NOISE, CONSTANT, IDENTIFIER):
+        if (row := scores.rows[name]).verdict not in (INFORMATIVE, LEAK):
             continue
         note, reading = None, scores.readings[name]
         if quantity and row.verdict == LEAK and reading.ordered:

@@ -33,11 +33,12 @@ def comes_in_runs(codes: Codes, ordered: bool) -> bool:
     if (rows := len(states := codes.array)) < FEWEST_ROWS:
         return False
     sizes = count_cells(codes, one_state(rows)).sizes()[0]
-    changes = np.count_nonzero(states[1:] != states[:-1])
-    if changes < np.count_nonzero(sizes):
-        return False
+    steps = np.diff(states.astype(np.intp))
     if ordered and len(sizes) > 2:
-        return _runs((sizes.cumsum() - (sizes + rows) / 2).take(states)[None])
+        ranks = (sizes.cumsum() - (sizes + rows) / 2).take(states)
+        return steps.min() < 0 < steps.max() and _runs(ranks[None])
+    if (changes := np.count_nonzero(steps)) < np.count_nonzero(sizes):
+        return False
     same = sizes @ (sizes - 1) / (rows - 1)  # neighbours that agree by chance
     spread = np.sqrt(same * (1 - same / rows)) if len(sizes) > 2 else (rows - same) / rows**0.5
     return bool(rows - 1 - changes - same > RUNS * max(spread, 1))
