@@ -60,6 +60,7 @@ def test_a_missed_common_cause_is_doubtful():
         ("knwon", "did you mean 'known'"),
         (["knwon"], "did you mean 'known'"),
         ("y", "cannot also be the given column"),
+        (["known", "known"], "'known' is repeated"),
         (np.zeros(5), "Unequal lengths"),
     ],
 )

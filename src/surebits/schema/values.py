@@ -110,7 +110,7 @@ def as_floats(data: np.ndarray) -> np.ndarray:
         return data.astype(np.float64, copy=False)
     data = data.astype(np.result_type(data, f"{data.dtype.kind}8[s]"), copy=False)
     ticks = np.timedelta64(1, "s") // np.ones((), data.dtype.str.replace("M", "m"))
-    return as_seconds(readonly(data.view(np.int64)), int(ticks))
+    return as_seconds(readonly(data.view(np.int64).ravel()), int(ticks)).reshape(data.shape)
 
 
 def from_floats(floats: np.ndarray, dtype: np.dtype) -> np.ndarray:

@@ -121,7 +121,7 @@ class Given:
             doubtful = pooled.misfit()
             if permutations is not None and conditions.loose:
                 drawn = pooled.permutation_p_value(permutations, seed)
-        rungs = rungs or [Rung(1.0, 1.0, 0.0, 0.0, 0.0, 0)]
+        rungs = rungs or [Rung(1.0, 1.0, 0.0, 0.0, 0.0, 0, "trend")]
         best, p = max(rungs, key=lambda rung: rung.merit), drawn or combined_p_value(rungs)
         raw, chance = best.raw, best.chance
         variance = -np.expm1(-2 * BIT * max(raw, 0)) / BIT**2

@@ -116,7 +116,8 @@ def _given(given: Any, source: Source) -> dict[str, Any]:
     parts = {} if given is None else split_table(given)
     if parts is None and (isinstance(given, list | tuple) or type(given).__name__ == "Index"):
         names = [part for part in given if isinstance(part, str) or not hasattr(part, "__len__")]
-        few = len(set(names)) == len(names) <= len(source.names)
+        distinct = len(set(names)) == len(names) or set(names) <= set(source.names)
+        few = distinct and len(names) <= len(source.names)
         if few and all(isinstance(name, str | Integral) for name in names):
             parts = {str(at): part for at, part in enumerate(given)}
     return {"given": given} if parts is None else {f"given[{n}]": v for n, v in parts.items()}
