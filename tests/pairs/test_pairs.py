@@ -177,3 +177,13 @@ def test_the_picture_holds_each_cells_rate_and_keeps_names_as_text():
     assert "<u>" not in (page := result.to_html()) and "<i>a" not in page
     ax = result.plot(Figure().add_subplot(), of=("b", "<i>a"))
     assert [text.get_text() for text in ax.texts] == ["0%", "100%", "100%", "0%"]
+
+
+def test_the_order_of_weighted_rows_changes_nothing():
+    rng = np.random.default_rng(0)
+    x, y, weights = rng.normal(size=(600, 60)), rng.random(600) < 0.4, rng.lognormal(size=600)
+    first, second = (
+        sb.rank_pairs(x[rows], y[rows], weights=weights[rows])
+        for rows in (np.arange(600), rng.permutation(600))
+    )
+    assert [row[:2] for row in first] == [row[:2] for row in second]

@@ -7,6 +7,7 @@ from sklearn.datasets import load_digits
 from sklearn.linear_model import LogisticRegression
 
 import surebits as sb
+from surebits import example
 from surebits.counting.sums import sums_by_state
 from surebits.selection.forward.model import RIDGE, Block, Model, Outcome
 from surebits.selection.forward.views import Terms
@@ -52,7 +53,7 @@ def test_the_model_is_a_logistic_regression_with_a_ridge(rng, classes):
     terms, masses = rng.normal(size=(3, 800)).astype(np.float32), rng.integers(0, 3, 800) * 1.0
     label = (rng.normal(size=(classes, 3)) @ terms + rng.gumbel(size=(classes, 800))).argmax(axis=0)
     model = Model(Outcome(Terms(Variable(label, np.bincount(label) * 1.0, 0)), False), masses)
-    model.add(Block(terms, np.full(3, RIDGE)), 3)
+    model.add(Block(terms, np.full(3, RIDGE), 3))
     oracle = LogisticRegression(C=1 / RIDGE, tol=1e-8).fit(terms.T, label, masses)
     assert model.means[-1] == pytest.approx(oracle.predict_proba(terms.T)[:, -1], abs=0.02)
 
@@ -184,3 +185,36 @@ def test_leaks_are_named_even_behind_a_pick(rng):
     selection = sb.select_columns(data, label)
     assert [(row.name, row.verdict) for row in selection] == [("refund", "gives the target away")]
     assert "given away by 'refund', 'void'" in str(selection) and "picked: 'id'" in str(selection)
+
+
+@pytest.mark.parametrize("read", [np.asarray, np.sign])
+def test_a_pick_that_later_ones_make_needless_is_not_sure(rng, read):
+    data = numbers(rng, 5000, 4)
+    total = data["x0"] + data["x1"]
+    data["rough"] = total + 0.6 * rng.normal(size=5000)
+    target = read(total + rng.normal(size=5000))
+    assert sb.select_columns(data, target, k=1).names == ["rough"]
+    assert sorted(sb.select_columns(data, target, alpha=0.05).names) == ["x0", "x1"]
+    five = sb.select_columns(data, target, k=5)
+    assert (five[0].name, five[0].verdict) == ("rough", "superseded") and five[0].p_value > 0.01
+    assert sorted(sure(five)) == ["x0", "x1"]
+    assert sb.select_columns(data, target, required=["rough"], alpha=0.05).names[0] == "rough"
+
+
+def test_a_design_effect_puts_no_proxy_ahead_of_its_cause():
+    known = {"ignore": ["reminder_fee", "bill_no"], "missing": -999, "grouped_by": "customer"}
+    selection = sb.select_columns(example.path("bills"), "paid_late", alpha=0.05, **known)
+    assert selection.names == ["amount", "autopay", "due"]
+
+
+def test_the_last_place_is_not_given_to_half_a_pair(rng):
+    data = numbers(rng, 2000, 4)
+    target = 2 * data["x0"] * data["x1"] + 0.7 * data["x2"] + rng.normal(size=2000) > 0
+    assert sb.select_columns(data, target, k=1).names == ["x2"]
+    assert sorted(sb.select_columns(data, target, k=2).names) == ["x0", "x1"]
+
+
+def test_classes_that_are_nearly_told_apart_do_not_end_the_search():
+    X, y = load_digits(return_X_y=True)
+    rows = np.random.default_rng(0).permutation(len(y))[:1300]
+    assert 20 <= len(sb.select_columns(X[rows], y[rows])) <= 38

@@ -1,12 +1,13 @@
 """The pairs of columns with most synergy about some classes, found a tile at a time."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from surebits._kernels.counting.synergy import STRIDE, joint_entropies
 from surebits.counting.codes import Codes
+from surebits.counting.sums import row_digests
 from surebits.counting.weights import RowWeights
 from surebits.support.progress import progress
 from surebits.support.threads import (
@@ -41,11 +42,16 @@ class Layout(NamedTuple):
         return cells.cumsum() * float(len(self.used) + 2 * CELL_WORK * len(self.sizes))
 
 
-def lay_out(classes: Codes, row_weights: RowWeights) -> Layout:
-    """Sort the rows by class. A bit has no weight, so rows are repeated in step with theirs."""
+def lay_out(classes: Codes, row_weights: RowWeights, columns: Iterable[Codes] = ()) -> Layout:
+    """Sort the rows by class. A bit has no weight, so rows are repeated in step with theirs.
+
+    The steps are taken in an order that the ``columns`` set, so that the rows' own does not matter.
+    """
     rows = np.argsort(classes.array, kind="stable")
     evidence = 1.0
     if not row_weights.plain:
+        digests = row_digests((column.array for column in columns), len(rows))
+        rows = np.lexsort((digests, classes.array))
         ends = row_weights.effective(len(rows))[rows].cumsum()
         most = max(MOST_REPEATS * len(rows), LEAST_DRAWN)
         total = row_weights.total(len(rows)) * (MOST_REPEATS if row_weights.sampled else 1)

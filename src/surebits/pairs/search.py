@@ -83,7 +83,8 @@ class Search:
         """Only as many of the first axes are kept as can be screened with so much ``work``."""
         self.target, self.alpha, self.rows = Axis(target, table[target]), alpha, survey.rows
         self.values, self.row_weights = _values(survey, self.target), table.row_weights.simplified()
-        self.layout = lay_out(self.target.coded(for_target(SCREENS[0])), self.row_weights)
+        columns = (a.coded(GRIDS[-1]) for a in sorted(axes, key=lambda axis: axis.reading.name))
+        self.layout = lay_out(self.target.coded(for_target(SCREENS[0])), self.row_weights, columns)
         self.axes = [axis for axis in axes if axis.states(SCREENS[0]) > 1]
         affordable = self.layout.work(self._states(SCREENS[0])).searchsorted(work, "right")
         self.axes = sorted(self.axes[: max(int(affordable), 2)], key=lambda axis: axis.reading.name)

@@ -23,7 +23,7 @@ from surebits.selection.evidence import Candidates
 from surebits.selection.forward import select_forward
 from surebits.selection.notes import notes_on_picks
 from surebits.selection.request import Found, Request
-from surebits.selection.result import ADDS_NOTHING, LIKELY, Pick, Selection
+from surebits.selection.result import ADDS_NOTHING, LIKELY, SUPERSEDED, Pick, Selection
 from surebits.selection.search import METHODS, Search
 from surebits.stats.information import best_first, margin_entropy
 from surebits.stats.significance import FALSE_ALARMS, check_level
@@ -175,7 +175,9 @@ def _row(found: Found, names: Sequence[str], scores: Scores) -> Pick:
     raw, chance, score, p_value = found.figures
     # Only columns that tell something alone were checked against rows that run or repeat.
     unchecked = column.verdict not in (INFORMATIVE, LEAK) and (doubts.running or doubts.copied)
-    if not (found.sure or found.likely):
+    if found.needless:
+        verdict = SUPERSEDED
+    elif not (found.sure or found.likely):
         verdict = ADDS_NOTHING
     elif column.verdict == DOUBTFUL or (found.sure and unchecked):
         verdict = DOUBTFUL

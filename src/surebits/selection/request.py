@@ -31,3 +31,4 @@ class Found(NamedTuple):
     likely: bool = False
     together: float | None = None
     stands_for: tuple[str, ...] = ()
+    needless: bool = False  # beside later picks, which its p-value then holds fixed too

@@ -12,7 +12,7 @@ from surebits.stats.information import as_correlation
 from surebits.support.messages import plural, quoted
 
 MOST_DRAWN = 100  # picks, on the held-out curve
-LIKELY, ADDS_NOTHING = "likely to help", "no more than chance"
+LIKELY, ADDS_NOTHING, SUPERSEDED = "likely to help", "no more than chance", "superseded"
 
 
 class Pick(NamedTuple):

@@ -9,6 +9,7 @@ from surebits.ranking.scoring import INFORMATIVE, LEAK, Scores
 from surebits.schema.coders import Bins
 from surebits.selection.forward.holdout import held_out
 from surebits.selection.forward.model import Outcome
+from surebits.selection.forward.needless import needless_moves
 from surebits.selection.forward.screen import Screen
 from surebits.selection.forward.search import PAIRS_SHARE, Forward, Move, Problem
 from surebits.selection.forward.views import View, Views
@@ -19,9 +20,9 @@ from surebits.support.progress import progress
 from surebits.table.design import read_design
 from surebits.table.table import read_table
 
-# The automatic stop. These were fitted on the tables of `benchmarks.selection_quality`.
+# The automatic stop. These were fitted on `benchmarks.selection_quality`, with `--more`.
 FALSE_PICKS = 0.3  # the share of the picks that may be luck, as Benjamini and Hochberg count it
-SMALL_TABLE, EVEN = 500, 0.5  # rows; the p-value up to which it still gives its best column
+SMALL_TABLE, EVEN = 1000, 0.5  # in fewer rows, a promising column gets the benefit of this doubt
 LIKELY = 0.157  # the p-value at which one term just pays Akaike's charge
 LEAST_GAIN = 3e-4  # of the loss without any pick
 LARGE_GAIN, FEW_PICKS = 0.015, 5  # only a small table leaves such a gain unproven
@@ -34,8 +35,7 @@ LEADERS = 10  # the columns that are asked about that
 def select_forward(scores: Scores, request: Request) -> list[Found]:
     """The picks, with what each adds and what they tell together."""
     problem, names = _problem(scores, request), request.names
-    search = Forward(problem, problem.views.masses)
-    moves, likely = _kept_moves(search, request)
+    search, moves, likely, needless = _search(problem, request)
     if not moves:
         return []
     together = held_out(problem, moves, request.required)
@@ -54,21 +54,37 @@ def select_forward(scores: Scores, request: Request) -> list[Found]:
         chance = move.dof / (2 * search.model.mass * np.log(2))
         if not number:  # one pair of columns has one score
             raw, chance = scores.rows[names[column]][2:4]
-        figures = float(raw), float(chance), float(raw - chance), move.p_value
-        verdict = move.p_value <= request.level, move.p_value <= likely
-        found.append(
-            Found(column, figures, picked[:number], *verdict, told, tuple(stands_for[column]))
-        )
+        p_value = needless.get(move.view, move.p_value)
+        figures = float(raw), float(chance), float(raw - chance), p_value
+        sure, helps = p_value <= request.level, p_value <= likely
+        rest = told, tuple(stands_for[column]), move.view in needless
+        found.append(Found(column, figures, picked[:number], sure, helps, *rest))
     return found
 
 
-def _kept_moves(search: Forward, request: Request) -> tuple[list[Move], float]:
+def _search(
+    problem: Problem, request: Request
+) -> tuple[Forward, list[Move], float, dict[int, float]]:
+    """Needless picks keep their place, which suits a smaller k, unless only sure ones will do."""
+    first, barred = list(range(request.required)), list[int]()
+    while True:
+        search = Forward(problem, problem.views.masses)
+        search.open[barred] = False
+        moves, likely = _kept_moves(search, first, request)
+        needless = needless_moves(search, moves, request.required)
+        if not (needless and request.only_sure):
+            return search, moves, likely, needless
+        barred += needless
+        first = [move.view for move in moves if not move.half and move.view not in needless]
+
+
+def _kept_moves(search: Forward, first: list[int], request: Request) -> tuple[list[Move], float]:
     """The moves up to the last pick to keep, and the p-value of those that are likely to help."""
     moves: list[Move] = []
     picks = failures = kept = 0
     likely, fills = 0.0, request.k is not None and not request.only_sure
     with progress("Selecting", request.k) as advance:
-        for move in search.moves(range(request.required)):
+        for move in search.moves(first, request.k):
             moves.append(move)
             if move.column is None:
                 continue
@@ -80,7 +96,7 @@ def _kept_moves(search: Forward, request: Request) -> tuple[list[Move], float]:
             kept = len(moves) if fills or not failures else kept
             if picks == request.k or (not fills and failures >= (request.only_sure or PATIENCE)):
                 break
-    return moves[:kept], max(min(likely, LIKELY), request.level)
+    return moves[:kept], max(likely, request.level)
 
 
 def _helps(move: Move, picks: int, search: Forward, request: Request) -> bool:
@@ -89,9 +105,10 @@ def _helps(move: Move, picks: int, search: Forward, request: Request) -> bool:
         return move.p_value <= request.level
     gain = (move.before - move.after) / search.null_loss
     large = gain >= LARGE_GAIN and picks - request.required <= FEW_PICKS
-    if picks == 1 and search.model.mass <= SMALL_TABLE:
-        return move.p_value <= EVEN
-    if large or search.problem.alone[move.column] <= request.level:
+    tells_alone = search.problem.alone[move.column] <= request.level
+    if search.model.mass < SMALL_TABLE and (picks == 1 or tells_alone):
+        return move.p_value <= EVEN and (picks == 1 or gain >= LEAST_GAIN)
+    if large or tells_alone:
         return move.p_value <= LIKELY and gain >= LEAST_GAIN
     return move.p_value <= min(FALSE_PICKS * picks / request.tested, LIKELY) and gain >= LEAST_GAIN
 

@@ -24,9 +24,8 @@ NO_TERMS = np.zeros(0)
 class Gain(NamedTuple):
     """A view's test, and the terms that are worth having."""
 
-    merit: float  # χ², less its charge
+    merit: float  # χ², less its charge; as if rows were independent
     p_value: float
-    dof: float  # for each output
     block: Block
 
 
@@ -38,7 +37,8 @@ class Tests:
     ) -> None:
         self.model, self.heads, self.design = model, heads, design
         self.sums = model.whitened * model.masses
-        self.variances = np.vstack([model.weights, model.whitened * self.sums]) * weights
+        expected = model.weights * np.float32(model.scatter)
+        self.variances = np.vstack([expected, model.whitened * self.sums]) * weights
         self.persistence = Persistence(design, self.sums[:4].astype(float)) if design else None
 
     def gain(self, view: Terms, twin: Terms | None = None) -> Gain:
@@ -99,16 +99,16 @@ class Tests:
             turn = np.zeros((len(nest), len(terms)), np.float32)
             turn[:, nest] = np.linalg.inv(np.linalg.cholesky(own))
             units = turn @ left
-            squares = products(units, self.sums) ** 2 / effect
+            squares = products(units, self.sums) ** 2
             shrunk = 1 - turn**2 @ (ridges * model.penalty)
-            found = _nested(squares, products(units**2, self.variances), shrunk)
+            found = _nested(squares, products(units**2, self.variances), shrunk, effect)
             merits, p_values, dofs = (figures[-len(priors) :] for figures in found)
             best = int(merits.argmax())
             if merit == -np.inf or merits[best] > found[0][0]:
                 kept[nest[: len(nest) - len(priors) + best + 1]] = True
                 dof += dofs[best] - (dof > 0) * found[2][0]
             merit, p_value = max(merit, merits[best]), min(p_value, (p_values / priors).min())
-        return Gain(float(merit), float(p_value), float(dof), Block(terms[kept], ridges[kept]))
+        return Gain(float(merit), float(p_value), Block(terms[kept], ridges[kept], float(dof)))
 
     def _of_states(self, states: np.ndarray, sums: np.ndarray) -> Gain:
         """Indicators as they are. Not adjusting them for the model only understates the gain."""
@@ -118,11 +118,11 @@ class Tests:
         )
         scaled = np.transpose(rest) / np.sqrt(sizes := weights + RIDGE * model.penalty)[:, None]
         effect = self._design_effect(np.cos(places * 2.4)[None]) if self.design else 1.0
-        squares = scaled[:, : len(self.sums)] ** 2 / effect
+        squares = scaled[:, : len(self.sums)] ** 2
         variances = scaled[:, len(self.sums) :] / np.sqrt(sizes)[:, None]
-        merit, p_value, dof = _nested(squares, variances, weights / sizes, slice(-1, None))
-        block = Block(model.terms[:0], NO_TERMS, states)
-        return Gain(float(merit[0]), float(p_value[0]), float(dof[0]), block)
+        merit, p_value, dof = _nested(squares, variances, weights / sizes, effect, slice(-1, None))
+        block = Block(model.terms[:0], NO_TERMS, float(dof[0]), states)
+        return Gain(float(merit[0]), float(p_value[0]), block)
 
     def _design_effect(self, terms: np.ndarray) -> float:
         if self.design is None or self.persistence is None:
@@ -132,13 +132,17 @@ class Tests:
 
 
 def _nested(
-    squares: np.ndarray, variances: np.ndarray, shrunk: np.ndarray, last: slice = slice(None)
+    squares: np.ndarray,
+    variances: np.ndarray,
+    shrunk: np.ndarray,
+    effect: float,
+    last: slice = slice(None),
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The merit, p-value and degrees of freedom of the first term, the first two, and so on.
 
     ``squares`` is [term, output]. ``variances`` has the model's for each term, and then the rows'
     own for each output. The ridge leaves each term a share of a χ², which are added up as
-    Satterthwaite (1946) does.
+    Satterthwaite (1946) does. The design ``effect`` bears only on the p-value.
     """
     from scipy.special import chdtrc
 
@@ -146,6 +150,6 @@ def _nested(
     widest = np.maximum(variances[:, :1], variances[:, 1:]).clip(1e-9)
     chi2 = ((squares / widest).sum(axis=1) * shrunk).cumsum()[last]
     dofs, doubles = shrunk.cumsum()[last], (shrunk**2).cumsum()[last]
-    p_values = chdtrc(outputs * dofs**2 / doubles, chi2 * dofs / doubles)
+    p_values = chdtrc(outputs * dofs**2 / doubles, chi2 / effect * dofs / doubles)
     plain = (squares.sum(axis=1) * shrunk / variances[:, 0].clip(1e-9)).cumsum()[last]
     return plain - CHARGE * outputs * dofs, p_values, dofs

@@ -1,7 +1,7 @@
 """What the first k picks tell together about rows that neither chose nor fitted them."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice, pairwise
 from math import log
 
 import numpy as np
@@ -10,6 +10,7 @@ from surebits.selection.forward.model import Model
 from surebits.selection.forward.search import Forward, Move, Problem
 from surebits.selection.forward.views import Views
 from surebits.support.progress import progress
+from surebits.support.threads import columns_work, thread_map
 
 FOLDS = 5
 ENOUGH_ROWS = 2000  # held out in all, after which no more folds are run
@@ -34,10 +35,12 @@ def held_out(problem: Problem, moves: Sequence[Move], required: int) -> list[flo
                 break
             if not (learned.any() and held.any()):
                 continue
-            found = []
-            for model in islice(_refits(problem, moves, settled, learned), picks + 1):
-                found.append(model.losses @ held)
-                advance(1)
+            if settled < len(moves):
+                losses = _searched(problem, moves[:settled], learned, held)
+                found = list(islice(losses, picks + 1))
+            else:
+                found = _refitted(problem, moves, learned, held)
+            advance(1)
             sums += np.pad(found, (0, len(sums) - len(found)), "edge")
             rows += held.sum()
     if not rows:
@@ -48,21 +51,35 @@ def held_out(problem: Problem, moves: Sequence[Move], required: int) -> list[flo
     ]
 
 
-def _refits(
-    problem: Problem, moves: Sequence[Move], settled: int, masses: np.ndarray
-) -> Iterator[Model]:
-    """The model of these rows before any pick, and after each."""
-    if settled < len(moves):
-        search = Forward(problem, masses)
-        yield search.model
-        again = search.moves([move.view for move in moves[:settled]])
-        yield from (search.model for move in again if move.column is not None)
-        return
-    yield (model := Model(problem.outcome, masses))
-    for move in moves:
-        model.add(move.block, move.dof / len(model.whitened))
+def _searched(
+    problem: Problem, settled: Sequence[Move], learned: np.ndarray, held: np.ndarray
+) -> Iterator[float]:
+    """The held-out loss before any pick and after each, of a search that starts with these."""
+    search = Forward(problem, learned)
+    yield search.model.losses @ held
+    for move in chain(map(search.repeat, settled), search.moves()):
         if move.column is not None:
-            yield model
+            yield search.model.losses @ held
+
+
+def _refitted(
+    problem: Problem, moves: Sequence[Move], learned: np.ndarray, held: np.ndarray
+) -> list[float]:
+    """The same for moves that are all settled. A large table's halves can take a thread each."""
+    ends = [0, *(n + 1 for n, move in enumerate(moves) if move.column is not None)]
+    held = held.astype(np.float32)
+
+    def losses(own: np.ndarray) -> list[float]:
+        model, found = Model(problem.outcome, learned), []
+        for start, end in pairwise([0, *own]):
+            if end:
+                model.add(*(move.block for move in moves[start:end]))
+            found.append(float((model.losses * held).sum(dtype=np.float64)))
+        return found
+
+    work = columns_work(len(held), 10 * len(moves))
+    halves = np.split(np.array(ends), [len(ends) * 3 // 5] if work else [])
+    return list(chain(*thread_map(losses, halves, work)))
 
 
 def folds(views: Views) -> Iterator[tuple[np.ndarray, np.ndarray]]:

@@ -9,14 +9,16 @@ from typing import NamedTuple
 import numpy as np
 
 from surebits.selection.forward.views import Terms
+from surebits.support.threads import thread_map
 
 RIDGE = 3.0  # on a term of variance 1, or on an indicator
 MOST_CLASSES = 32  # the rarer ones are taken together
 MOST_STEPS = 12
 SETTLED = (0.02, 0.5)  # nats in all that one more step would gain: `SETTLED_A_ROW` within these
 SETTLED_A_ROW = 1e-5
-STALE = 2e-3  # nats a row: a fall in the loss that has changed the curvature
+STALE = 5e-3  # nats a row: a fall in the loss that has changed the curvature
 LEAST_VARIANCE = 1e-6  # of a quantity's residuals, below which only rounding is left
+LEAST_SCATTER = 0.25  # lower, and a column seems to help classes that are already settled
 ROUNDING = 1e-6  # of a loss in single precision
 BLOCK = 8192  # rows whose products are added up in single precision
 
@@ -26,6 +28,7 @@ class Block(NamedTuple):
 
     terms: np.ndarray  # float32[term, row]
     ridges: np.ndarray
+    dof: float  # that it spends on each output
     states: np.ndarray | None = None
 
 
@@ -66,11 +69,15 @@ class Outcome:
 
 def products(a: np.ndarray, b: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
     """float64[term, term]: the weighted sums over rows of each product. ``a`` has fewer terms."""
-    total = np.zeros((len(a), len(b)))
-    for start in range(0, a.shape[1], BLOCK):
+
+    def block(start: int) -> np.ndarray:
         rows = slice(start, start + BLOCK)
-        total += (a[:, rows] if weights is None else a[:, rows] * weights[rows]) @ b[:, rows].T
-    return total
+        return (a[:, rows] if weights is None else a[:, rows] * weights[rows]) @ b[:, rows].T
+
+    if a.shape[1] <= BLOCK:
+        return block(0).astype(np.float64)
+    blocks = thread_map(block, range(0, a.shape[1], BLOCK), (len(a) + 4) * b.size // 64)
+    return np.array(blocks, np.float64).sum(axis=0)
 
 
 class Model:
@@ -89,7 +96,7 @@ class Model:
         self.coefficients = outcome.start(masses)[None]  # [term, output]
         self.effects: list[tuple[np.ndarray, np.ndarray]] = []  # states, and [output, state]
         self.linear = self.coefficients.T.astype(np.float32) * self._room
-        self.dispersion, self.dof = 1.0, 1.0
+        self.dispersion = self.scatter = self.dof = 1.0
         self._evaluate()
         self._curve()
         self._whiten()
@@ -99,23 +106,37 @@ class Model:
         """float32[term, row]."""
         return self._room[: len(self.ridges)]
 
-    def add(self, block: Block, dof: float) -> None:
-        """Take in a view, which spends so many degrees of freedom on each output, and refit."""
+    def add(self, *blocks: Block) -> None:
+        """Take in some views, and refit."""
+        known = len(self.ridges)
+        for block in blocks:
+            self._append(block)
+        new = products(self.terms[known:], self.terms, self.weights)
+        self._curvature = np.block([[self._curvature, new[:, :known].T], [new]])
+        self._invert()
+        self._fit()
+        if len(blocks) > 1:  # the ridges go with the dispersion, which has just changed much
+            self._whiten()
+            self._invert()
+            self._fit()
+        self._whiten()
+
+    def rise_without(self, terms: slice) -> float:
+        """About how much greater the loss a row would be without these terms (Wald, 1943)."""
+        own = self.coefficients[terms] @ np.linalg.pinv(self._whitening)
+        return float((own * np.linalg.solve(self.inverse[terms, terms], own)).sum() / 2 / self.mass)
+
+    def _append(self, block: Block) -> None:
         outputs, size = len(self.linear), len(self.ridges) + len(block.terms)
         if block.states is not None:
             self.effects.append((block.states, np.zeros((outputs, int(block.states.max()) + 1))))
         if size > len(self._room):
-            terms, self._room = self.terms, np.empty((size * 3 // 2, len(self.masses)), np.float32)
+            terms, self._room = self.terms, np.empty((size * 3, len(self.masses)), np.float32)
             self._room[: len(terms)] = terms
         self._room[len(self.ridges) : size] = block.terms
         self.ridges = np.append(self.ridges, block.ridges)
         self.coefficients = np.vstack([self.coefficients, np.zeros((len(block.terms), outputs))])
-        self.dof += dof
-        new = products(block.terms, self.terms, self.weights)
-        self._curvature = np.block([[self._curvature, new[:, : size - len(new)].T], [new]])
-        self._invert()
-        self._fit()
-        self._whiten()
+        self.dof += block.dof
 
     def _evaluate(self) -> None:
         self.means, self.losses = self.outcome.expect(self.linear)
@@ -151,10 +172,15 @@ class Model:
         self.inverse = np.linalg.inv(curvature + np.diag(self.ridges * self.penalty + floor))
 
     def _whiten(self) -> None:
+        left = max(self.mass - self.dof, self.mass / 4)
         if self.outcome.is_quantity:
-            left = max(self.mass - self.dof, self.mass / 4)
             self.dispersion = max(2 * self.loss * self.mass / left, LEAST_VARIANCE)
         self.whitened = self._whitening @ self.residuals / np.float32(self.dispersion**0.5)
+        if not self.outcome.is_quantity:
+            # Where classes are nearly told apart, the ridge makes the model expect larger
+            # residuals than it leaves. This is their ratio, as in Wedderburn (1974).
+            seen = (self.whitened**2 @ self.masses).mean() * self.mass / left
+            self.scatter = float(np.clip(seen / (self.weights.sum() + 1e-30), LEAST_SCATTER, 1))
 
     def _fit(self) -> None:
         """Newton's method; with many classes, conjugate gradients that it preconditions."""

@@ -17,7 +17,7 @@ class Screen:
     def __init__(self, views: Views, outcome: np.ndarray) -> None:
         from scipy import sparse
 
-        self.views = views
+        self.views, self._known = views, dict[int, np.ndarray]()
         self.starts = np.cumsum([0, *(len(terms.variable.sizes) for terms in views.screened)])
         self.ordered = np.array([terms.variable.levels > 0 for terms in views.screened])
         table, known = np.zeros((DEGREE + 1, self.starts[-1])), dict[bytes, np.ndarray]()
@@ -72,8 +72,13 @@ class Screen:
         explained = (np.linalg.solve(gram, shared) * shared).sum(axis=0) / self.spreads[wanted]
         return (1 - explained).clip(LEAST_NOVELTY)
 
-    def closeness(self, pick: Terms) -> np.ndarray:
-        """The share of each view's variance that a pick's states explain, beyond chance."""
+    def closeness(self, view: int) -> np.ndarray:
+        """The share of each view's variance that this one's states explain, beyond chance."""
+        if view not in self._known:
+            self._known[view] = self._explained_by(*self.views.terms([view]))
+        return self._known[view]
+
+    def _explained_by(self, pick: Terms) -> np.ndarray:
         from scipy import sparse
 
         rows = len(self.sample)

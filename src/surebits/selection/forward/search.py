@@ -41,12 +41,14 @@ class Move(NamedTuple):
 
     view: int
     column: int | None  # that it picked, unless it only refined earlier picks
+    merit: float
     p_value: float
-    dof: float
+    dof: float  # the χ² that chance would give
     block: Block
     before: float  # the loss a row
     after: float
     closest: np.ndarray  # for each view, the picked one that now stands in for it, or −1
+    half: bool = False  # whether it came in only as the first of a pair
 
 
 class Forward:
@@ -68,19 +70,28 @@ class Forward:
         self._screen(everything=True)
         self.priors = (PRIOR * self.rough).clip(0, MOST_PRIOR)
 
-    def moves(self, first: Sequence[int] = ()) -> Iterator[Move]:
-        """These views, and then the best one at each step."""
+    def moves(self, first: Sequence[int] = (), most: int | None = None) -> Iterator[Move]:
+        """These views, and then the best at each step. No pair is cut in two by ``most`` picks."""
         for view in first:
             (gain,) = self._gains([view])
-            yield self._take(view, gain)
+            yield from self._enter(view, gain)
         while self.open.any():
-            if not (best := self._best(everything=len(self.picked).bit_count() == 1)):
-                continue
-            view, gain = best
-            if len(new := self._new(view)) == 2:  # the first of a pair is as sure as the pair
-                yield self._take(new[0], self._gains(new[:1])[0]._replace(p_value=gain.p_value))
-                gain = self._gains([view])[0]._replace(p_value=gain.p_value)
-            yield self._take(view, gain)
+            last = len(self.picked) + 1 == most
+            if cut := [v for v in self.problem.pairs if last and self.open[v] and self._new(v)[1:]]:
+                self.open[cut] = False
+            elif best := self._best(everything=len(self.picked).bit_count() == 1):
+                yield from self._enter(*best)
+
+    def repeat(self, move: Move) -> Move:
+        """Another search's move, with the same terms."""
+        return self._take(move.view, Gain(move.merit, move.p_value, move.block))
+
+    def _enter(self, view: int, gain: Gain) -> Iterator[Move]:
+        if len(new := self._new(view)) == 2:  # the first of a pair is as sure as the pair
+            first = self._gains(new[:1])[0]._replace(p_value=gain.p_value)
+            yield self._take(new[0], first)._replace(half=True)
+            gain = self._gains([view])[0]._replace(p_value=gain.p_value)
+        yield self._take(view, gain)
 
     def _gains(self, wanted: Sequence[int]) -> list[Gain]:
         views, design, pairs = self.problem.views, self.problem.design, self.problem.pairs
@@ -91,7 +102,7 @@ class Forward:
 
         def test(view: int) -> Gain:
             if len(terms[view].variable.sizes) < 2:
-                return Gain(0.0, 1.0, 0.0, Block(self.heads[:0], np.zeros(0)))
+                return Gain(0.0, 1.0, Block(self.heads[:0], np.zeros(0), 0.0))
             gain = tests.gain(terms[view], terms.get(twins[view]))
             if view in pairs:  # whose search took the rows to be independent
                 searched = len(self.problem.alone) / 2 / PAIRS_SHARE if design else 1
@@ -147,17 +158,19 @@ class Forward:
 
     def _take(self, view: int, gain: Gain) -> Move:
         model, new, before = self.model, self._new(view), self.model.linear
-        loss = model.loss
-        model.add(gain.block, gain.dof)
+        loss, dof = model.loss, gain.block.dof * len(model.whitened) * model.scatter
+        model.add(gain.block)
         self.open[view] = False
         self.picked += new
-        if new and len(self.heads) < HEADS and gain.dof:
+        if new and len(self.heads) < HEADS and gain.block.dof:
             self._add_head(view, before)
         if new:  # a column's first view has its number, and is its finest but for a calendar
             coder = self.problem.views.views[view].readings[0].coder
             self._note_closeness(view if isinstance(coder, Calendar) else new[0])
-        column, dof = new[0] if new else None, gain.dof * len(model.whitened)
-        return Move(view, column, gain.p_value, dof, gain.block, loss, model.loss, self.closest)
+        column = new[0] if new else None
+        return Move(
+            view, column, gain.merit, gain.p_value, dof, gain.block, loss, model.loss, self.closest
+        )
 
     def _add_head(self, view: int, before: np.ndarray) -> None:
         """What the view did to the predictions, as a function of its own states."""
@@ -177,7 +190,7 @@ class Forward:
     def _note_closeness(self, view: int) -> None:
         """Find the views that a pick stands in for, and close the columns that only rename it."""
         views = self.problem.views
-        closeness = self.problem.screen.closeness(views.terms([view])[0])
+        closeness = self.problem.screen.closeness(view)
         for other in np.flatnonzero(self.open & (closeness > 0.8)).tolist():
             if _same_states(views.screened[view], views.screened[other]):
                 columns = views.views[other].columns

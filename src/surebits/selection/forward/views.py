@@ -7,6 +7,7 @@ states. Only the leaders are tested and fitted, and for that a number has its fi
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import filterfalse
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from surebits.io.columns import Column
 from surebits.schema.coders import Bins
 from surebits.schema.fields import Reading
 from surebits.stats.terms import Variable
-from surebits.support.threads import columns_work, thread_map
+from surebits.support.threads import columns_work, thread_count, thread_map
 from surebits.table.table import Table
 
 DEGREE = 4  # of a number's polynomial
@@ -150,12 +151,12 @@ class Views:
         return _narrowed(Variable.of_codes(codes, self._all_masses, levels))
 
     def _rank(self, views: list[View]) -> None:
-        """Reading a file again is dear, so the next best numbers are taken along."""
+        """The next best numbers are taken along: to keep threads busy, or save reading a file."""
         if not views:
             return
-        if not self._in_memory:
-            views = [*dict.fromkeys(views + self._unread[: READ_CELLS // len(self._all_masses)])]
-            self._unread = [view for view in self._unread if view not in set(views)]
+        along = thread_count() if self._in_memory else READ_CELLS // len(self._all_masses)
+        views = [*dict.fromkeys(views + self._unread[:along])][: max(along, len(views))]
+        self._unread = list(filterfalse(set(views).__contains__, self._unread))
 
         def rank(column: Column) -> Variable:
             fine = Variable.of_numbers(column, self._all_masses).coarsened(FINE_RANKS)
