@@ -33,6 +33,25 @@ def rate(draw, runs=60):
     return np.mean([figures(x, y, **options)[2] <= 0.05 for x, y, options in tables])
 
 
+@pytest.mark.parametrize("sigma", [0, 1])
+def test_a_number_and_a_category_of_small_groups_raise_no_alarm(sigma):
+    def draw(rng):
+        z, w, e, f = rng.normal(size=(4, 600))
+        given = [z, rng.integers(270, size=600).astype(str)]
+        return z + e, z + f, {"given": given, "weights": np.exp(sigma * w)}
+
+    assert rate(draw) <= 0.1
+
+
+def test_weighted_series_raise_no_alarm():
+    def draw(rng):
+        z, e, f = lfilter([1], [1, -0.9], rng.normal(size=(3, 600)))
+        given, weights = [z, rng.choice(list("abc"), 600)], rng.lognormal(size=600)
+        return e, z + f, {"given": given, "weights": weights, "ordered_by": np.arange(600)}
+
+    assert rate(draw, 20) <= 0.1
+
+
 def mixed_table(rows=600):
     rng = np.random.default_rng(0)
     (a, b, c, e, f), group = rng.normal(size=(5, rows)), rng.choice(list("uvw"), rows)

@@ -154,7 +154,14 @@ class Leaves:
         degree = 2 if len(loose) + len(exact) <= 2 else 1
         modifiers = [f for v in (*loose, *exact) for part in factors(v, degree) for f in part]
         self.modifiers = self._to_rows(np.array([np.ones(len(place)), *modifiers[:MOST_MODIFIERS]]))
-        self._spare = self.rows - len(self._cells) + 1
+        lengths = np.diff(ends := self.points[self._cells])
+        squares, sizes = np.add.reduceat([self.masses * self.weights, self.masses], ends[:-1], 1)
+        self._spare = self.rows - float((squares / sizes).sum()) + 1  # each cell costs a row
+        self._scales: np.ndarray | float = 1.0
+        if row_weights.sampled:  # a heavy row is nearer its cell's mean, in both columns
+            squares, sizes = squares.repeat(lengths), sizes.repeat(lengths)
+            variances = 1 - 2 * self.weights / sizes + squares / sizes**2
+            self._scales = np.sqrt(variances.clip(1e-3) / (1 - squares / sizes**2).clip(1e-3))
         functions = np.empty((0, len(place)), np.float32)
         if loose and self._spare > 0:
             functions = design(loose, exact, self._spare)
@@ -195,7 +202,9 @@ class Leaves:
                 fitted += self._fitted(first - fitted, fits[1:])
             left = (first - fitted)[0]
             if distinct and left**2 @ self.masses > NEGLIGIBLE * self.rows:
-                source = Variable.of_numbers(np.where(present, left, np.nan), self.masses)
+                source = Variable.of_numbers(
+                    np.where(present, left / self._scales, np.nan), self.masses
+                )
         if levels:
             smooth = source.smooth(0 if self._holds(variable) else DEGREE, normal=True)
             terms = np.vstack([smooth[:1], variable.gaps(), smooth[1:]])

@@ -158,7 +158,7 @@ class Given:
         """
         assert self.design is not None
         own = design_effects(*(Side(self.design, self._variables(r)) for r in (x, y)))
-        return design_effects(*self._left(x, y, self._discounted(given, exactly, own)))
+        return design_effects(*self._left(x, y, self._discounted(given, exactly, own), DEGREE))
 
     def _test_changes(self, x: Reading, y: Reading, given: tuple[Reading, ...]) -> float | None:
         """The p-value with a group, or a short stretch of time, held fixed too.
@@ -171,17 +171,17 @@ class Given:
         fitted = [within.leaves.fitted_ratio(self._variable(r, within), INDICATORS) for r in (x, y)]
         slack = np.minimum(MISSED * np.sqrt(fitted), 1).prod()
         return RelatedRows(self.table, self.design, ()).test_products(
-            *self._left(x, y, within), self.design.blocks, (x.ordered, y.ordered), slack
+            *self._left(x, y, within, 1), self.design.blocks, (x.ordered, y.ordered), slack
         )
 
     def _left(
-        self, x: Reading, y: Reading, conditions: Conditions
+        self, x: Reading, y: Reading, conditions: Conditions, degree: int
     ) -> tuple[Persistence, Persistence]:
         """The leading terms of both columns' residuals, in the table's order."""
         assert self.design is not None
         places = conditions.leaves.order.argsort()
         a, b = (
-            Persistence(self.design, side.terms[: min(side.count(DEGREE), INDICATORS), places])
+            Persistence(self.design, side.terms[: min(side.count(degree), INDICATORS), places])
             for side in (self._residuals(x, conditions), self.target(y, conditions))
         )
         return a, b

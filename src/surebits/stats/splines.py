@@ -19,6 +19,7 @@ PRODUCTS, ROWS_A_PRODUCT = 66, 12  # past 130,000 rows there is room for more
 FIRST_PRODUCTS, ROWS_A_FIRST_PRODUCT = 240, 4  # products of two trends matter the most
 HIGHEST_DEGREE = 12
 CROSSED_STATES = 7  # of a category, that each get curves of their own
+ROWS_A_STATE = 16  # in such a state. The curves would pass through all the rows of a smaller one
 
 BLOCK = 4096  # rows whose products are summed in single precision
 RANK_TOLERANCE = 1e-5  # well above what that rounds
@@ -38,7 +39,7 @@ def factors(variable: Variable, degree: int) -> list[np.ndarray]:
     After the normal score come Chebyshev's polynomials of a scale between that and the rank.
     """
     if not variable.levels:
-        return [variable.indicators(CROSSED_STATES).astype(np.float32)]
+        return [variable.indicators(CROSSED_STATES, ROWS_A_STATE).astype(np.float32)]
     scores = variable.normal_scores.astype(np.float32)[None]
     found = [np.ones_like(scores), between := np.tanh(scores / 1.8)]
     for _ in range(1, min(degree, variable.levels - 1)):
