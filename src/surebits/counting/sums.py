@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from surebits._kernels.compiler import readonly
 from surebits._kernels.counting.lanes import WORDS
 from surebits._kernels.counting.sums import add_by_state, add_to_digests
 from surebits.support.threads import spans, thread_map
@@ -37,5 +36,5 @@ def row_digests(columns: Iterable[np.ndarray], rows: int) -> np.ndarray:
     """uint64[row], equal for rows that agree in all these whole numbers, and else as if random."""
     digests = np.zeros(rows, np.uint64)
     for column in columns:
-        add_to_digests(readonly(column), digests)
+        add_to_digests(np.ascontiguousarray(column, np.int64), digests)
     return digests
