@@ -46,7 +46,6 @@ class Constraints:
 
 def read_constraints(
     names: Collection[str],
-    *,
     required: Iterable[Any] = (),
     forbidden: Iterable[Any] = (),
     tiers: Iterable[Any] | None = None,

@@ -13,17 +13,18 @@ from surebits.io.columns import Column, as_column
 from surebits.io.options import ReadOptions
 from surebits.network.estimation import estimate_tables
 from surebits.network.graph import Graph, reading
-from surebits.network.learn.data import FEW_VALUES, node_readings
+from surebits.network.learn.data import FEW_VALUES
 from surebits.network.learn.gaps import GAPS, gap_states
+from surebits.network.learn.readings import node_readings
 from surebits.network.model import Network
 from surebits.network.states import label, listed_states
 from surebits.network.structure import parents_of
 from surebits.network.tables import MAX_CELLS, Node, State, check_sizes
 from surebits.schema.binning import BinCount
-from surebits.schema.classifier import ONE_OFF_SHARE
+from surebits.schema.calendar import Calendar
 from surebits.schema.coders import Bins, Categories
 from surebits.schema.encoding import factorize
-from surebits.schema.fields import Field, Reading
+from surebits.schema.fields import Reading
 from surebits.schema.values import as_floats, floats_of
 from surebits.support.messages import check_amount, check_choice, find_name, quoted
 from surebits.table.dataset import open_dataset
@@ -73,7 +74,7 @@ def fit(
         find_name(name, dag.nodes, "node"): _declared_states(name, values)
         for name, values in (states or {}).items()
     }
-    known = learned.pop("codes")
+    known = learned.pop("read_as")
     dataset = open_dataset(data, counts=counts, weights=weights, **learned, **options).only(
         dag.nodes
     )
@@ -81,10 +82,7 @@ def fit(
     valued = {names[node] for node in named if set(named[node]) - {None}}  # and so never binned
     survey = scan(replace(dataset, categorical=dataset.categorical | valued), keep_codes=True)
     readings = node_readings(survey, dataset.columns, known)
-    columns = {
-        node: _fit_for_new_rows(found, survey.fields[found.name])
-        for node, found in zip(dag.nodes, readings, strict=True)
-    }
+    columns = dict(zip(dag.nodes, readings, strict=True))
     above = parents_of(dag.arcs)
     families = {name: (*sorted(above[name]), name) for name in columns}
     numbers = [
@@ -105,7 +103,8 @@ def fit(
         own, codes[name] = _with_states(
             column, coded[column].array, named.get(name, []), bool(blank & {name, column.name})
         )
-        nodes[name] = Node(own, families[name][:-1], np.empty(0))
+        unit = column.coder.unit if isinstance(column.coder, Calendar) else None
+        nodes[name] = Node(own, families[name][:-1], np.empty(0), calendar=unit)
         if name in values:
             edges = _edges(column)
             means = _means(values.pop(name), codes[name], masses, edges)
@@ -113,16 +112,6 @@ def fit(
     check_sizes({name: [len(nodes[m].states) for m in families[name]] for name in nodes})
     ordered = {name: columns[name].coder.levels for name in numbers if auto and smoothing is None}
     return Network(estimate_tables(nodes, codes, coded.row_weights, smoothing, ordered), dag)
-
-
-def _fit_for_new_rows(column: Reading, field: Field) -> Reading:
-    """Whole numbers that only seem to be codes are binned, if new rows would bring new ones.
-
-    The share of the rows whose value occurs once is the chance of that (Good 1953).
-    """
-    rows = column.sizes[0]
-    many = np.count_nonzero(rows <= 1) > ONE_OFF_SHARE * rows.sum()
-    return field.plain if many and field.order and not column.ordered else column
 
 
 def _widened(

@@ -249,8 +249,6 @@ def check_graph(graph: Any) -> None:
 def reading(graph: Graph, bins: Any, categorical: Any, numeric: Any) -> dict[str, Any]:
     """How to read a graph's columns: as it was learned, unless told otherwise."""
     check_graph(graph)
-    told = {"bins": bins, "categorical": categorical, "numeric": numeric, "codes": None}
-    learned = {"bins": "auto", "categorical": (), "numeric": (), "codes": None} | dict(
-        graph.settings
-    )
+    told = {"bins": bins, "categorical": categorical, "numeric": numeric, "read_as": None}
+    learned = {"bins": "auto", "categorical": (), "numeric": (), "read_as": None, **graph.settings}
     return {name: learned[name] if given is None else given for name, given in told.items()}

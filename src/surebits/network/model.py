@@ -24,6 +24,7 @@ from surebits.network.inference import ImpossibleError, Solver
 from surebits.network.states import States, decoded
 from surebits.network.structure import parents_first
 from surebits.network.tables import Node, State, table_rows
+from surebits.schema.calendar import holds_dates
 from surebits.support.messages import check_choice, check_whole, find_name, listed, plural, quoted
 from surebits.support.output import PathLike, whole_file
 from surebits.table.dataset import Dataset, open_dataset
@@ -41,7 +42,10 @@ class Network:
 
     def __init__(self, nodes: Mapping[str, Node], graph: Graph | None = None) -> None:
         self._nodes = dict(nodes)
-        self._schema = {name: States(name, node.states, node.edges) for name, node in nodes.items()}
+        self._schema = {
+            name: States(name, node.states, node.edges, node.calendar)
+            for name, node in nodes.items()
+        }
         self.states = {name: node.states for name, node in nodes.items()}
         self.parents = {name: node.parents for name, node in nodes.items()}
         self.tables = {name: readonly(node.table) for name, node in nodes.items()}
@@ -90,7 +94,8 @@ class Network:
     def impute(self, data: Any, **options: Unpack[ReadOptions]) -> pa.Table:
         """`data` as an Arrow table, with what `predict` gives in each gap of a node's column.
 
-        Gaps stay where a node has a missing state. Other columns come back as they were read.
+        Gaps stay where a node has a missing state, and in dates that are read by the calendar.
+        Other columns come back as they were read.
         """
         table = whole_table(open_dataset(data, **options))
         dataset = open_dataset(table)
@@ -101,6 +106,8 @@ class Network:
             self._solver.check(rows)
         found = dict(zip(table.column_names, table.columns, strict=True))
         for node, column in columns.items():
+            if self._nodes[node].calendar and holds_dates(found[column]):
+                continue
             if (gaps := codes[node] == len(self.states[node])).any():
                 posterior = self._solver.posterior(rows[gaps], node, checked=True)
                 found[column] = filled(found[column], codes[node], self._nodes[node], posterior)

@@ -11,6 +11,7 @@ import pyarrow as pa
 from surebits.counting.codes import recode
 from surebits.io.columns import Column, dictionary, holds_text
 from surebits.network.tables import State
+from surebits.schema.calendar import Calendar, holds_dates
 from surebits.schema.coders import Bins, Categories, Coder
 from surebits.schema.encoding import encode
 from surebits.schema.values import Values, kind_of, labels_of
@@ -60,11 +61,12 @@ def _key(state: State, kind: str) -> str | None:
 
 @dataclass(frozen=True, eq=False)
 class States(Coder):
-    """A node's states, which read any rows: numbers by its bins, and all else by its label."""
+    """A node's states, which read any rows: by its bins or its calendar, or else by label."""
 
     name: str
     values: Sequence[State]
     edges: np.ndarray | None = None
+    calendar: str | None = None
     _by_kind: dict[str, dict[str | None, int]] = field(default_factory=dict)
 
     description = "states"
@@ -100,6 +102,10 @@ class States(Coder):
                 return Bins(self.edges).encode(column)
             except ValueError as error:
                 raise ValueError(f"Column {quoted(self.name)}: {error}") from None
+        if self.calendar and holds_dates(column):
+            unit = Calendar(self.calendar)
+            places = unit.encode(column)
+            column = dictionary(places, pa.array(unit.labels), places < unit.levels)
         codes, values = encode(column)
         places = recode(codes, self.states_of(values), self.states + 1).array
         if places.max(initial=0) == self.states:
@@ -109,7 +115,9 @@ class States(Coder):
 
     def _unknown(self, value: str) -> ValueError:
         fix = f"To allow for it, fit with states={{{quoted(self.name)}: [{value}]}}."
+        if self.edges is not None or self.calendar:
+            fix = "Pass its numbers or times as such, not as text."
         return ValueError(
             f"Column {quoted(self.name)} holds {value}, but its states are {listed(self.values)}. "
-            + (fix if self.edges is None else "Pass its numbers or times as such, not as text.")
+            + fix
         )

@@ -22,6 +22,7 @@ class Node(NamedTuple):
     table: np.ndarray  # float64, an axis for each parent and then one for the node's own states
     edges: np.ndarray | None = None  # where numbers or dates were cut, if the states are bins
     means: np.ndarray | None = None  # float64, of the values in each bin; of times, in seconds
+    calendar: str | None = None  # the unit, such as the weekday, if the states are those of dates
 
 
 def table_rows(

@@ -59,6 +59,8 @@ def _plain(value: Any) -> Any:
     value = value.item() if isinstance(value, np.generic) else value
     if isinstance(value, list | tuple):
         return list(map(_plain, value))
+    if isinstance(value, dict):
+        return {as_text(key): _plain(item) for key, item in value.items()}
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     return value if value is None or isinstance(value, int) else as_text(value)

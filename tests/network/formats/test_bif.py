@@ -232,3 +232,11 @@ def test_a_default_row_needs_little_more_memory_than_its_table():
     finally:
         tracemalloc.stop()
     assert (table == 0.5).all() and peak < 1.5 * table.nbytes
+
+
+def test_a_comment_of_a_later_version_is_refused(tmp_path):
+    path = tmp_path / "later.bif"
+    fit(Graph(["a b"]), {"a b": [1, 2]}).write(path)
+    path.write_text(path.read_text().replace('"version": 2', '"version": 3'))
+    with pytest.raises(ValueError, match="line 5: a later surebits wrote this comment"):
+        read(path)

@@ -5,8 +5,8 @@ import pytest
 import surebits as sb
 from surebits._kernels.network.gibbs import Tables, redraw
 from surebits.network import Graph, miic, search
-from surebits.network.learn.data import node_readings
 from surebits.network.learn.gaps import gap_states
+from surebits.network.learn.readings import node_readings
 from surebits.table.dataset import open_dataset
 from surebits.table.scan import scan
 from surebits.table.table import read_table

@@ -7,9 +7,10 @@ from typing import NamedTuple, NoReturn
 
 import numpy as np
 
-from surebits.network.formats.bif_writer import ORIGINAL
+from surebits.network.formats.bif_writer import ORIGINAL, VERSION
 from surebits.network.states import listed_states
 from surebits.network.tables import Node, State, check_sizes
+from surebits.schema.calendar import UNITS
 from surebits.schema.coders import Bins
 from surebits.support.messages import quoted
 
@@ -40,6 +41,7 @@ class _Variable(NamedTuple):
     states: tuple[State, ...]
     edges: np.ndarray | None = None
     means: np.ndarray | None = None
+    calendar: str | None = None
 
 
 class _Parser:
@@ -62,7 +64,7 @@ class _Parser:
         shapes = self._shapes()
         check_sizes(shapes)
         nodes = {}
-        for name, (original, states, edges, means) in self.originals.items():
+        for name, (original, states, edges, means, calendar) in self.originals.items():
             if original in nodes:
                 self._refuse(self.declared_at[name], f"{quoted(original)} is declared twice")
             parents = self.families[name][1]
@@ -70,7 +72,7 @@ class _Parser:
             kept = tuple(slice(len(self.originals[axis].states)) for axis in [*parents, name])
             table = self._table(name, shapes[name])[kept]
             given = tuple(self.originals[parent].name for parent in parents)
-            nodes[original] = Node(states, given, table, edges, means)
+            nodes[original] = Node(states, given, table, edges, means, calendar)
         return nodes
 
     def _variable(self, block: re.Match[str]) -> None:
@@ -88,7 +90,9 @@ class _Parser:
         for comment in self._repeated(_ORIGINAL):
             try:
                 self.originals[name] = _restored(comment[1], size)
-            except (ValueError, TypeError, KeyError, OverflowError):
+            except NotImplementedError:
+                self._refuse(comment.start(), "a later surebits wrote this comment; upgrade")
+            except (ValueError, TypeError, AttributeError, KeyError, OverflowError):
                 self._refuse(
                     comment.start(), f"this comment does not fit {quoted(name)}; delete it"
                 )
@@ -198,6 +202,8 @@ def _split(text: str, single: bool) -> list[str]:
 def _restored(comment: str, size: int) -> _Variable:
     """What our writer's comment says of a variable with this many states."""
     original = json.loads(comment)
+    if original.get("version", 1) > VERSION:
+        raise NotImplementedError
     name, states, edges = str(original["name"]), tuple(original["states"]), original.get("edges")
     if edges is not None:
         edges = np.array(edges, original["type"]).reshape(len(states) - (None in states) - 1)
@@ -207,4 +213,6 @@ def _restored(comment: str, size: int) -> _Variable:
         means = np.array(means, float).reshape(len(edges) + 1)
     if not 0 < len(states) == len(set(states)) or size != max(len(states), 2):
         raise ValueError
-    return _Variable(name, states, edges, means)
+    if (unit := original.get("calendar")) not in (None, *UNITS):
+        raise ValueError
+    return _Variable(name, states, edges, means, unit)

@@ -16,6 +16,7 @@ from surebits.network.states import label
 from surebits.network.tables import Node, State
 
 ORIGINAL = "// original:"
+VERSION = 2  # of that comment; one that names none is of version 1
 
 _KEYWORDS = {
     "default",
@@ -50,7 +51,7 @@ def bif_lines(nodes: Mapping[str, Node]) -> Iterator[str]:
     for name, (plain, states) in spelled.items():
         yield f"variable {plain} {{\n"
         yield f"  type discrete [ {len(states)} ] {{ {', '.join(states)} }};\n"
-        if (plain, tuple(states)) != (name, nodes[name].states):
+        if (plain, tuple(states)) != (name, nodes[name].states) or nodes[name].calendar:
             yield f"  {ORIGINAL} {_original(name, nodes[name])}\n"
         yield "}\n"
     for name, node in nodes.items():
@@ -61,12 +62,14 @@ def bif_lines(nodes: Mapping[str, Node]) -> Iterator[str]:
 
 
 def _original(name: str, node: Node) -> str:
-    original: dict[str, object] = {"name": name, "states": node.states}
+    original: dict[str, object] = {"version": VERSION, "name": name, "states": node.states}
     if (edges := node.edges) is not None:
         numbers = edges.view(np.int64) if edges.dtype.kind in "Mm" else edges
         original |= {"edges": numbers.tolist(), "type": edges.dtype.name}
     if node.means is not None:
         original["means"] = node.means.tolist()
+    if node.calendar:
+        original["calendar"] = node.calendar
     return json.dumps(original)
 
 

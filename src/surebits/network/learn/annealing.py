@@ -56,15 +56,19 @@ def anneal(problem: Problem, start: Dag, priority: np.ndarray, effort: float, se
         advance(1)
         if len(problem.scoring.gram.bounds):
             rounds = math.ceil(rounds / max(best.parents[:, 0].mean() / DENSE, 1) ** 3)
-        chains = [best] * len(TEMPERATURES)
+        chains, idle = [best] * len(TEMPERATURES), 0
         for epoch in range(epochs):
             if problem.interrupted[0] or problem.expired[0]:
                 break
             if is_full(problem.cache):
                 empty(problem.cache)
             chains = thread_map(run, [(dag, epoch, chain) for chain, dag in enumerate(chains)])
+            before = best.scores.sum()
             for dag in chains:
                 best = _better_parts(best, dag, problem.min_gain)
+            idle = 0 if best.scores.sum() > before + problem.min_gain else idle + 1
+            if idle >= effort and problem.rows.sizes.max() == 1:  # numbers alone settle early
+                break
             chains = [_better_parts(dag, best, problem.min_gain) for dag in chains]
     return best
 

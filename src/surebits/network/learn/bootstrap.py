@@ -44,7 +44,7 @@ def learned_graph(
         constraints=constraints,
         settings={
             **settings,
-            "codes": data.codes,
+            "read_as": data.read_as,
             "gap_states": data.gap_states,
             "bootstrap": bootstrap,
             "seed": seed,

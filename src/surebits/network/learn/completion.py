@@ -30,7 +30,7 @@ def completed(data: Data, descend: Descent, seed: int) -> Data:
         filled[column] = np.average(folded.column(column) != gap, weights=folded.rows.weights)
     if data.gaps:
         folded = _one_by_one(folded, data.gaps)
-    terms = find_terms(folded, data.levels, data.gaps, random) if data.levels else None
+    terms = find_terms(folded, data.levels, data.gaps, data.waves, random) if data.levels else None
     columns = [folded.column(column) for column in range(len(data.names))]
     for column, levels in data.levels.items():
         columns[column] = (columns[column] >= levels + (column in data.gaps)).view(np.uint8)

@@ -9,21 +9,19 @@ import numpy as np
 
 from surebits._kernels.network.families import Scoring, new_counters, new_scoring, score_families
 from surebits._kernels.network.scores import Kind
-from surebits._kernels.stats.information import P_VALUE
 from surebits.counting.families import MAX_STATES, DistinctRows, Folded, fold_rows
-from surebits.matrix.judging import judge_among
 from surebits.network.constraints import Constraints
+from surebits.network.learn.blind_spots import blind_spots
 from surebits.network.learn.copies import find_copies
 from surebits.network.learn.gaps import GAPS, explain_gaps, gap_notes, states_among
+from surebits.network.learn.readings import node_readings, reading_notes, unusual
 from surebits.network.learn.terms import Terms
-from surebits.schema.fields import Reading
-from surebits.stats.dependence import SURE
 from surebits.stats.information import TIE
 from surebits.stats.terms import Variable
 from surebits.support.messages import check_choice, listed, quoted
 from surebits.support.threads import spans, thread_map
 from surebits.table.dataset import open_dataset
-from surebits.table.scan import Survey, scan
+from surebits.table.scan import scan
 from surebits.table.table import Table, read_table
 
 Family = tuple[int, Sequence[int]]  # a child and its parents, by position
@@ -43,11 +41,13 @@ class Data:
     folded: Folded
     left_out: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
-    codes: tuple[str, ...] = ()  # the whole numbers that turned out to be codes
+    read_as: Mapping[str, str] = field(default_factory=dict)  # as for `node_readings`
     gap_states: tuple[str, ...] = ()
     copies: Sequence[Sequence[int]] = ()
     levels: Mapping[int, int] = field(default_factory=dict)  # how many ranks each number has
     gaps: Mapping[int, int] = field(default_factory=dict)  # the code of those to be estimated
+    waves: Mapping[int, np.ndarray] = field(default_factory=dict)  # a further term, by rank
+    leads: Sequence[Family] = ()  # parents that matter only together, to start a search from
     terms: Terms | None = None
     inflation: np.ndarray | None = None  # of what chance gives a column, by its estimated gaps
 
@@ -129,7 +129,7 @@ def read_data(
     data: Any,
     *,
     nodes: Collection[str] | None = None,
-    codes: Collection[str] | None = None,
+    read_as: Mapping[str, str] | None = None,
     gaps: str = "state",
     terms: bool = False,
     **options: Any,
@@ -137,7 +137,7 @@ def read_data(
     """Read a table with the options of `open_dataset`, leaving out identifiers and free text.
 
     Those named in `categorical` stay. With `nodes`, just those take part, whatever they hold.
-    With `terms`, numbers keep their ranks, unless a number of bins is asked for.
+    With `terms`, numbers keep their ranks, unless bins are asked for or show far more.
     """
     check_choice("gaps", gaps, GAPS)
     if "target" in options:
@@ -153,7 +153,7 @@ def read_data(
         names = sorted(survey.fields.keys() - left_out)
     if not names:
         raise ValueError(f"No column is left to link; {listed(left_out)} are identifiers or text.")
-    readings = node_readings(survey, names, codes)
+    readings = node_readings(survey, names, read_as)
     for reading in readings:
         if reading.coder.states > MAX_STATES:
             raise ValueError(
@@ -161,8 +161,8 @@ def read_data(
                 f"takes at most {MAX_STATES:,}; group its values, or leave it out with ignore."
             )
     notes = [f"Left out as identifiers or free text: {listed(left_out)}."] if left_out else []
-    found = tuple(r.name for r in readings if survey.fields[r.name].order and not r.ordered)
-    notes += [f"The whole numbers in {listed(found)} were read as codes."] if found else []
+    read_as = unusual(survey, readings)
+    notes += reading_notes(read_as)
     table = read_table(survey, readings)
     blanks = explain_gaps(table, readings) if gaps != "state" else {}
     states = states_among(readings, blanks, gaps)
@@ -176,12 +176,20 @@ def read_data(
     levels = {}
     for column, ranked in zip(numbers, _ranks(table, [names[c] for c in numbers]), strict=True):
         columns[column], levels[column] = ranked
+    folded = fold_rows(columns, table.row_weights)
+    waves, pairs = blind_spots(folded, levels)
+    if pairs:
+        for column in pairs:
+            columns[column] = table[readings[column]].array
+            del levels[column]
+        folded = fold_rows(columns, table.row_weights)
+        shown = listed([names[column] for column in sorted(pairs)])
+        notes.append(f"Counted in bins, since categories matter to them in combination: {shown}.")
     estimated = {
         column: levels.get(column, reading.coder.levels)
         for column, reading in enumerate(readings)
         if reading.coder.has_missing and reading.name not in states
     }
-    folded = fold_rows(columns, table.row_weights)
     copies = find_copies(folded, levels)
     notes += gap_notes(blanks, states)
     notes += [
@@ -193,11 +201,13 @@ def read_data(
         folded,
         tuple(left_out),
         (*survey.notes, *notes),
-        found,
+        read_as,
         states,
         copies,
         levels,
         estimated,
+        waves,
+        list(pairs.items()),
     )
 
 
@@ -214,22 +224,3 @@ def _ranks(table: Table, names: Sequence[str]) -> list[tuple[np.ndarray, int]]:
         return np.append(steps, levels).astype(np.uint16).take(number.states), levels
 
     return thread_map(rank, table.columns(names)) if names else []
-
-
-def node_readings(
-    survey: Survey, names: Sequence[str], codes: Collection[str] | None
-) -> list[Reading]:
-    """The states of these columns. Whole numbers are ``codes`` or, if that is not known, become
-    codes where they tell another column clearly more than their order does.
-    """
-    fields = [survey.fields[name] for name in names]
-    undecided = np.array([bool(f.order and f.values and not f.identifier) for f in fields])
-    if codes is None and undecided.any() and len(fields) > 1:
-        pairs = np.argwhere(np.triu(undecided | undecided[:, None], 1))
-        found = judge_among(replace(survey, encoded=dict(survey.encoded)), fields, pairs, "chance")
-        sure = found.used[found.findings[:, P_VALUE] <= SURE / len(fields)]
-        won = {found.ladders.readings[number] for number in np.unique(sure)}
-        codes = {field.name for field in fields if field.values in won}
-    return [
-        (f.values if f.values and f.name in (codes or ()) else f.plain).in_order() for f in fields
-    ]

@@ -78,24 +78,15 @@ def miic(
     (('a', 'total'), ('b', 'total'))
     """
     check_choice("correction", correction, _SCORES)
-    table = read_data(
-        data,
-        gaps=gaps,
-        terms=True,
-        bins=bins,
-        categorical=categorical,
-        numeric=numeric,
-        counts=counts,
-        weights=weights,
-        **options,
-    )
+    reading: dict[str, Any] = {
+        "gaps": gaps,
+        "bins": bins,
+        "categorical": categorical,
+        "numeric": numeric,
+    }
+    table = read_data(data, terms=True, counts=counts, weights=weights, **reading, **options)
     constraints = read_constraints(
-        table.names,
-        required=required,
-        forbidden=forbidden,
-        tiers=tiers,
-        max_parents=max_parents,
-        left_out=table.left_out,
+        table.names, required, forbidden, tiers, max_parents, table.left_out
     )
     if arc_penalty is None:
         arc_penalty = math.log2(max(len(table.names) - 1, 1)) / 2
@@ -106,10 +97,7 @@ def miic(
         "correction": correction,
         "arc_penalty": charge,
         "relative_penalty": share,
-        "gaps": gaps,
-        "bins": bins,
-        "categorical": categorical,
-        "numeric": numeric,
+        **reading,
     }
     return learned_graph(
         table,

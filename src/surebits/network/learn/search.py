@@ -88,24 +88,17 @@ def search(
     kind, prior = read_score("qnml" if score is None else score, equivalent_sample_size)
     effort, searches = check_amount("effort", effort), 1 + check_whole("bootstrap", bootstrap, 0)
     seconds = math.inf if time_limit is None else check_amount("time_limit", time_limit) / searches
+    reading: dict[str, Any] = {
+        "gaps": gaps,
+        "bins": bins,
+        "categorical": categorical,
+        "numeric": numeric,
+    }
     table = read_data(
-        data,
-        gaps=gaps,
-        terms=score is None,
-        bins=bins,
-        categorical=categorical,
-        numeric=numeric,
-        counts=counts,
-        weights=weights,
-        **options,
+        data, terms=score is None, counts=counts, weights=weights, **reading, **options
     )
     constraints = read_constraints(
-        table.names,
-        required=required,
-        forbidden=forbidden,
-        tiers=tiers,
-        max_parents=max_parents,
-        left_out=table.left_out,
+        table.names, required, forbidden, tiers, max_parents, table.left_out
     )
     if arc_penalty is None:
         arc_penalty = _usual_penalty(table) if score is None else 0
@@ -120,12 +113,9 @@ def search(
         **({"equivalent_sample_size": prior} if kind == Kind.BDEU else {}),
         "arc_penalty": charge,
         "relative_penalty": share,
-        "gaps": gaps,
         "effort": effort,
         "time_limit": time_limit,
-        "bins": bins,
-        "categorical": categorical,
-        "numeric": numeric,
+        **reading,
     }
     _compile()
     return _interruptibly(
@@ -173,7 +163,7 @@ class _Learner:
         try:
             data = complete(data, self.seed, (self.interrupted, expired))
             required, allowed = data.arcs_under(self.constraints)
-            arcs, effort = required, self.effort
+            arcs, effort = self.start(data, required, allowed), self.effort
             if effort and len(data.rows.weights) > 2 * PILOT_ROWS:
                 pilot = data.resample(np.random.default_rng(self.seed), PILOT_ROWS)
                 arcs = self.improved(arcs, pilot, self.problem(pilot, expired), effort)
@@ -196,6 +186,21 @@ class _Learner:
         note = "The search was stopped by its time limit, so another run may find another graph."
         return Graph(data.names, named, notes=(note,) if expired[0] else ()), data
 
+    def start(self, data: Data, required: np.ndarray, allowed: np.ndarray) -> np.ndarray:
+        """The required arcs, and the leads that break no constraint and so close no cycle."""
+        arcs, most = required.copy(), self.most_parents(data, required)
+        for child, parents in data.leads:
+            fits = required[:, child].sum() + len(parents) <= most and not required[child].any()
+            arcs[parents, child] |= fits and allowed[parents, child].all()
+        return arcs
+
+    def most_parents(self, data: Data, required: np.ndarray) -> int:
+        most = self.constraints.max_parents
+        most = MAX_PARENTS if most is None else most
+        if data.terms:  # with about as many parents as rows, any number is fitted exactly
+            most = min(most, max(int(data.rows.weights.sum() / ROWS_A_TERM + 1e-9), 2))
+        return int(min(max(most, required.sum(axis=0).max()), len(data.names) - 1))
+
     def improved(self, arcs: np.ndarray, data: Data, problem: Problem, effort: float) -> np.ndarray:
         """Search from the graph `arcs`, which like the result is bool[parent, child]."""
         start = _scored(arcs, data, problem)
@@ -208,11 +213,6 @@ class _Learner:
 
     def problem(self, data: Data, expired: np.ndarray, relative_penalty: float = 0.0) -> Problem:
         required, allowed = data.arcs_under(self.constraints)
-        most = self.constraints.max_parents
-        most = MAX_PARENTS if most is None else most
-        if data.terms:  # with about as many parents as rows, any number is fitted exactly
-            most = min(most, max(int(data.rows.weights.sum() / ROWS_A_TERM + 1e-9), 2))
-        most = max(most, required.sum(axis=0).max())
         scoring = data.scoring(self.kind, self.prior, self.arc_penalty, False, relative_penalty)
         if self.kind != Kind.LOGLIK:
             scoring = scoring._replace(max_cells=max(FEW_CELLS, scoring.total / ROWS_A_CELL))
@@ -225,7 +225,7 @@ class _Learner:
             cache=new_cache(len(data.names)),
             required=required,
             allowed=allowed,
-            max_parents=int(min(most, len(data.names) - 1)),
+            max_parents=self.most_parents(data, required),
             min_gain=data.tie,
             interrupted=self.interrupted,
             expired=expired,

@@ -54,8 +54,10 @@ def strengths(data: Data, arcs: Sequence[Pair]) -> dict[Pair, float]:
         parent, child = arc
         others = sorted(position[other] for other in parents[child] - {parent})
         link = position[parent], position[child], others
-        cells, strata = data.folded.count(*link)
-        bits = assess(cells, "chance", strata, test=False).score
+        bits = 0.0
+        if data.rows.sizes[list(link[:2])].min() > 1:  # nothing is counted of most numbers
+            cells, strata = data.folded.count(*link)
+            bits = assess(cells, "chance", strata, test=False).score
         if data.terms:
             chance = data.terms.parameters[link[:2]] / (2 * math.log(2) * data.rows.weights.sum())
             bits += data.terms.information(*link) - float(chance)

@@ -111,12 +111,16 @@ class Terms:
 
 
 def find_terms(
-    folded: Folded, levels: Mapping[int, int], gaps: Mapping[int, int], random: np.random.Generator
+    folded: Folded,
+    levels: Mapping[int, int],
+    gaps: Mapping[int, int],
+    waves: Mapping[int, np.ndarray],
+    random: np.random.Generator,
 ) -> Terms:
     """The codes below `levels` are a number's ranks, and those in `gaps` are to be estimated."""
     counted, smooth = zip(
         *(
-            _terms_of(folded, c, levels.get(c, 0), gaps.get(c, -1))
+            _terms_of(folded, c, levels.get(c, 0), gaps.get(c, -1), waves.get(c))
             for c in range(len(folded.codes))
         ),
         strict=True,
@@ -137,7 +141,9 @@ def find_terms(
     return Terms(folded, by_state, bounds, _standardized(products))
 
 
-def _terms_of(folded: Folded, column: int, levels: int, gap: int) -> tuple[np.ndarray, np.ndarray]:
+def _terms_of(
+    folded: Folded, column: int, levels: int, gap: int, wave: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
     """A column's category terms and its number terms, by state."""
     codes = folded.codes[column]
     sizes = np.bincount(folded.rows.codes[column], folded.rows.weights)
@@ -148,6 +154,10 @@ def _terms_of(folded: Folded, column: int, levels: int, gap: int) -> tuple[np.nd
         spread = ordered - variable.sizes[: variable.levels].max()
         degree = int(np.clip(spread / ROWS_A_TERM + 1e-9, 1, DEGREE))
         counted, smooth = variable.gaps(), variable.smooth(degree, normal=True)
+        if wave is not None and np.ptp(own := wave.take(codes[order[: variable.levels]])):
+            own -= own @ variable.sizes[: variable.levels] / ordered
+            own /= np.sqrt(own**2 @ variable.sizes[: variable.levels] / ordered)
+            smooth = np.vstack([smooth, np.pad(own, (0, variable.has_gaps * 1))])
     elif len(order):
         counted = variable.indicators(INDICATORS, ROWS_A_TERM)
     terms = np.full((len(counted) + len(smooth), len(codes)), np.nan)
