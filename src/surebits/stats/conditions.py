@@ -220,13 +220,12 @@ class Leaves:
 
     def _holds(self, variable: Variable) -> bool:
         """Whether a condition has its order or the reverse, and leaves only the fit's errors."""
-        states, levels = variable.states, variable.levels
-        alike = (v.states.repeat(np.diff(self.points)) for v in self._loose if v.levels == levels)
-        return any(
-            ((own == states) | (states == levels)).all()
-            or ((own == levels - 1 - states) | (states == levels)).all()
-            for own in alike
-        )
+        states, levels = variable.states[self.points[:-1]], variable.levels
+        if len(states) < len(self.order) and (self._to_rows(states[None]) != variable.states).any():
+            return False
+        gaps, ways = states == levels, (states, levels - 1 - states)
+        alike = (v.states for v in self._loose if v.levels == levels)
+        return any(((own == way) | gaps).all() for own in alike for way in ways)
 
     def fitted_ratio(self, variable: Variable, states: int) -> float:
         """Within the cells, the variance that the fit explains beyond chance, over what it leaves.
