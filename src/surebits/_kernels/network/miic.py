@@ -10,7 +10,8 @@ import numpy as np
 
 from surebits._kernels.compiler import inline_step, inplace_kernel, step
 from surebits._kernels.counting.grouping import DistinctRows
-from surebits._kernels.network.families import Counters, Scoring, local_score
+from surebits._kernels.network.families import Counters, local_score
+from surebits._kernels.network.scoring import Scoring
 
 MAX_GIVEN = 16  # contributors to one pair
 # Trying more of either than this made no fewer errors on the benchmark networks.

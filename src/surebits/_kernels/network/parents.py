@@ -10,13 +10,8 @@ import numpy as np
 
 from surebits._kernels.compiler import inline_step, inplace_kernel, intrinsic, macro, step
 from surebits._kernels.counting.grouping import DistinctRows
-from surebits._kernels.network.families import (
-    Counters,
-    Scoring,
-    local_score,
-    new_counters,
-    score_additions,
-)
+from surebits._kernels.network.families import Counters, local_score, new_counters, score_additions
+from surebits._kernels.network.scoring import Scoring
 
 SLOTS_A_NODE = 1024
 MAX_SLOTS = 1 << 20

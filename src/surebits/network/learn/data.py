@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from surebits._kernels.network.families import Scoring, new_counters, new_scoring, score_families
+from surebits._kernels.network.families import new_counters, score_families
 from surebits._kernels.network.scores import Kind
+from surebits._kernels.network.scoring import Scoring, new_scoring
 from surebits.counting.families import MAX_STATES, DistinctRows, Folded, fold_rows
 from surebits.network.constraints import Constraints
 from surebits.network.learn.blind_spots import blind_spots

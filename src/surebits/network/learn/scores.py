@@ -5,8 +5,8 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from surebits._kernels.network.families import Scoring, price_pairs
 from surebits._kernels.network.scores import Kind
+from surebits._kernels.network.scoring import Scoring, price_pairs
 from surebits.counting.families import DistinctRows
 from surebits.io.options import ReadOptions
 from surebits.network.graph import Graph, reading
