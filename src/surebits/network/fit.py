@@ -15,13 +15,12 @@ from surebits.network.estimation import estimate_tables
 from surebits.network.graph import Graph, reading
 from surebits.network.learn.data import FEW_VALUES
 from surebits.network.learn.gaps import GAPS, gap_states
-from surebits.network.learn.readings import node_readings
+from surebits.network.learn.readings import node_readings, unusual
 from surebits.network.model import Network
 from surebits.network.states import label, listed_states
 from surebits.network.structure import parents_of
 from surebits.network.tables import MAX_CELLS, Node, State, check_sizes
 from surebits.schema.binning import BinCount
-from surebits.schema.calendar import Calendar
 from surebits.schema.coders import Bins, Categories
 from surebits.schema.encoding import factorize
 from surebits.schema.fields import Reading
@@ -98,13 +97,12 @@ def fit(
     masses = coded.row_weights.effective(len(coded[columns[dag.nodes[0]]].array))
     raw = coded.columns([names[name] for name in numbers]) if numbers else []
     values = dict(zip(numbers, raw, strict=True))
-    nodes, codes = {}, {}
+    nodes, codes, read_as = {}, {}, unusual(survey, readings)
     for name, column in columns.items():
         own, codes[name] = _with_states(
             column, coded[column].array, named.get(name, []), bool(blank & {name, column.name})
         )
-        unit = column.coder.unit if isinstance(column.coder, Calendar) else None
-        nodes[name] = Node(own, families[name][:-1], np.empty(0), calendar=unit)
+        nodes[name] = Node(own, families[name][:-1], np.empty(0), read_as=read_as.get(column.name))
         if name in values:
             edges = _edges(column)
             means = _means(values.pop(name), codes[name], masses, edges)

@@ -43,7 +43,7 @@ class Network:
     def __init__(self, nodes: Mapping[str, Node], graph: Graph | None = None) -> None:
         self._nodes = dict(nodes)
         self._schema = {
-            name: States(name, node.states, node.edges, node.calendar)
+            name: States(name, node.states, node.edges, node.read_as)
             for name, node in nodes.items()
         }
         self.states = {name: node.states for name, node in nodes.items()}
@@ -106,11 +106,13 @@ class Network:
             self._solver.check(rows)
         found = dict(zip(table.column_names, table.columns, strict=True))
         for node, column in columns.items():
-            if self._nodes[node].calendar and holds_dates(found[column]):
-                continue
-            if (gaps := codes[node] == len(self.states[node])).any():
+            known, own = found[column], self._nodes[node]
+            gaps = codes[node] == len(own.states)
+            if gaps.any() and not (own.read_as and holds_dates(known)):
                 posterior = self._solver.posterior(rows[gaps], node, checked=True)
-                found[column] = filled(found[column], codes[node], self._nodes[node], posterior)
+                found[column] = filled(known, codes[node], own, posterior)
+                if own.read_as and known.null_count < len(known):  # a new code is no gap
+                    found[column] = known.cast(found[column].type).fill_null(found[column])
         return pa.table(found)
 
     def query(
@@ -245,7 +247,7 @@ class Network:
             if code[0] < len(self.states[node]):
                 codes[node] = code
             elif what == "do":
-                raise ValueError(f"do needs a value for {quoted(node)}, which is never missing.")
+                raise ValueError(f"do needs a value for {quoted(node)} that is one of its states.")
         return codes
 
     @contextmanager

@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from surebits.counting.codes import recode
 from surebits.io.columns import Column, dictionary, holds_text
-from surebits.network.tables import State
-from surebits.schema.calendar import Calendar, holds_dates
+from surebits.network.tables import CODES, State
+from surebits.schema.calendar import UNITS, Calendar, holds_dates
 from surebits.schema.coders import Bins, Categories, Coder
 from surebits.schema.encoding import encode
 from surebits.schema.values import Values, kind_of, labels_of
@@ -66,15 +66,18 @@ class States(Coder):
     name: str
     values: Sequence[State]
     edges: np.ndarray | None = None
-    calendar: str | None = None
+    read_as: str | None = None
     _by_kind: dict[str, dict[str | None, int]] = field(default_factory=dict)
 
     description = "states"
 
     @property
     def has_missing(self) -> bool:  # type: ignore[override]
-        """A gap is coded past the values, as unknown, unless missing is one of them."""
-        return None not in self.values
+        """A gap is coded past the values, as unknown, unless missing is one of them.
+
+        So is a new code: its column came as numbers, of which any may turn up.
+        """
+        return None not in self.values or self.read_as == CODES
 
     @property
     def levels(self) -> int:
@@ -92,7 +95,10 @@ class States(Coder):
                 | {_key(state, kind): at for at, state in places}
                 | {label(state): at for at, state in places if state is not None}
             )
-        place, none = self._by_kind[kind].get, self.states
+        place, none = (
+            self._by_kind[kind].get,
+            self.states - (self.read_as == CODES and kind in ("whole", "number")),
+        )
         return np.array([place(key, none) for key in (*map(label, _plain(values)), None)], np.int32)
 
     def encode(self, column: Column) -> np.ndarray:
@@ -102,8 +108,8 @@ class States(Coder):
                 return Bins(self.edges).encode(column)
             except ValueError as error:
                 raise ValueError(f"Column {quoted(self.name)}: {error}") from None
-        if self.calendar and holds_dates(column):
-            unit = Calendar(self.calendar)
+        if self.read_as in UNITS and holds_dates(column):
+            unit = Calendar(str(self.read_as))
             places = unit.encode(column)
             column = dictionary(places, pa.array(unit.labels), places < unit.levels)
         codes, values = encode(column)
@@ -115,7 +121,7 @@ class States(Coder):
 
     def _unknown(self, value: str) -> ValueError:
         fix = f"To allow for it, fit with states={{{quoted(self.name)}: [{value}]}}."
-        if self.edges is not None or self.calendar:
+        if self.edges is not None or self.read_as:
             fix = "Pass its numbers or times as such, not as text."
         return ValueError(
             f"Column {quoted(self.name)} holds {value}, but its states are {listed(self.values)}. "

@@ -10,6 +10,7 @@ from surebits.support.messages import plural, quoted
 
 MAX_CELLS = 50_000_000  # in all of a network's tables, at 8 bytes each
 MAX_PARENTS = 62  # a NumPy array has at most 64 axes
+CODES = "codes"
 
 State = str | int | float | None  # None is the missing value
 
@@ -22,7 +23,7 @@ class Node(NamedTuple):
     table: np.ndarray  # float64, an axis for each parent and then one for the node's own states
     edges: np.ndarray | None = None  # where numbers or dates were cut, if the states are bins
     means: np.ndarray | None = None  # float64, of the values in each bin; of times, in seconds
-    calendar: str | None = None  # the unit, such as the weekday, if the states are those of dates
+    read_as: str | None = None  # `CODES` for whole numbers, or for dates a unit of the calendar
 
 
 def table_rows(

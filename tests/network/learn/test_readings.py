@@ -51,3 +51,19 @@ def test_whole_numbers_are_codes_only_if_new_rows_would_repeat_them(values, read
     graph = network.search(table)
     assert graph.settings["read_as"] == read_as
     assert (len(network.fit(graph, table).states["key"]) == values) == bool(read_as)
+
+
+@pytest.mark.parametrize("gaps", ["estimate", "state"])
+def test_a_new_code_is_summed_over(gaps, tmp_path):
+    rng = np.random.default_rng(0)
+    key, kinds = rng.integers(60, size=3000), rng.integers(2, size=60)
+    table = {"key": [None, *key[1:].tolist()], "kind": kinds[key]}
+    network.fit(network.search(table, gaps=gaps), table).write(tmp_path / "keys.bif")
+    fitted = network.read(tmp_path / "keys.bif")
+    old, new = fitted.predict_proba({"key": [7, 99]}, "kind")
+    assert old[kinds[7]] > 0.95
+    assert new == pytest.approx(list(fitted.query("kind").values()))
+    filled = fitted.impute({"key": [99, None], "kind": [0, 1]})["key"]
+    assert (filled[0].as_py(), filled.null_count) == (99, gaps == "state")
+    with pytest.raises(ValueError, match="holds 'seven'"):
+        fitted.predict({"key": ["seven"]}, "kind")

@@ -9,7 +9,7 @@ import numpy as np
 
 from surebits.network.formats.bif_writer import ORIGINAL, VERSION
 from surebits.network.states import listed_states
-from surebits.network.tables import Node, State, check_sizes
+from surebits.network.tables import CODES, Node, State, check_sizes
 from surebits.schema.calendar import UNITS
 from surebits.schema.coders import Bins
 from surebits.support.messages import quoted
@@ -41,7 +41,7 @@ class _Variable(NamedTuple):
     states: tuple[State, ...]
     edges: np.ndarray | None = None
     means: np.ndarray | None = None
-    calendar: str | None = None
+    read_as: str | None = None
 
 
 class _Parser:
@@ -64,7 +64,7 @@ class _Parser:
         shapes = self._shapes()
         check_sizes(shapes)
         nodes = {}
-        for name, (original, states, edges, means, calendar) in self.originals.items():
+        for name, (original, states, edges, means, read_as) in self.originals.items():
             if original in nodes:
                 self._refuse(self.declared_at[name], f"{quoted(original)} is declared twice")
             parents = self.families[name][1]
@@ -72,7 +72,7 @@ class _Parser:
             kept = tuple(slice(len(self.originals[axis].states)) for axis in [*parents, name])
             table = self._table(name, shapes[name])[kept]
             given = tuple(self.originals[parent].name for parent in parents)
-            nodes[original] = Node(states, given, table, edges, means, calendar)
+            nodes[original] = Node(states, given, table, edges, means, read_as)
         return nodes
 
     def _variable(self, block: re.Match[str]) -> None:
@@ -213,6 +213,6 @@ def _restored(comment: str, size: int) -> _Variable:
         means = np.array(means, float).reshape(len(edges) + 1)
     if not 0 < len(states) == len(set(states)) or size != max(len(states), 2):
         raise ValueError
-    if (unit := original.get("calendar")) not in (None, *UNITS):
+    if (read_as := original.get("read_as")) not in (None, CODES, *UNITS):
         raise ValueError
-    return _Variable(name, states, edges, means, unit)
+    return _Variable(name, states, edges, means, read_as)

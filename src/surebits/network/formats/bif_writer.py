@@ -51,7 +51,7 @@ def bif_lines(nodes: Mapping[str, Node]) -> Iterator[str]:
     for name, (plain, states) in spelled.items():
         yield f"variable {plain} {{\n"
         yield f"  type discrete [ {len(states)} ] {{ {', '.join(states)} }};\n"
-        if (plain, tuple(states)) != (name, nodes[name].states) or nodes[name].calendar:
+        if (plain, tuple(states)) != (name, nodes[name].states) or nodes[name].read_as:
             yield f"  {ORIGINAL} {_original(name, nodes[name])}\n"
         yield "}\n"
     for name, node in nodes.items():
@@ -68,8 +68,8 @@ def _original(name: str, node: Node) -> str:
         original |= {"edges": numbers.tolist(), "type": edges.dtype.name}
     if node.means is not None:
         original["means"] = node.means.tolist()
-    if node.calendar:
-        original["calendar"] = node.calendar
+    if node.read_as:
+        original["read_as"] = node.read_as
     return json.dumps(original)
 
 

@@ -98,15 +98,19 @@ def _combinations(
     rows = slice(None, None, 1 + len(masses) * len(numbers) * len(owners) ** 2 // MAX_PRODUCTS)
     flags = np.vstack([terms[column][:, rows] for column in np.unique(owners)])
     lines = np.vstack([terms[column][:, rows] for column in numbers])
-    weighted, total = flags * masses[rows], masses.sum()
+    weighted, total = flags * (masses[rows] / masses[rows].mean()), masses.sum()
     gram = weighted @ flags.T + np.eye(len(flags))
     residuals = lines - np.linalg.solve(gram, weighted @ lines.T).T @ flags
-    variances = (weighted * flags) @ flags.T**2 + 1
+    scales = (owners[:, None] < owners) / ((weighted * flags) @ flags.T**2 + 1)
+    weighted, flags, residuals, scales = (
+        part.astype(np.float32) for part in (weighted, flags, residuals, scales)
+    )
     tried = []
     for number, residual in zip(numbers, residuals, strict=True):
-        fits = ((weighted * residual) @ flags.T) ** 2 / variances * (owners[:, None] < owners)
-        pair = owners[list(np.unravel_index(fits.round(6).argmax(), fits.shape))].tolist()
-        tried.append((-fits.max().round(6), number, *pair))
+        fits = ((weighted * residual) @ flags.T) ** 2 * scales
+        if (best := fits.max()) > 0:  # of those that only rounding parts, take the first
+            places = np.unravel_index((fits >= 0.999 * best).argmax(), fits.shape)
+            tried.append((-best, number, *owners[list(places)].tolist()))
     found: dict[tuple[int, int], list[np.ndarray]] = {}
     for _, number, a, b in sorted(tried):  # one that just follows a stronger needs no bins
         products = (terms[a][:, None] * terms[b]).reshape(-1, len(masses))

@@ -7,14 +7,13 @@ import numpy as np
 
 from surebits._kernels.stats.information import P_VALUE, SCORE
 from surebits.matrix.judging import judge_among
+from surebits.network.tables import CODES
 from surebits.schema.calendar import Calendar
 from surebits.schema.classifier import ONE_OFF_SHARE
 from surebits.schema.fields import Field, Reading
 from surebits.stats.dependence import SURE
 from surebits.support.messages import listed, quoted
 from surebits.table.scan import Survey
-
-CODES = "codes"
 
 
 def node_readings(
