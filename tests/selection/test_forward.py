@@ -197,6 +197,7 @@ def test_a_pick_that_later_ones_make_needless_is_not_sure(rng, read):
     assert sorted(sb.select_columns(data, target, alpha=0.05).names) == ["x0", "x1"]
     five = sb.select_columns(data, target, k=5)
     assert (five[0].name, five[0].verdict) == ("rough", "superseded") and five[0].p_value > 0.01
+    assert "Superseded, since" in five.to_html()
     assert sorted(sure(five)) == ["x0", "x1"]
     assert sb.select_columns(data, target, required=["rough"], alpha=0.05).names[0] == "rough"
 

@@ -6,6 +6,7 @@ from math import inf
 from typing import Any, NamedTuple
 
 from surebits.ranking import ColumnScore, Ranking
+from surebits.ranking.scoring import INFORMATIVE, LEAK
 from surebits.report.figures import Bars, bars
 from surebits.report.text import Table
 from surebits.stats.information import as_correlation
@@ -68,6 +69,11 @@ class Selection(Ranking):
         )
         unused += [name for name in Pick._field_defaults if set(table[name]) <= {None}]
         return {name: values for name, values in table.items() if name not in unused}
+
+    def _figure(self, top: int | None = None) -> Bars:
+        """What a superseded pick added was no luck."""
+        real = INFORMATIVE, LEAK, SUPERSEDED
+        return bars(self.title, self._table(), top, "chance", lambda row: row["verdict"] in real)
 
     def _facts(self) -> dict[str, Any]:
         return super()._facts() | {"curve": self._curve()}

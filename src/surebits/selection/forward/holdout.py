@@ -14,6 +14,7 @@ from surebits.support.threads import columns_work, thread_map
 
 FOLDS = 5
 ENOUGH_ROWS = 2000  # held out in all, after which no more folds are run
+SLACK = 10.0  # in the fits of a large table, which leaves some 0.0001 nats a row
 LITTLE_LUCK = 0.002  # nats a row, that the picks which are not sure may gain without a new search
 
 
@@ -67,17 +68,16 @@ def _refitted(
 ) -> list[float]:
     """The same for moves that are all settled. A large table's halves can take a thread each."""
     ends = [0, *(n + 1 for n, move in enumerate(moves) if move.column is not None)]
-    held = held.astype(np.float32)
+    held, work = held.astype(np.float32), columns_work(len(held), 10 * len(moves))
 
     def losses(own: np.ndarray) -> list[float]:
-        model, found = Model(problem.outcome, learned), []
+        model, found = Model(problem.outcome, learned, SLACK if work else 1), []
         for start, end in pairwise([0, *own]):
             if end:
                 model.add(*(move.block for move in moves[start:end]))
             found.append(float((model.losses * held).sum(dtype=np.float64)))
         return found
 
-    work = columns_work(len(held), 10 * len(moves))
     halves = np.split(np.array(ends), [len(ends) * 3 // 5] if work else [])
     return list(chain(*thread_map(losses, halves, work)))
 

@@ -89,9 +89,11 @@ class Model:
 
     _curvature: np.ndarray  # float64[term, term]
 
-    def __init__(self, outcome: Outcome, masses: np.ndarray) -> None:
+    def __init__(self, outcome: Outcome, masses: np.ndarray, slack: float = 1.0) -> None:
+        """With more ``slack``, a fit stops so many times further from the best."""
         self.outcome, self.masses, self.mass = outcome, masses.astype(np.float32), masses.sum()
         self._room = np.ones((1, len(masses)), np.float32)
+        self._settled = slack * np.clip(SETTLED_A_ROW * self.mass, *SETTLED)
         self.ridges = np.full(1, 1e-6)
         self.coefficients = outcome.start(masses)[None]  # [term, output]
         self.effects: list[tuple[np.ndarray, np.ndarray]] = []  # states, and [output, state]
@@ -193,10 +195,7 @@ class Model:
             slope = products(self.residuals, self.terms, self.masses).T - ridges * self.coefficients
             newton = self.inverse @ slope @ (self._whitening.T @ self._whitening)
             steepness = max((slope * newton).sum(), 1e-300)
-            if (
-                steepness / 2 + moved
-                < np.clip(SETTLED_A_ROW * self.mass, *SETTLED) * self.dispersion
-            ):
+            if steepness / 2 + moved < self._settled * self.dispersion:
                 return
             direction = newton + direction * (len(self.linear) > 1) * min(steepness / last, 1)
             change, last = direction.T.astype(np.float32) @ self.terms, steepness
