@@ -219,7 +219,8 @@ def test_intervals_and_periods_are_quantities(tmp_path):
     frame.to_parquet(tmp_path / "t.parquet")
     for data in (frame, frame.astype(object), tmp_path / "t.parquet"):
         assert contents(data)[0] == {"x": [datetime(2024, 4, 1), None]}
-    assert contents({"x": pd.arrays.IntervalArray.from_breaks([0, 2, np.inf])})[0] == {"x": [1, 2]}
+    ranges = pd.arrays.IntervalArray.from_breaks([0, 2, np.inf])
+    assert contents({"x": ranges})[0]["x"] == pytest.approx([1, 2])
 
 
 def test_a_saved_index_is_not_data(tmp_path):

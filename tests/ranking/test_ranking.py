@@ -259,10 +259,3 @@ def test_missing_targets_are_dropped_and_missing_values_are_a_state():
 def test_bad_input_names_its_cause(data, arguments, cause):
     with pytest.raises(ValueError, match=cause):
         sb.rank_columns(data, **{"target": "y", **arguments})
-
-
-def test_dates_left_as_text_are_pointed_out():
-    days = np.arange(100).astype("M8[D]")
-    table = {"text": days.astype(str), "day": days, "code": [f"{day}-a" for day in days]}
-    (note,) = [n for n in sb.rank_columns(table, np.arange(100) % 2).notes if "as text" in n]
-    assert note.startswith("Column 'text' holds dates as text")

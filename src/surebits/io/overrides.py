@@ -21,6 +21,7 @@ class Overrides(NamedTuple):
     everywhere: tuple[str, ...] = ()
     by_column: Mapping[str, tuple[str, ...]] = {}
     as_text: frozenset[str] = frozenset()
+    dates: frozenset[str] = frozenset()  # text in which a pass has found nothing else
 
     @classmethod
     def of(cls, options: ReadOptions, names: Collection[str]) -> "Overrides":
@@ -50,6 +51,8 @@ class Overrides(NamedTuple):
 
     def apply(self, name: str, column: Column) -> Column:
         """A batch of a column as it is to be counted."""
+        if name in self.dates:
+            return as_dates(self._replace(dates=frozenset()).apply(name, column))
         missing = self.missing(name)
         if not len(column) or not (missing or (name in self.as_text and not holds_text(column))):
             return column
@@ -68,6 +71,26 @@ class Overrides(NamedTuple):
             return _blank_text(column, self.missing(name))
         array = _blank_values(column, self.missing(name))
         return array.cast(pa.large_string()) if name in self.as_text else array
+
+
+def as_dates(column: Column) -> Column:
+    """Text as a file's would be read, if it holds only dates that start with the year, and gaps.
+
+    Any other column comes back as it is. Day or month first could differ from batch to batch.
+    """
+    if isinstance(column, np.ndarray) or not holds_text(column):
+        return column
+    from surebits.io.files.column import TextColumn
+
+    try:
+        texts = in_one_piece(column.cast(pa.large_string())).fill_null(strings([""])[0])
+    except pa.ArrowInvalid:  # bytes
+        return column
+    evidence = (cells := TextColumn(texts)).evidence()
+    filled = [form for form in evidence.cells if form.kind not in ("empty", "gap word")]
+    if any(form.kind != "date" or form.styles for form in filled):
+        return column
+    return cells.read(evidence.verdict().conversions[0]) if filled else np.full(len(texts), np.nan)
 
 
 def _blank_text(column: Any, missing: Sequence[str]) -> pa.Array:

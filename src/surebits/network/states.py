@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from surebits.counting.codes import recode
 from surebits.io.columns import Column, dictionary, holds_text
+from surebits.io.overrides import as_dates
 from surebits.network.tables import CODES, State
 from surebits.schema.calendar import UNITS, Calendar, holds_dates
 from surebits.schema.coders import Bins, Categories, Coder
@@ -103,6 +104,8 @@ class States(Coder):
 
     def encode(self, column: Column) -> np.ndarray:
         """The position of each row's value among the states. One that has none is refused."""
+        if self.read_as in UNITS or (self.edges is not None and self.edges.dtype.kind == "M"):
+            column = as_dates(column)
         if self.edges is not None and not holds_text(column):
             try:
                 return Bins(self.edges).encode(column)

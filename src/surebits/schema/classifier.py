@@ -1,12 +1,16 @@
 """The one place that says how a column may be read."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 
 from surebits._kernels.coding.quantiles import FEW_VALUES, equal_count_starts, fine_starts
 from surebits.counting.cells import Cells, merge_runs, regroup
+from surebits.io.columns import holds_text
+from surebits.io.overrides import as_dates
 from surebits.schema.binning import BinCount, bin_count
 from surebits.schema.calendar import UNITS, Calendar
 from surebits.schema.coders import Bins, Categories
@@ -14,12 +18,14 @@ from surebits.schema.fields import Field, Reading
 from surebits.schema.identifiers import UNIQUE_SHARE, is_identifier
 from surebits.schema.summary import Profile
 from surebits.schema.tally import Tally, add_up
-from surebits.schema.values import from_floats, pick
+from surebits.schema.values import from_floats, labels_of, pick
 
 ALWAYS_STATES = 10  # so few values are never merged unasked, however few the rows
 ROWS_A_STATE = 5  # nor are FEW_VALUES that have so many rows each on average, or all repeat
 PLACEHOLDER_SHARE = 0.001  # in an identifier, a value this common is a placeholder such as "none"
 ONE_OFF_SHARE = 0.05  # of the rows must have one-off values for pooling them to matter
+
+_YEAR = re.compile(r"\d{4}[-/]\d\d?[-/]")
 
 
 def classify(
@@ -51,6 +57,16 @@ def classify(
         if identifier or np.count_nonzero(rare) > max(ONE_OFF_SHARE * rows, 1):
             pooled = _pooled(name, profile.exact, rare)
     return Field(name, kind, distinct, order, values, pooled, sample, (), identifier)
+
+
+def spells_dates(profile: Profile) -> bool:
+    """Whether a frame or a typed file left dates as text, and more than would serve as states."""
+    if profile.kind != "text" or profile.categorical or not profile.exact:
+        return False
+    values = profile.exact.values
+    if len(values) <= FEW_VALUES or sum(map(bool, map(_YEAR.match, labels_of(values[:8])))) < 4:
+        return False
+    return not holds_text(as_dates(pa.chunked_array([values])))
 
 
 def equal_bins(name: str, profile: Profile, bins: BinCount) -> Reading:

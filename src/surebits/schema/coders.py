@@ -11,6 +11,7 @@ from surebits._kernels.coding.quantiles import assign_bins
 from surebits._kernels.compiler import readonly
 from surebits.counting.codes import narrowest, recode
 from surebits.io.columns import Column, as_column, holds_text, plain_values, with_gaps_inline
+from surebits.io.overrides import as_dates
 from surebits.schema.encoding import Encoded, encode, places_in, present_rows
 from surebits.schema.values import Values, kind_of, labels_of
 from surebits.support.messages import plural
@@ -133,6 +134,7 @@ class Bins(Coder):
 
     def encode(self, column: Column) -> np.ndarray:
         """Each row's bin, in the narrowest type."""
+        column = as_dates(column) if self.edges.dtype.kind == "M" else column
         codes = np.zeros(len(column), narrowest(len(self.edges) + 2))
         missing = codes.dtype.type(len(self.edges) + 1)
         data, present = (

@@ -1,10 +1,8 @@
 """Notes on values that were counted as they stand, but that the user may not have meant so."""
 
-import re
 from itertools import pairwise
 
 import numpy as np
-import pyarrow as pa
 
 from surebits.io.typings import typings_note
 from surebits.schema.summary import Profile
@@ -14,17 +12,14 @@ from surebits.support.messages import quoted
 HEAVY_SHARE, HEAVY_ROWS = 0.01, 5  # a value in fewer rows is an outlier, not a code
 MAX_CODES = 3  # side by side, as in 97, 98 and 99
 FAR_STEPS = 10  # times the widest step between the other values, tails aside
-DATE, FEW_DATES = re.compile(rb"\d{4}-\d\d-\d\d($|[ T]\d)"), 10
 
 
 def oddity_notes(name: str, profile: Profile) -> list[str]:
-    """A note on spellings kept apart, dates as text, or values that look like codes for a gap."""
+    """A note on spellings that are kept apart, or on values that look like codes for a gap."""
     if profile.distinct < 2:
         return []
     if profile.kind == "text":
-        if not profile.exact:
-            return []
-        return typings_note(name, profile.exact.values) + _dates_note(name, profile)
+        return typings_note(name, profile.exact.values) if profile.exact else []
     line = profile.exact or profile.buckets
     if not line or profile.categorical or profile.kind not in ("whole", "number"):
         return []
@@ -38,20 +33,6 @@ def oddity_notes(name: str, profile: Profile) -> list[str]:
     return [
         f"Column {quoted(name)} has {shown} in {sum(share for _, share in far):.0%} of its values, "
         "far from the rest; if that means a gap, name it in missing (--missing)."
-    ]
-
-
-def _dates_note(name: str, profile: Profile) -> list[str]:
-    """A frame's text is not parsed as a file's is, so its dates would pass for codes."""
-    assert profile.exact is not None
-    if profile.categorical or profile.distinct <= FEW_DATES:
-        return []
-    first = profile.exact.values[:FEW_DATES].view(pa.large_binary()).to_pylist()
-    if not all(map(DATE.match, first)):
-        return []
-    return [
-        f"Column {quoted(name)} holds dates as text, which are read as codes. "
-        "Convert it to dates, for trends and the calendar to be tried."
     ]
 
 

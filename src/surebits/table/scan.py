@@ -15,7 +15,7 @@ import numpy as np
 from surebits.counting.codes import narrowed, one_state
 from surebits.io.base import Batch
 from surebits.io.memory import MemorySource
-from surebits.schema.classifier import classify
+from surebits.schema.classifier import classify, spells_dates
 from surebits.schema.coders import Categories, Coder, unlike
 from surebits.schema.encoding import Encoded, factorize
 from surebits.schema.fields import MAX_CLASSES, Field
@@ -207,12 +207,17 @@ def scan(
         retries = _retries(summaries)
 
     profiles = {name: summary.profile() for name, summary in summaries.items()}
+    every = profiles | ({target.name: profile} if target else {})
+    free = every.keys() - roles.overrides.as_text - roles.overrides.dates
+    if dates := {name for name in free if spells_dates(every[name])}:
+        overrides = roles.overrides._replace(dates=roles.overrides.dates | dates)
+        dataset = replace(dataset, roles=roles._replace(overrides=overrides))
+        return scan(dataset, keep_codes=keep_codes, unlimited=unlimited, identify=identify)
     fields = {name: _classified(dataset, name, profiles[name], rows, identify) for name in profiles}
     notes = [*source.notes()]
     if dropped:
         notes.append(f"Dropped {plural(dropped, 'row')} with no value for {quoted(roles.target)}.")
     notes += sampling_notes(profiles)
-    every = profiles | ({target.name: profile} if target else {})
     for name in (name for name in every if name not in roles.overrides.as_text):
         notes += oddity_notes(name, every[name])
     if identify:
@@ -252,9 +257,9 @@ def _with_joint_target(dataset: Dataset) -> Dataset:
     """A pass over the target's columns alone fixes the states that they are joined by."""
     roles = dataset.roles
     apart = replace(dataset, columns=dataset.targets, targets=[], roles=roles._replace(target=None))
-    fields = scan(apart, identify=False).fields
-    parts = tuple((name, field.classes.coder) for name, field in fields.items())
-    name = unlike(str(roles.target), dataset.source.names)
+    survey = scan(apart, identify=False)
+    parts = tuple((name, field.classes.coder) for name, field in survey.fields.items())
+    name, roles = unlike(str(roles.target), dataset.source.names), survey.dataset.roles
     return replace(dataset, targets=[], roles=roles._replace(target=name, parts=parts))
 
 
