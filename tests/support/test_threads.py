@@ -6,7 +6,7 @@ import pytest
 
 import surebits as sb
 from surebits.support import threads
-from surebits.support.threads import _cpu_quotas, share_out, thread_count
+from surebits.support.threads import _blas, _cpu_quotas, one_blas_thread, share_out, thread_count
 
 
 @pytest.fixture
@@ -70,3 +70,16 @@ def test_ctrl_c_while_threads_start_stops_those_that_run(monkeypatch):
         share_out(items, sum, 2)
     started[0].join()
     assert next(items, None) is not None
+
+
+def test_blas_gets_its_threads_back_when_the_last_job_ends():
+    def blas_threads():
+        return {pool["num_threads"] for pool in _blas().info()}
+
+    with _blas().limit(limits=2):
+        before = blas_threads()
+        with one_blas_thread:
+            with one_blas_thread:
+                assert blas_threads() <= {1}
+            assert blas_threads() <= {1}
+        assert blas_threads() == before

@@ -47,9 +47,9 @@ def cell_keys(x: Codes, y: Codes, width: int, dtype: type[np.integer]) -> np.nda
 
 
 def sort_order(keys: np.ndarray) -> np.ndarray:
-    """The positions that sort int64 or float64 keys, with NaN last."""
+    """The positions that sort int64 or float64 keys, with NaN last and ties in order."""
     if not 500 <= len(keys) < 2**PLACE_BITS:
-        return keys.argsort()
+        return keys.argsort(kind="stable")
     return radix_order(float_keys(readonly(keys)) if keys.dtype.kind == "f" else readonly(keys))
 
 

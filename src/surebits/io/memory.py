@@ -30,8 +30,13 @@ class MemorySource(Source):
         if len(set(self.names)) < len(named):
             repeated = [name for name, count in Counter(self.names).items() if count > 1]
             raise ValueError(f"Column names are repeated: {listed(repeated)}. Rename them.")
-        self.given = {str(name): values for name, values in named}  # as the user holds them
+        self.given = dict(
+            zip(self.names, (values for _, values in named), strict=True)
+        )  # as the user holds them
         self._columns: dict[str, Column] = {}
+        if type(data) is np.ndarray and data.dtype.isnative and data.dtype.kind in "biuf":
+            self._columns = dict(self.given)  # which spares a wide one a look at each column
+            return
         self.categorical = frozenset(
             n for n, values in self.given.items() if is_declared_categorical(values)
         )

@@ -3,14 +3,16 @@
 from collections.abc import Iterable
 
 from surebits.ranking.leaks import leak_notes
-from surebits.ranking.scoring import IDENTIFIER, LEAK, Scores
+from surebits.ranking.scoring import IDENTIFIER, LEAK, NOISE, Scores
 from surebits.support.messages import listed
 from surebits.table.notes import target_notes
 
 
 def notes_on(scores: Scores, names: Iterable[str]) -> tuple[str, ...]:
     """How the table and the target were read, and which of these columns need care."""
-    verdicts = {name: scores.rows[name].verdict for name in names}
+    verdicts = {
+        name: scores.rows[name].verdict for name in names if scores.rows[name].verdict != NOISE
+    }
     notes = [*scores.survey.notes, *target_notes(scores.target)]
     if leaks := [name for name, verdict in verdicts.items() if verdict == LEAK]:
         notes.append(

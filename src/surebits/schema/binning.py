@@ -89,6 +89,8 @@ class Grid:
         The heaviest become pages of their own, and so does each bucket that holds a 32nd
         quantile, which leaves the pages between them light.
         """
+        if counts.max(initial=0) <= MAX_BUCKET_SHARE * counts.sum():
+            return None
         used, shifts, _, _ = self._layout()
         keys, borders, below = _keys(leasts), self.pages.borders, np.cumsum(counts)
         pages = borders.searchsorted(keys, "right") if len(borders) else keys >> OCTAVE_SHIFT

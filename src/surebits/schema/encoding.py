@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from surebits._kernels.coding.quantiles import float_keys
+from surebits._kernels.coding.quantiles import float_keys, surely_more_values
 from surebits._kernels.compiler import readonly
 from surebits.counting.cells import count_cells
 from surebits.counting.codes import (
@@ -146,7 +146,8 @@ def _encode_plain(data: np.ndarray, limit: float) -> Encoded:
 def _encode_spread(data: np.ndarray, limit: float) -> Encoded:
     """Encode 8-byte values by sorting; if they repeat much, hash them and sort one of each."""
     if len(data) <= SAMPLE_ROWS or _repeat_little(data):
-        if len(data) > limit and index_words(data[: int(limit * 1.25)], limit + 64) is None:
+        head = readonly(data[: int(limit * 1.25) if len(data) > limit else 0]).view(np.uint64)
+        if len(head) and surely_more_values(head, int(limit) + 64):
             raise TooManyValuesError
         codes, positions = rank_keys(_sort_keys(data))
         values = data.take(positions)

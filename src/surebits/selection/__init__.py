@@ -29,6 +29,7 @@ from surebits.stats.information import best_first, margin_entropy
 from surebits.stats.significance import FALSE_ALARMS, check_level
 from surebits.support.messages import as_list, check_choice, check_whole, quoted
 from surebits.support.progress import progress
+from surebits.support.threads import one_blas_thread
 from surebits.table.dataset import Dataset, open_dataset, required_target
 from surebits.table.scan import scan
 from surebits.table.table import read_table
@@ -36,6 +37,7 @@ from surebits.table.table import read_table
 __all__ = ["Pick", "Selection", "select_columns"]
 
 
+@one_blas_thread
 def select_columns(
     data: Any,
     target: Any,

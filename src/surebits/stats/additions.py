@@ -22,7 +22,7 @@ from surebits.stats.given import Conditional, Given
 from surebits.stats.related import RelatedRows, discounted
 from surebits.support.messages import listed
 from surebits.support.progress import progress
-from surebits.support.threads import columns_work, thread_map
+from surebits.support.threads import columns_work, one_blas_thread, thread_map
 from surebits.table.table import Table
 
 MISFIT = (
@@ -47,6 +47,7 @@ class Additions:
     unit of the calendar, if that tells clearly more about either column.
     """
 
+    @one_blas_thread
     def __init__(
         self,
         table: Table,

@@ -20,6 +20,7 @@ from surebits.counting.weights import RowWeights
 from surebits.stats.information import margin_entropy
 from surebits.stats.splines import Projection, design, factors, write_splines
 from surebits.stats.terms import Variable
+from surebits.support.threads import thread_map
 
 LEAF_ROWS = 8  # centring a leaf costs one of them
 FEW_VALUES_ROWS = 3  # to a cell, on average, for which few-valued numbers are still held exactly
@@ -133,7 +134,7 @@ class Leaves:
         # Weights that depend on both columns bias each leaf a little, so there must be fewer.
         size = max(LEAF_ROWS, row_weights.sampled * self.rows**0.5)
         leaf = _cut(cells.array[some_row].astype(np.int64), at_points(loose), point.sizes, size)
-        by_leaf = leaf.argsort(kind="stable")
+        by_leaf = sort_order(leaf)
         some_row, place = some_row[by_leaf], np.empty_like(by_leaf)
         place[by_leaf] = np.arange(len(place))
         self.order = sort_order(place[point.states])  # the rows' positions in the table
@@ -152,7 +153,8 @@ class Leaves:
         loose, exact = at_points(loose), at_points(exact)
         self._loose = loose
         degree = 2 if len(loose) + len(exact) <= 2 else 1
-        modifiers = [f for v in (*loose, *exact) for part in factors(v, degree) for f in part]
+        own = thread_map(lambda v: factors(v, degree), [*loose, *exact], 10 * length)
+        modifiers = [f for parts in own for part in parts for f in part]
         self.modifiers = self._to_rows(np.array([np.ones(len(place)), *modifiers[:MOST_MODIFIERS]]))
         lengths = np.diff(ends := self.points[self._cells])
         squares, sizes = np.add.reduceat([self.masses * self.weights, self.masses], ends[:-1], 1)
@@ -207,7 +209,11 @@ class Leaves:
                 )
         if levels:
             smooth = source.smooth(0 if self._holds(variable) else DEGREE, normal=True)
-            terms = np.vstack([smooth[:1], variable.gaps(), smooth[1:]])
+            terms = (
+                np.vstack([smooth[:1], variable.gaps(), smooth[1:]])
+                if variable.has_gaps
+                else smooth
+            )
         else:
             terms = variable.indicators(MOST_STATES - 1)
         if self.numbers:
@@ -266,10 +272,11 @@ class Leaves:
         """The fit to ``values[column, row]``. It is the same for all the rows of a point."""
         if len(self.points) <= len(self.order):
             values = np.add.reduceat(values * self.masses, self.points[:-1], 1) / self._point_masses
-        centred = self._centred(values.copy())
-        fitted = values - centred
-        for fit in fits:
-            fitted += fit(centred)
+        fitted = self._centred(values.copy())
+        explained = [fit(fitted) for fit in fits]
+        np.subtract(values, fitted, out=fitted)  # which leaves the cells' means
+        for part in explained:
+            fitted += part
         return self._to_rows(fitted)
 
     def _centred(self, at_points: np.ndarray, within_cells: bool = True) -> np.ndarray:

@@ -201,9 +201,11 @@ class Given:
         blocks: Clusters | None = None,
     ) -> Conditions:
         weights = weights or self.table.row_weights
-        variables = [
-            self._variables(r, isinstance(r.coder, Bins) or _climbs(r), weights) for r in given
-        ]
+        variables = thread_map(
+            lambda r: self._variables(r, isinstance(r.coder, Bins) or _climbs(r), weights),
+            given,
+            len(given) * len(self.table[given[0]].array),
+        )
         if blocks:
             codes = Codes(blocks.codes, len(blocks.sizes))
             variables.append(Variable.of_codes(codes, weights.effective(len(codes.array))))

@@ -104,5 +104,5 @@ class Projection:
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         """The fit to each of ``values[column, row]``."""
-        moments = (values * self._shares).astype(np.float32) @ self._functions.T
+        moments = np.multiply(values, self._shares, dtype=np.float32) @ self._functions.T
         return (moments @ self._whitener @ self._whitener.T).astype(np.float32) @ self._functions

@@ -6,7 +6,7 @@ Threads are made for each call: a kept pool hangs after a fork, and Numba's own
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ContextDecorator, ExitStack, contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from functools import cache
 from itertools import pairwise
@@ -46,6 +46,38 @@ def threads(count: int | None) -> Iterator[None]:
         yield
     finally:
         _limit.reset(token)
+
+
+class _OneBlasThread(ContextDecorator):
+    """For jobs that call BLAS from our threads, with which its own would spin for the same cores.
+
+    The limit is the whole process's, so it lasts from the first such job until the last has ended.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._jobs, self._limits = Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._jobs:
+                self._limits.enter_context(_blas().limit(limits=1))
+            self._jobs += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._jobs -= 1
+            if not self._jobs:
+                self._limits.close()
+
+
+one_blas_thread = _OneBlasThread()
+
+
+@cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
 
 
 def thread_count() -> int:

@@ -34,13 +34,15 @@ def cut_together(dataset: Dataset) -> Wide | None:
     part = next(source.parts(dataset.needed(dataset.columns)), None)
     if part is None or len((batch := part.load())[dataset.columns[0]]) > EXACT_NUMBERS:
         return None
-    rows, numbers = CountedRows(batch, roles), {}
-    for name in dataset.columns[1:]:
-        column = batch[name]
-        if _holds_floats(column) and name not in dataset.categorical:
-            column = rows.column(name)
-            if len(column) and _holds_floats(column):
-                numbers[name] = column if isinstance(column, np.ndarray) else floats_of(column)
+    rows, names = CountedRows(batch, roles), dataset.columns[1:]
+    names = [n for n in names if _holds_floats(batch[n]) and n not in dataset.categorical]
+    as_they_are = not (rows.dropped or any(roles.overrides))
+    columns = zip(names, map(batch.__getitem__ if as_they_are else rows.column, names), strict=True)
+    numbers = {
+        name: column if isinstance(column, np.ndarray) else floats_of(column)
+        for name, column in columns
+        if len(column) and (as_they_are or _holds_floats(column))
+    }
     block = Block.of(numbers, dataset.bins) if len(numbers) >= FEWEST_COLUMNS else None
     return Wide(rows, block) if block and block.places else None
 

@@ -8,7 +8,7 @@ from surebits._kernels.coding.hashing import mix
 from surebits._kernels.compiler import inline_step, inplace_kernel, kernel, routine, step
 
 OCTAVE_SHIFT = 52  # a float's sign and exponent lie above this bit
-_SIGN = np.uint64(1 << 63)
+_u, _SIGN = np.uint64, np.uint64(1 << 63)
 
 LOW, HIGH, OWED = range(3)  # of a stretch of values, and the bins that it is owed
 FINE_BINS, FEW_VALUES = 24, 32
@@ -179,6 +179,17 @@ def all_whole(values: np.ndarray) -> bool:
     return True
 
 
+@kernel
+def surely_more_values(words: np.ndarray, limit: int) -> bool:
+    """Whether more than ``limit`` differ, as shown by their hashes alone. It may miss a few."""
+    seen, found = np.zeros(2**14, np.uint64), 0
+    for word in words:
+        place = mix(word, _SIGN) >> np.uint64(44)
+        line, bit = place >> np.uint64(6), np.uint64(1) << (place & np.uint64(63))
+        found, seen[line] = found + (not seen[line] & bit), seen[line] | bit
+    return found > limit
+
+
 class Pages(NamedTuple):
     """Stretches of the number line, each with the least and greatest key seen in it."""
 
@@ -210,15 +221,22 @@ def _page(borders: np.ndarray, key: np.uint64) -> np.uint64:
     return key >> np.uint64(OCTAVE_SHIFT)
 
 
-@inplace_kernel
+@kernel
 def widen_pages(values: np.ndarray, pages: Pages) -> None:
     """Stretch each page's range over the values that fall in it."""
     borders, lows, highs = pages
-    for value in values:
-        key = _key(value)
-        page = _page(borders, key)
-        if (key < lows[page] or key > highs[page]) and value == value:
-            lows[page], highs[page] = min(lows[page], key), max(highs[page], key)
+    keys, places = np.empty(1024, np.uint64), np.empty(1024, np.uint64)
+    for start in range(0, values.size, keys.size):
+        block = values[start : start + keys.size]
+        for i in range(block.size):
+            keys[i] = _key(block[i])
+            places[i] = keys[i] >> _u(OCTAVE_SHIFT)
+        for i in range(block.size if borders.size else 0):
+            places[i] = count_at_most(borders, keys[i])
+        for i in range(block.size):
+            key, page = keys[i], places[i]
+            if (key < lows[page] or key > highs[page]) and block[i] == block[i]:
+                lows[page], highs[page] = min(lows[page], key), max(highs[page], key)
 
 
 @inplace_kernel
@@ -241,9 +259,22 @@ def assign_buckets(
 ) -> np.ndarray:
     """Each value's bucket: its key, shifted as its page is, plus its page's base."""
     buckets = np.empty(values.size, np.int32)
-    for i in range(values.size):
-        key = _key(values[i])
-        page = _page(borders, key)
-        bucket = np.int64((key >> shifts[page]) + bases[page])
-        buckets[i] = bucket if values[i] == values[i] else missing
+    if borders.size:
+        for i in range(values.size):
+            key = _key(values[i])
+            page = _page(borders, key)
+            buckets[i] = (
+                (key >> shifts[page]) + bases[page] if values[i] == values[i] else _u(missing)
+            )
+        return buckets
+    keys = np.empty(1024, np.uint64)
+    for start in range(0, values.size, keys.size):  # the first and last loops are vectorised
+        block, out = values[start : start + keys.size], buckets[start:]
+        for i in range(block.size):
+            keys[i] = _key(block[i])
+        for i in range(block.size):
+            page = keys[i] >> _u(OCTAVE_SHIFT)
+            out[i] = (keys[i] >> shifts[page]) + bases[page]
+        for i in range(block.size):
+            out[i] = out[i] if block[i] == block[i] else np.int32(missing)
     return buckets

@@ -44,24 +44,30 @@ def value_range(values: np.ndarray) -> tuple[int, int]:
 
 @step
 def _number_cells(
-    y: Integers, start: int, width: int, offset: int, cells: np.ndarray, ys: np.ndarray
-) -> None:
-    """Turn ``cells``, a block of ``x`` from ``start``, into cell numbers. ``ys`` is scratch."""
-    read_block(y, start, ys[: cells.size])
-    for i in range(cells.size):  # all in 32 bits, which multiply eight at a time
-        cells[i] = _low(_low(cells[i] * _low(width)) + ys[i]) - _low(offset)
+    x: Integers, y: Integers, start: int, width: int, offset: int, low: int, scratch: np.ndarray
+) -> int:
+    """Write a block's cell numbers at the start of ``scratch``, which has room for three blocks.
+
+    Give how far the low half of any ``x`` lies above that of ``low``.
+    """
+    size, farthest = min(BLOCK, x.size - start), _low(0)
+    xs, ys = scratch[BLOCK : BLOCK + size], scratch[2 * BLOCK : 2 * BLOCK + size]
+    if x.itemsize == 4:
+        xs = x.data[4 * start :].view(np.uint32)
+    else:
+        read_block(x, start, xs)
+    read_block(y, start, ys)
+    for i in range(size):  # all in 32 bits, which multiply eight at a time
+        scratch[i] = _low(_low(xs[i] * _low(width)) + ys[i]) - _low(offset)
+        farthest = max(farthest, _low(xs[i] - _low(low)))
+    return farthest
 
 
 @step
-def _within(x: Integers, start: int, block: np.ndarray, low: int, high: int) -> bool:
-    """Whether a block of ``x`` lies in a range of its type, given the low halves of its numbers."""
-    if x.itemsize < 8:
-        farthest = _low(0)
-        for i in range(block.size):
-            farthest = max(farthest, _low(block[i] - _low(low)))
-        return farthest <= high - low
-    numbers, signs = x.data[8 * start :].view(np.int64), 0
-    for i in range(block.size):  # AVX2 has no minimum of 64 bits
+def _long_within(x: Integers, start: int, low: int, high: int) -> bool:
+    """Whether a block of 8-byte numbers lies in a range."""
+    numbers, signs = x.data[8 * start :].view(np.int64)[:BLOCK], 0
+    for i in range(numbers.size):  # AVX2 has no minimum of 64 bits
         signs |= (numbers[i] - low) | (high - numbers[i])
     return signs >= 0
 
@@ -77,14 +83,13 @@ def count_dense(
     # Four copies of a small table, so that runs of one cell do not wait on each other.
     copy = np.uint64(size if size <= min(1024, x.size // 16) else 0)
     table = np.zeros(size + 3 * np.int64(copy), np.uint32)
-    scratch = np.empty(2 * BLOCK, np.uint32)
+    scratch, (low, high) = np.empty(3 * BLOCK, np.uint32), guess
     pairs = scratch.view(np.uint64)
     for start in range(0, x.size, BLOCK):
         cells = scratch[: min(BLOCK, x.size - start)]
-        read_block(x, start, cells)
-        if guess[0] <= guess[1] and not _within(x, start, cells, guess[0], guess[1]):
+        within = _number_cells(x, y, start, width, offset, low, scratch) <= high - low
+        if low <= high and not (_long_within(x, start, low, high) if x.itemsize == 8 else within):
             return table[:0]
-        _number_cells(y, start, width, offset, cells, scratch[BLOCK:])
         ahead = np.int64(x.data.ctypes.data) + (start + BLOCK) * x.itemsize
         for i in range(cells.size // 4):
             prefetch(ahead + 4 * i * x.itemsize)  # the next block arrives while this one is counted
@@ -111,11 +116,10 @@ def weigh_dense(
     layers, period = len(weights), BLOCK * -(-8 * size // BLOCK)
     table = np.zeros((layers, size))
     sums = table if x.size <= period else np.zeros((layers, size))
-    scratch = np.empty(2 * BLOCK, np.uint32)
+    scratch = np.empty(3 * BLOCK, np.uint32)
     for start in range(0, x.size, BLOCK):
         cells = scratch[: min(BLOCK, x.size - start)]
-        read_block(x, start, cells)
-        _number_cells(y, start, width, offset, cells, scratch[BLOCK:])
+        _number_cells(x, y, start, width, offset, offset, scratch)
         ahead = np.int64(x.data.ctypes.data) + (start + BLOCK) * x.itemsize
         for i in range(cells.size):
             prefetch(ahead + i * x.itemsize)

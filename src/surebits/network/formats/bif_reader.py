@@ -71,6 +71,8 @@ class _Parser:
             # The writer pads a node of one state with a second, which goes again here.
             kept = tuple(slice(len(self.originals[axis].states)) for axis in [*parents, name])
             table = self._table(name, shapes[name])[kept]
+            if len(states) < shapes[name][-1] and table.min() < 1:
+                self._refuse(self.declared_at[name], f"the comment of {quoted(name)} lacks a state")
             given = tuple(self.originals[parent].name for parent in parents)
             nodes[original] = Node(states, given, table, edges, means, read_as)
         return nodes
