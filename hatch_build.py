@@ -31,10 +31,11 @@ class Prebuild(BuildHookInterface):
         if version == "editable":
             raise ValueError("An editable install holds no kernels: drop -e or SUREBITS_PREBUILD.")
         self.folder = TemporaryDirectory()
-        paths = [str(Path(self.root, "src")), os.environ.get("PYTHONPATH")]  # pip isolates by this
+        # pip isolates by PYTHONPATH, and strikes an editable install's src from it: so start there.
+        paths, source = [self.root, os.environ.get("PYTHONPATH")], Path(self.root, "src")
         environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, paths))}
         command = [sys.executable, "-m", "scripts.prebuild", self.folder.name]
-        if subprocess.run(command, cwd=self.root, env=environment).returncode:
+        if subprocess.run(command, cwd=source, env=environment).returncode:
             raise RuntimeError("SUREBITS_PREBUILD=1, but the kernels failed to build; see above.")
         for module in Path(self.folder.name).iterdir():
             build_data["force_include"][str(module)] = f"surebits/_kernels/compiler/{module.name}"
