@@ -4,6 +4,7 @@ Its terms have a ridge. A category of many states has an effect for each instead
 with the rest (backfitting), so that its indicators are never written out.
 """
 
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +31,15 @@ class Block(NamedTuple):
     ridges: np.ndarray
     dof: float  # that it spends on each output
     states: np.ndarray | None = None
+
+
+class Effects(NamedTuple):
+    """A category's part of the model."""
+
+    block: Block
+    states: np.ndarray  # intp[row]
+    values: np.ndarray  # float64[output, state]
+    curvature: np.ndarray  # likewise; 0 until it is needed, and again when it is stale
 
 
 class Outcome:
@@ -96,7 +106,7 @@ class Model:
         self._settled = slack * np.clip(SETTLED_A_ROW * self.mass, *SETTLED)
         self.ridges = np.full(1, 1e-6)
         self.coefficients = outcome.start(masses)[None]  # [term, output]
-        self.effects: list[tuple[np.ndarray, np.ndarray]] = []  # states, and [output, state]
+        self.effects: list[Effects] = []
         self.linear = self.coefficients.T.astype(np.float32) * self._room
         self.dispersion = self.scatter = self.dof = 1.0
         self._evaluate()
@@ -108,11 +118,13 @@ class Model:
         """float32[term, row]."""
         return self._room[: len(self.ridges)]
 
-    def add(self, *blocks: Block) -> None:
-        """Take in some views, and refit."""
+    def add(self, *blocks: Block, like: "Model | None" = None) -> None:
+        """Take in some views, and refit. Categories start from their effects in ``like``."""
         known = len(self.ridges)
         for block in blocks:
             self._append(block)
+        if like and self.effects:
+            self._start_from(like)
         new = products(self.terms[known:], self.terms, self.weights)
         self._curvature = np.block([[self._curvature, new[:, :known].T], [new]])
         self._invert()
@@ -131,7 +143,8 @@ class Model:
     def _append(self, block: Block) -> None:
         outputs, size = len(self.linear), len(self.ridges) + len(block.terms)
         if block.states is not None:
-            self.effects.append((block.states, np.zeros((outputs, int(block.states.max()) + 1))))
+            states = block.states.astype(np.intp)  # or NumPy converts them at every use
+            self.effects.append(Effects(block, states, *np.zeros((2, outputs, states.max() + 1))))
         if size > len(self._room):
             terms, self._room = self.terms, np.empty((size * 3, len(self.masses)), np.float32)
             self._room[: len(terms)] = terms
@@ -139,6 +152,13 @@ class Model:
         self.ridges = np.append(self.ridges, block.ridges)
         self.coefficients = np.vstack([self.coefficients, np.zeros((len(block.terms), outputs))])
         self.dof += block.dof
+
+    def _start_from(self, like: "Model") -> None:
+        for own, other in product(self.effects, like.effects):
+            if own.block is other.block:
+                own.values[:] = other.values
+                self.linear = self.linear + own.values.astype(np.float32).take(own.states, axis=1)
+        self._evaluate()
 
     def _evaluate(self) -> None:
         self.means, self.losses = self.outcome.expect(self.linear)
@@ -165,6 +185,8 @@ class Model:
             self.spread = (whitened - ((self._whitening @ means) ** 2).sum(0)).clip(0) / len(sizes)
         self.weights, self._curved_at = self.spread * self.masses, self.loss
         self._curvature = products(self.terms, self.terms, self.weights)
+        for effects in self.effects:
+            effects.curvature[:] = 0
         self._invert()
 
     def _invert(self) -> None:
@@ -188,28 +210,37 @@ class Model:
         """Newton's method; with many classes, conjugate gradients that it preconditions."""
         direction, last = np.zeros_like(self.coefficients), np.inf
         for _ in range(MOST_STEPS):
-            moved = sum(self._backfit(*effect) for effect in self.effects)
+            least = self._settled * self.dispersion
+            moved = sum(self._backfit(effects, least) for effects in reversed(self.effects))
             if self._curved_at - self.loss > STALE and not self.outcome.is_quantity:
                 self._curve()
             ridges = self.ridges[:, None] * self.dispersion
             slope = products(self.residuals, self.terms, self.masses).T - ridges * self.coefficients
             newton = self.inverse @ slope @ (self._whitening.T @ self._whitening)
             steepness = max((slope * newton).sum(), 1e-300)
-            if steepness / 2 + moved < self._settled * self.dispersion:
+            if steepness / 2 + moved < least:
                 return
             direction = newton + direction * (len(self.linear) > 1) * min(steepness / last, 1)
             change, last = direction.T.astype(np.float32) @ self.terms, steepness
             self._step(self.coefficients, ridges, slope, direction, change)
 
-    def _backfit(self, states: np.ndarray, effects: np.ndarray) -> float:
-        """One step for a category's effects, and what it gains."""
+    def _backfit(self, category: Effects, least: float) -> float:
+        """One step for a category's effects, unless it would gain under ``least``; and its gain."""
+        _, states, effects, curvature = category
 
         def by_state(values: np.ndarray) -> np.ndarray:
-            return np.array([np.bincount(states, row * self.masses) for row in values])
+            sums = thread_map(
+                lambda row: np.bincount(states, row * self.masses), [*values], values.size // 4
+            )
+            return np.array(sums)
 
+        if not curvature.any():
+            curvature[:] = by_state(self._variances())
         ridge = RIDGE * self.dispersion
         slope = by_state(self.residuals) - ridge * effects
-        direction = slope / (by_state(self._variances()) + ridge)
+        direction = slope / (curvature + ridge)
+        if (slope * direction).sum() / 2 < least:
+            return 0.0
         change = direction.astype(np.float32).take(states, axis=1)
         return self._step(effects, ridge, slope, direction, change)
 

@@ -33,7 +33,7 @@ def needless_moves(search: Forward, moves: Sequence[Move], required: int) -> dic
                 continue
         others = [other for other in moves[: last + 1] if other.view not in (move.view, *found)]
         without = Model(problem.outcome, problem.views.masses)
-        without.add(*(other.block for other in others))
+        without.add(*(other.block for other in others), like=model)
         tests = Tests(without, search.heads[:0], search.weights, design)
         gain = tests.gain(*problem.views.terms([move.view]))
         if gain.p_value > level and gain.merit < TAKEN_OVER * move.merit:
