@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from surebits._kernels.coding.calendar import NOT_A_TIME
 from surebits.io.arrow import text_buffers, to_numpy
 from surebits.io.columns import MONTH_SECONDS
 
@@ -65,7 +66,6 @@ _DURATIONS = (
     rf"((?P<minute>99?) ?m(ins?|inutes?)? ?)?((?P<second>99?){_PART} ?s(ecs?|econds?)?)?",
 )
 ISO = re.compile(rb"\d{4}-\d\d-\d\d([T ]\d\d:\d\d:\d\d(\.\d{1,6})?(Z|[-+]\d\d:\d\d)?)?")
-_NOT_A_TIME = np.iinfo(np.int64).min
 
 
 def read_iso(texts: pa.Array) -> tuple[Form, np.ndarray] | None:
@@ -168,12 +168,12 @@ def _read_dates(match: re.Match[str], letters: np.ndarray) -> Read:
             -1 if match["zone"] == "-" else 1
         )
         clock -= east.astype(np.int64) * 60 * 10**6
-        clock[~valid | (field("hour") > 24) | (abs(east) >= 24 * 60)] = _NOT_A_TIME
+        clock[~valid | (field("hour") > 24) | (abs(east) >= 24 * 60)] = NOT_A_TIME
         detail, days = "time", {order: _after(day, clock) for order, day in days.items()}
         if match["zone"] or match["utc"]:
             zones = {_zone(minutes): east == minutes for minutes in np.unique(east).tolist()}
     ticks = [day.view(np.int64) for day in days.values()]  # which compare far sooner than dates
-    fits = reduce(np.add, ((t != _NOT_A_TIME).view(np.uint8) * 2**n for n, t in enumerate(ticks)))
+    fits = reduce(np.add, ((t != NOT_A_TIME).view(np.uint8) * 2**n for n, t in enumerate(ticks)))
     yield WORD, fits == 0, {}
     alike = (ticks[0] == ticks[-1]) & (fits > 0) & (len(days) == 2)
     for zone, there in zones.items():
@@ -186,8 +186,8 @@ def _read_dates(match: re.Match[str], letters: np.ndarray) -> Read:
 def _after(days: np.ndarray, clock: np.ndarray) -> np.ndarray:
     """Days and microseconds added as whole numbers, which is several times as quick."""
     ticks = days.view(np.int64)
-    valid = (ticks != _NOT_A_TIME) & (clock != _NOT_A_TIME)
-    return ((ticks * (86_400 * 10**6) + clock) * valid + _NOT_A_TIME * ~valid).view("M8[us]")
+    valid = (ticks != NOT_A_TIME) & (clock != NOT_A_TIME)
+    return ((ticks * (86_400 * 10**6) + clock) * valid + NOT_A_TIME * ~valid).view("M8[us]")
 
 
 def _zone(minutes: int) -> str:
@@ -205,4 +205,4 @@ def _days(year: np.ndarray, month: np.ndarray, day: np.ndarray | int, short: boo
     months = (months - first).astype(np.intp)
     days = starts.take(months) + (day - 1)
     valid = (month >= 1) & (month <= 12) & (day >= 1) & (days < starts[1:].take(months))
-    return (days * valid + _NOT_A_TIME * ~valid).view("M8[D]")  # quicker than a mask
+    return (days * valid + NOT_A_TIME * ~valid).view("M8[D]")  # quicker than a mask

@@ -89,13 +89,14 @@ def folds(views: Views) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     In time, each fold is a later stretch than all that is learned from, and the last comes first.
     """
     (groups, times), counts = views.related, views.counts
+    stretches = None if times is None else _stretches(times, counts)
     for fold in range(FOLDS):
         learned = held = views.masses
         if groups is not None or times is None:
             share = _dealt(counts, fold) if groups is None else groups % FOLDS == fold
             learned, held = learned * (1 - share), held * share
-        if times is not None:
-            ahead = _stretches(times, counts) - (FOLDS - fold)
+        if stretches is not None:
+            ahead = stretches - (FOLDS - fold)
             learned, held = learned * (ahead < 0), held * (ahead == 0)
         yield learned, held
 
