@@ -11,7 +11,6 @@ import zipfile
 from datetime import UTC, date, datetime
 
 import numpy as np
-import openpyxl
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
@@ -19,15 +18,9 @@ import pytest
 
 import surebits as sb
 from surebits.io.columns import holds_text
-from surebits.io.files import json_records, open_files, parquet, streams
-from tests.io.reading import contents
+from surebits.io.files import open_files, streams
+from tests.io.reading import CLEAN, TABLE, contents
 
-CLEAN = "name,size,day\nann,1.5,2024-01-31\nbo b,-2000.25,2024-02-01\ncy,,2023-12-25\n"
-TABLE = {
-    "name": ["ann", "bo b", "cy"],
-    "size": [1.5, -2000.25, None],
-    "day": [date(2024, 1, 31), date(2024, 2, 1), date(2023, 12, 25)],
-}
 MANY = [f"{i}.5" for i in range(100)]
 
 
@@ -387,94 +380,6 @@ def test_several_files_are_typed_as_one(tmp_path):
         contents([tmp_path / "1.csv", tmp_path / "3.csv"])
     with pytest.raises(ValueError, match="no file or folder"):
         contents(tmp_path / "4.csv")
-
-
-@pytest.mark.parametrize("group_rows", [7, 1000])
-def test_parquet_keeps_its_types(tmp_path, monkeypatch, group_rows):
-    monkeypatch.setattr(parquet, "PART_ROWS", 20)
-    table = {"code": ["1", "2", None] * 99, "a.b": [2**60 + 1, None, 3] * 99}
-    pq.write_table(pa.table(table), tmp_path / "t.parquet", row_group_size=group_rows)
-    assert contents(tmp_path / "t.parquet")[0] == table
-
-
-@pytest.mark.parametrize("group_rows", [5, 1000])
-def test_parquet_parts_of_long_text_are_small(tmp_path, monkeypatch, group_rows):
-    monkeypatch.setattr(parquet, "PART_BYTES", 20_000)
-    table = {"text": [f"{i:1000}" for i in range(300)], "n": list(range(300))}
-    pq.write_table(pa.table(table), path := tmp_path / "t.parquet", row_group_size=group_rows)
-    source = open_files(path, {})
-    assert max(len(part.load()["text"]) for part in source.parts(["text"])) <= 20
-    assert len(list(source.parts(["n"]))) == 1
-    assert contents(path)[0] == table
-
-
-def test_folder_names_never_merge(tmp_path):
-    table = {"x": [1, 2, 3], "version": ["1.1", "1.10", None]}
-    pq.write_to_dataset(pa.table(table), tmp_path, partition_cols=["version"])
-    assert contents(tmp_path)[0] == table
-
-
-def test_parquet_folders_name_columns(tmp_path):
-    table = {"x": [1, 2, 3], "year": [2023, 2024, None], "shop": ["a/b", "c", "c"]}
-    pq.write_to_dataset(pa.table(table), tmp_path, partition_cols=["year", "shop"])
-    (tmp_path / "_SUCCESS").touch()
-    assert contents(tmp_path)[0] == table
-    (tmp_path / "notes.txt").write_text("hello")
-    with pytest.raises(ValueError, match=r"notes\.txt' is not Parquet"):
-        contents(tmp_path)
-
-
-def test_broken_parquet_is_refused(read):
-    with pytest.raises(ValueError, match="as Parquet"):
-        read(CLEAN, "table.parquet")
-
-
-def test_json_lines(read, monkeypatch):
-    monkeypatch.setattr(json_records, "BLOCK_BYTES", 16)
-    records = [
-        {"n": 7, "big": 2**53 + 1, "at": {"day": "2024-01-31"}, "gap": 1.234},
-        {"n": "7", "at": None, "gap": "n/a"},
-        {"late": True},
-    ]
-    assert read("\n\n".join(map(json.dumps, records)), "t.jsonl")[0] == {
-        "n": ["7", '"7"', None],
-        "big": [2**53 + 1, None, None],
-        "at.day": [date(2024, 1, 31), None, None],
-        "gap": [1.234, None, None],
-        "late": [None, None, True],
-    }
-    assert read(r'{"a": "\ud83d"}', "t.jsonl")[0] == {"a": [r"\ud83d"]}
-    with pytest.raises(ValueError, match=r"Line 2 .* not one JSON object"):
-        read('{"a": 1}\n{"a": \n', "t.jsonl")
-    with pytest.raises(ValueError, match=r"named 'a\.b'"):
-        read('{"a.b": 1, "a": {"b": 2}}', "t.jsonl")
-    assert read(CLEAN, "from.json.csv")[0] == TABLE
-
-
-def test_json_lines_whose_keys_are_data_are_refused(read):
-    with pytest.raises(ValueError, match="20,000 different keys"):
-        read("\n".join(json.dumps({key: 1}) for key in range(20_000)), "t.jsonl")
-
-
-def test_workbooks(tmp_path):
-    book = openpyxl.Workbook()
-    book.active.title = "About"
-    book.active.append(["Read me"])
-    sheet = book.create_sheet("Data")
-    for row in (["Sales\nby day"], [], list(TABLE), *zip(*TABLE.values(), strict=True)):
-        sheet.append([None, *row])
-    other = book.create_sheet("Other")
-    for row in (["a", "b"], [1.234, "0,5"], [2, "1,5"]):
-        other.append(row)
-    book.save(path := tmp_path / "book.xlsx")
-    table, notes = contents(path)
-    assert table == TABLE
-    assert "Read sheet 'Data'" in notes
-    assert contents(path, skip_rows=1)[0] == TABLE
-    for sheet in ("other", 3, "3"):
-        assert contents(path, sheet=sheet) == ({"a": [1.234, 2], "b": [0.5, 1.5]}, "")
-    with pytest.raises(ValueError, match="did you mean 'Data'"):
-        contents(path, sheet="Dta")
 
 
 def test_a_header_repeated_by_joining_files_is_refused(tmp_path):
