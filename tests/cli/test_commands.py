@@ -331,6 +331,22 @@ def test_first_run_says_that_it_compiles_and_ctrl_c_is_quiet(tmp_path):
     assert not Path("out.csv").exists()
 
 
+def test_a_second_value_is_named_with_the_fix(run):
+    status, _, (line,) = run(*RANK, "--ignore", "branch", "comment")
+    assert status == 2 and "'comment'" in line and "repeat an option" in line
+
+
+@pytest.mark.parametrize("width", ["70", "200"])
+def test_terminal_marks_verdicts(run, monkeypatch, width):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setenv("COLUMNS", width)
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    _, out, _ = run("example", "bills")
+    assert "\x1b[33mdoubtful" in out and "\x1b[33mgives the target away" in out
+    assert re.findall(r"^\x1b\[2m(\w+)", out, re.M) == ["bill_no", "region"]
+
+
 @pytest.mark.parametrize("kind", ["table", "csv", "json"])
 def test_terminal_gets_no_control_characters(run, monkeypatch, kind):
     Path("odd.csv").write_text('"a\x1b]0;x\x07\r\x9b",y\n' + "a,1\nb,2\n" * 9, "utf-8")

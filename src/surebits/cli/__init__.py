@@ -53,12 +53,16 @@ def _run(arguments: Sequence[str]) -> int:
 
 
 def _dispatch(arguments: Sequence[str]) -> int:
-    from cyclopts import CycloptsError
+    from cyclopts import CycloptsError, UnusedCliTokensError
 
     from surebits.cli.commands import app
 
     try:
         command, given, _ = app.parse_args(arguments, print_error=False, exit_on_error=False)
+    except UnusedCliTokensError as error:
+        stray = (error.unused_tokens or [""])[0]
+        advice = "Keep the files together, and repeat an option for each of its values."
+        return _fail(f"Did not expect {stray!r}. {advice} See --help.", MISUSED)
     except CycloptsError as error:
         return _fail(f"{error} See --help.", MISUSED)
     command(*given.args, **given.kwargs)

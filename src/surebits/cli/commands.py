@@ -205,7 +205,7 @@ def network(
 ) -> None:
     """Learn how all the columns depend on each other, as a Bayesian network.
 
-    Here --output also takes .dot, for Graphviz, and .bif, for the network with its probabilities.
+    Here --output also takes .dot, for Graphviz, and .bif, the network that predict reads.
 
     Args:
         learner: A search for the best score, or MIIC, which also looks for hidden causes.
@@ -215,11 +215,11 @@ def network(
         max_parents: The most arcs into one column.
         bootstrap: Learn again from so many resamples, and say how often each link recurs.
         seed: For the search and the resamples.
-        arc_penalty: A further cost for each link.
+        arc_penalty: What each link must pay, in place of the default.
         relative_penalty: What a link to a number pays, as a share of the links beside it.
         gaps: Estimate missing values, or make being blank a state; by default each column decides.
         score: For search, on binned numbers: qnml, fnml, bic, aic, bdeu, k2 or loglik.
-        effort: For search: 0 is a single descent, and more tries harder.
+        effort: For search: 0 is quickest, and more than the default of 1 tries harder.
         time_limit: For search: stop then, with the best graph so far.
         correction: For miic; by default nml.
     """
@@ -266,6 +266,9 @@ def predict(
 ) -> None:
     """Predict a column in each row from the others, with a saved network.
 
+    The network says how columns are read, so --categorical, --numeric, --counts and --weights
+    are refused.
+
     Args:
         network: A .bif or .bif.gz file, such as the network command saves.
         target: The node to predict.
@@ -293,6 +296,8 @@ def compare(
     output: Output = PLAIN_OUTPUT,
 ) -> None:
     """Score how well two columns of labels agree: AMI, NMI and mutual information.
+
+    Each value is a label. Nothing is binned, whatever --numeric says.
 
     Args:
         a: One column, such as the true classes.

@@ -41,7 +41,8 @@ Correction = Annotated[
 ]
 Count = Annotated[int | None, Parameter(metavar="N", converter=_whole)]
 Bins = Annotated[
-    Count, Parameter(converter=_bins, help="Bins for numbers and dates; auto is about n^(1/3).")
+    Count,
+    Parameter(converter=_bins, help="Read numbers and dates only in so many bins of equal count."),
 ]
 _Columns = Annotated[list[str], Parameter(metavar="COLUMN", show_default=False)]
 _Flag = Annotated[bool, Parameter(show_default=False)]
@@ -50,16 +51,15 @@ Alpha = Annotated[
 ]
 Level = Annotated[
     float | None,
-    Parameter(
-        metavar="LEVEL", help="Make the p-values allow for all the tests, and judge at this."
-    ),
+    Parameter(metavar="LEVEL", help="Adjust the p-values for all the tests; at most this is sure."),
 ]
-Fdr = Annotated[_Flag, Parameter(help="Let alpha be the share of findings that are false instead.")]
+Fdr = Annotated[_Flag, Parameter(help="Make --alpha the share of findings that may be false.")]
 _Column = Annotated[str | None, Parameter(metavar="COLUMN")]
 GroupedBy = Annotated[
-    _Column, Parameter(help="Says which rows belong together, such as a customer's.")
+    _Column,
+    Parameter(help="The column that rows share if they belong together, such as a customer."),
 ]
-OrderedBy = Annotated[_Column, Parameter(help="Says when each row happened.")]
+OrderedBy = Annotated[_Column, Parameter(help="The column that says when each row happened.")]
 
 
 @Parameter(name="*", group=Group("Reading the table", sort_key=2))
@@ -129,7 +129,7 @@ class Output:
     report: Annotated[str | None, Parameter(metavar="PAGE.html")] = None
     """Also write one page with pictures and explanations. Needs the plot extra."""
     threads: Count = None
-    """By default one for each core."""
+    """By default one for each available core."""
     quiet: Annotated[_Flag, Parameter(alias="-q")] = False
     """Write nothing but errors to standard error."""
 

@@ -13,9 +13,8 @@ from surebits.support.progress import quiet
 
 _STYLES = {
     r"\A(.+\n)+": "bold",  # the title
-    r"(?m)(?<=  )doubtful$": "yellow",
-    r"(?m)^.*  (noise|identifier|constant)$": "dim",
-    r"(?m)(?<=  )gives the target away$": "yellow",
+    r"(?m)(?<=  )(doubtful|gives the target away)(?=  |$)": "yellow",
+    r"(?m)^.*  (noise|identifier|constant)[ \d.-]*$": "dim",  # only figures follow a verdict
     r"[█-▏]+": "blue",
 }
 
