@@ -113,11 +113,7 @@ def measure(
     related = RelatedRows.of(survey, readings, table)
     if related and permutations is not None:
         raise ValueError("Permutations cannot allow for groups or time; leave permutations out.")
-    count = one_by_one(readings_of(fields, raw_identifiers=True), table.crosstab)
-    found = judge_pairs(
-        fields, np.array([[0, 1]]), count, correction, True, related.revise if related else None
-    )
-    plain, cautions, added = [found.reading(0, side) for side in (0, 1)], [], None
+    cautions, added = [], None
     if given:
         design = related.design if related else None
         added = Additions(
@@ -126,14 +122,19 @@ def measure(
         test, *plain, _ = added.found["x"]
         figures = [test.raw, test.chance, test.score, test.p_value]
         read = [description(reading, test.words) for reading in plain]
+        claim = plain[0].finer or plain[0], plain[1].finer or plain[1]
         cautions = [*added.notes(), *[f"The result is doubtful. {MISFIT}."] * test.doubtful]
-    elif permutations is None:
-        figures = found.findings[0, : P_VALUE + 1].tolist()
-        read = [found.describe(0, side)[0] for side in (0, 1)]
     else:
-        drawn = permutation_p_value(cells := table.crosstab(*plain), None, permutations, seed)
-        figures = [*assess(cells, correction)[:P_VALUE], drawn]
-        read = [reading.coder.description for reading in plain]
+        count = one_by_one(readings_of(fields, raw_identifiers=True), table.crosstab)
+        revise = related.revise if related else None
+        found = judge_pairs(fields, np.array([[0, 1]]), count, correction, True, revise)
+        figures, claim = found.findings[0, : P_VALUE + 1].tolist(), found.readings(0)
+        read = [found.describe(0, side)[0] for side in (0, 1)]
+        if permutations is not None:
+            cells = table.crosstab(*(reading.plain for reading in claim))
+            drawn = permutation_p_value(cells, None, permutations, seed)
+            figures = [*assess(cells, correction)[:P_VALUE], drawn]
+            read = [reading.plain.coder.description for reading in claim]
     notes = [
         f"{field.name} was read as an identifier: pass numeric={field.name!r} if it is a quantity."
         if field.identifier and field.order
@@ -142,6 +143,6 @@ def measure(
         if words != "categories" or (field.identifier and field.order)
     ]
     raw, chance, score, p = figures
-    claims = {"x": found.readings(0)} if p <= FALSE_ALARMS else {}
+    claims = {"x": claim} if p <= FALSE_ALARMS else {}
     notes += notice(survey, fields[1], claims, table.crosstab, FALSE_ALARMS, added).notes(claims)
     return Measured(raw, chance, score, p, survey.rows, (*notes, *cautions))

@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 
 import surebits as sb
 from surebits import example
-from surebits.counting.sums import sums_by_state
+from surebits.counting.sums import sums_by_state, weighted_sums
 from surebits.selection.forward.model import RIDGE, Block, Model, Outcome
 from surebits.selection.forward.views import Terms
 from surebits.stats.terms import Variable
@@ -46,6 +46,8 @@ def test_sums_by_state_are_bincounts(rng):
     expected = [[np.bincount(c, v, n) for v in values] for c, n in zip(codes, sizes, strict=True)]
     found = sums_by_state(codes, np.append(0, sizes.cumsum()), values, np.arange(3))
     assert found == pytest.approx(np.hstack(expected).T)
+    doubled = weighted_sums(codes[2].astype(np.intp), 7, values, np.full(5000, 2))
+    assert doubled == pytest.approx(2 * np.array(expected[2]))
 
 
 @pytest.mark.parametrize("classes", [2, 4])

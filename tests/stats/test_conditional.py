@@ -11,6 +11,7 @@ from scipy.signal import lfilter
 
 import surebits as sb
 from benchmarks.conditions import SHAPES, common_cause, rejected
+from surebits._kernels.stats.strata import add_cell_powers, scatter_runs
 from surebits.counting.codes import Codes
 from surebits.counting.weights import UNWEIGHTED
 from surebits.stats.conditional import Pooled
@@ -59,6 +60,22 @@ def mixed_table(rows=600):
     return x, y, [a, b.round(1), np.where(c > 1.5, np.nan, c), group]
 
 
+def test_sums_over_runs_match_their_definitions():
+    rng, bounds = np.random.default_rng(0), np.array([0, 1, 9, 30])
+    terms, masses, states = (
+        rng.random((5, 30), np.float32),
+        rng.random(30),
+        rng.integers(4, size=30),
+    )
+    runs, scatter, powers = [*map(slice, bounds, bounds[1:])], np.empty((3, 15)), np.zeros((4, 4))
+    scatter_runs(terms, masses, bounds, scatter)
+    wanted = np.array([(terms * masses)[:, run] @ terms[:, run].T for run in runs])
+    assert scatter == pytest.approx(wanted[:, *np.tril_indices(5)])
+    add_cell_powers(states, masses, bounds, powers)
+    cells = np.array([np.bincount(states[run], masses[run], 4) for run in runs])
+    assert powers.T[1:] == pytest.approx(np.array([(cells**k).sum(axis=0) for k in (1, 2, 4)]))
+
+
 def test_the_variance_is_that_of_all_shuffles_within_the_leaves():
     rng, ones = np.random.default_rng(0), np.ones(10)
     cell = Variable.of_codes(Codes(np.arange(10) // 5, 2), ones)
@@ -68,7 +85,7 @@ def test_the_variance_is_that_of_all_shuffles_within_the_leaves():
     for rows in (range(5), range(5, 10)):
         sums = [(x.terms[:2, rows] @ y.terms[:3, p].T).ravel() for p in permutations(rows)]
         wanted += np.cov(np.transpose(sums), bias=True)
-    assert Pooled(leaves, x, y)._variance(2, 3) == pytest.approx(wanted)
+    assert Pooled(leaves, x, y)._variance(2, 3) == pytest.approx(wanted, abs=1e-5)
 
 
 @pytest.mark.parametrize(("rows", "count"), [(60, 2), (500, 1), (500, 4)])

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from surebits._kernels.counting.lanes import WORDS
-from surebits._kernels.counting.sums import add_by_state, add_to_digests
+from surebits._kernels.counting.sums import add_by_state, add_to_digests, add_weighted
 from surebits.support.threads import spans, thread_map
 
 
@@ -30,6 +30,21 @@ def sums_by_state(
             spans(len(columns), len(columns) * len(lanes)),
         )
     return np.hstack([*sums])[:, : len(values)]
+
+
+def weighted_sums(
+    states: np.ndarray, size: int, values: np.ndarray, masses: np.ndarray
+) -> np.ndarray:
+    """float64[line, state]: Σ mass · values[line, row], by one column's intp states.
+
+    >>> weighted_sums(np.array([0, 2, 2]), 3, np.array([[1.0, 2.0, 4.0]]), np.full(3, 0.5)).tolist()
+    [[0.5, 0.0, 3.0]]
+    """
+    sums = np.zeros((size, len(values)))
+    add_weighted(
+        states, np.ascontiguousarray(values), np.ascontiguousarray(masses, values.dtype), sums
+    )
+    return sums.T
 
 
 def row_digests(columns: Iterable[np.ndarray], rows: int) -> np.ndarray:

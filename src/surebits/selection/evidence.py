@@ -120,10 +120,14 @@ class Candidates:
         """Whether tables given it mislead: bins hold it fixed only roughly, or rows are related."""
         return isinstance(self._readings[pick].coder, Bins) or self._tests.design is not None
 
-    def tested(self, candidate: int, picks: Sequence[int]) -> np.ndarray:
-        """The pooled test, as float64[field]. One that is doubtful shows nothing."""
-        given = tuple(self._readings[pick] for pick in picks)
-        test = self._tests.test(self._readings[candidate], self._target, given, pool=True)
+    def tested(self, candidate: int, picks: Sequence[int], binned: bool = False) -> np.ndarray:
+        """The pooled test, as float64[field]. One that is doubtful shows nothing.
+
+        If ``binned``, it sees no more than the table does, and so runs on cells instead of rows.
+        """
+        x, *given = readings = [self._readings[at] for at in (candidate, *picks)]
+        tests = self._tests.on_cells([*readings, self._target]) if binned else self._tests
+        test = tests.test(x, self._target, tuple(given), pool=True)
         return np.array([test.raw, test.chance, test.score, 1.0 if test.doubtful else test.p_value])
 
     def given(self, condition: Condition, candidate: int) -> np.ndarray:
@@ -131,11 +135,13 @@ class Candidates:
         array, states, _ = self.columns[candidate]
         return condition.measure(as_band([array], [states]), np.zeros(1, int))[0][0]
 
-    def all_given(self, condition: Condition) -> tuple[np.ndarray, np.ndarray]:
-        """The open candidates, of which there must be one, and their tests."""
+    def all_given(self, condition: Condition) -> np.ndarray:
+        """The tables of the open candidates, as float64[candidate, field]; 1 for the others."""
         tasks = [(band, condition) for band in np.unique(self._band_of[self.open]).tolist()]
-        columns, found, _ = zip(*self._map(self._measure, tasks), strict=True)
-        return np.concatenate(columns), np.concatenate(found)
+        tests = np.ones_like(self.alone)
+        for columns, found, _ in self._map(self._measure, tasks):
+            tests[columns] = found
+        return tests
 
     def given_pick(self, number: int) -> Condition:
         """The rows split by one pick, counted from the first."""

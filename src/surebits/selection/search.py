@@ -4,7 +4,7 @@ Tables order the candidates and screen them. They hold a quantity fixed only to 
 and find little when they are sparse, so the pooled test has the last word in both cases.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -56,8 +56,11 @@ class Search:
         self._join_picks()
         step = None
         while step is None and (column := self._best_steady()) >= 0:
-            step = self._confirmed(column)
-        step = step or next(filter(None, map(self._confirmed, self._others())), None)
+            step = self._confirmed(
+                self._least(column) if self._steady()[column] else self._given_all(column)
+            )
+        if step is None and evidence.picks:
+            step = next(filter(None, map(self._confirmed, self._others())), None)
         if step is None and pad:
             step = self._least(self._leader(lambda: evidence.open))._replace(beyond_chance=False)
             self.joint, self.joining = None, False  # a pick of noise would only thin it out
@@ -121,32 +124,47 @@ class Search:
         evidence.refresh(due[evidence.most_gains(due) >= least])
         return self._leader(lambda: self._steady() | self._partners())
 
-    def _others(self) -> list[int]:
-        """The candidates that tell something alone, given one pick or given all; best first."""
+    def _others(self) -> Iterator[Step]:
+        """Tests of the partners, of those that tell alone, and of what the joint table shows."""
         evidence = self.evidence
-        if not evidence.picks:
-            return []
-        evidence.refresh(np.flatnonzero(evidence.open & self.silent & evidence.stale))
-        scores = np.where(self.silent | self.refuted, -np.inf, evidence.alone[:, SCORE])
-        scores = np.where(self._partners(), evidence.surest.found[:, SCORE], scores)
-        if self.joint is not None:
-            columns, found = evidence.all_given(self.joint)
-            sure = self.silent[columns] & (found[:, P_VALUE] <= self.level * SILENT_SHARE)
-            scores[columns[sure]] = found[sure, SCORE]
-        columns = np.flatnonzero(evidence.open & (scores > -np.inf))
-        return columns[best_first(scores[columns], self.names[columns])].tolist()
 
-    def _confirmed(self, column: int) -> Step | None:
-        """A steady column must add to the pick that it adds least to, and any other to them all."""
-        evidence = self.evidence
-        if self._steady()[column]:
-            step = self._least(column)
-        else:
-            step = Step(column, evidence.tested(column, evidence.picks), list(evidence.picks))
+        def in_order(eligible: np.ndarray, scores: np.ndarray) -> list[int]:
+            columns = np.flatnonzero(eligible)
+            return columns[best_first(scores[columns], self.names[columns])].tolist()
+
+        evidence.refresh(np.flatnonzero(evidence.open & self.silent & evidence.stale))
+        yield from map(self._given_all, in_order(self._partners(), evidence.surest.found[:, SCORE]))
+        telling = evidence.open & ~self.silent & ~self.refuted
+        yield from map(self._given_each, in_order(telling, evidence.alone[:, SCORE]))
+        if self.joint is not None:
+            found = evidence.all_given(self.joint)
+            sure = found[:, P_VALUE] <= self.level * SILENT_SHARE
+            if any(map(evidence.needs_pooling, evidence.picks)):
+                sure &= self.silent  # or any copy of a pick would seem to tell within its bins
+            yield from map(self._given_all, in_order(sure, found[:, SCORE]))
+
+    def _confirmed(self, step: Step) -> Step | None:
         if step.found[P_VALUE] <= self.level and not self._is_crowded_out(step):
             return step
-        self.refuted[column] = True
+        self.refuted[step.column] = True
         return None
+
+    def _given_all(self, column: int) -> Step:
+        return Step(
+            column, self.evidence.tested(column, self.evidence.picks), [*self.evidence.picks]
+        )
+
+    def _given_each(self, column: int) -> Step:
+        """`_least`, with the tables read by their terms, in case they were only too sparse."""
+        evidence, steps = self.evidence, []
+        for pick in sorted(evidence.picks, key=lambda pick: pick != evidence.weakest.given[column]):
+            steps.append(Step(column, evidence.tested(column, [pick], binned=True), [pick]))
+            if steps[-1].found[P_VALUE] > self.level:
+                return steps[-1]
+        least = min(steps, key=lambda step: step.found[SCORE])
+        if evidence.needs_pooling(least.given[0]):
+            return least._replace(found=evidence.tested(column, least.given))
+        return least
 
     def _least(self, column: int) -> Step:
         """What a column adds to the pick that it adds least to."""

@@ -11,11 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from surebits._kernels.stats.ladder import LUCK, SIGNED_SHARE
-from surebits.counting.cells import count_cells
-from surebits.counting.codes import Codes
-from surebits.counting.weights import RowWeights
+from surebits._kernels.stats.strata import add_cell_powers
 from surebits.stats.conditions import MOST_STATES, NEGLIGIBLE, Leaves, Residuals
 from surebits.stats.significance import check_permutations
+from surebits.stats.terms import over_blocks, products
 from surebits.support.progress import progress
 
 # The degrees of x and y on each rung, and its weight in the p-value.
@@ -63,14 +62,11 @@ class Pooled:
         self.leaves, self.x, self.y = leaves, x, y
         self.rows = leaves.free - max(x.spent, y.spent)
         self._kept = self.rows / max(leaves.free, 1e-300)  # a fit shrinks the variances twice
-        self._unbiased = leaves.masses * leaves.spread(leaves.sizes * leaves.per_free)
         self._masses = leaves.unshrunk(max(x.spent, y.spent))
-        self._sums = (x.terms * self._masses) @ y.terms.T
-        flat = [side.scatter.reshape(len(leaves.sizes), -1) for side in (x, y)]
-        shape = np.repeat(self._sums.shape, 2)
-        self._shuffled = (flat[0].T @ (flat[1] * leaves.per_free[:, None])).reshape(shape)
-        self._seen = self._moments(x.terms**2, y.terms**2)
-        self._scatters = x.scatter.sum(axis=0), y.scatter.sum(axis=0)
+        self._sums, self._seen = self._moments(x.terms, y.terms)
+        shuffled = products(y.scatter.T, x.scatter.T, leaves.per_free).T
+        self._shuffled = shuffled[x.pairs][..., y.pairs]
+        self._scatters = [(np.ones(len(s.scatter)) @ s.scatter)[s.pairs] for s in (x, y)]
         self._sizes: dict[tuple[int, int], float] = {}
         for (j, k), weight in RUNGS.items() if self._sums.size else ():
             size = x.count(j), y.count(k)
@@ -105,7 +101,7 @@ class Pooled:
     def permutation_p_value(self, permutations: int, seed: int) -> float:
         """(1 + hits) / (1 + permutations), for the smooth rungs and shuffles within the leaves."""
         leaves, x, y = self.leaves, self.x, self.y
-        check_permutations(permutations, leaves.counts, np.ptp(leaves.weights) > 1e-9)
+        check_permutations(permutations, leaves.counts, leaves.sampled)
         observed = [self._smooth(j, k, weight) for (j, k), weight in self._sizes.items()]
         point = np.arange(len(leaves.points) - 1).repeat(np.diff(leaves.points))
         rows = np.lexsort((y.variable.states, x.variable.states, point))
@@ -125,12 +121,19 @@ class Pooled:
             excess -= rung.weight / rung.p_value * (1 - 1e-5)  # a tie is a hit
         return (1 + np.count_nonzero(excess >= 0)) / (1 + permutations)
 
-    def _moments(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        """Σ mass · left · right, and the same with each row's weight once more."""
-        plain = left @ (right * self._unbiased).T
-        if np.ptp(weights := self.leaves.weights) <= 1e-9:
-            return np.array([plain, plain])
-        return np.array([plain, left @ (right * (self._unbiased * weights)).T])
+    def _moments(self, left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Σ mass · product; and Σ mass · product², without and with each row's weight once more."""
+        leaves = self.leaves
+
+        def block(rows: slice) -> np.ndarray:
+            a, b = left[:, rows].astype(float), right[:, rows].astype(float)
+            sums = a @ (b * self._masses[rows]).T
+            plain = np.square(a, out=a) @ (b := b * b * leaves.unbiased[rows]).T
+            weighted = a @ (b * leaves.weights[rows]).T if leaves.sampled else plain
+            return np.array([sums, plain, weighted])
+
+        found = over_blocks(block, left.shape[1], left.size // 4)
+        return found[0], found[1:]
 
     def _variance(self, j: int, k: int) -> np.ndarray:
         return self._shuffled[:j, :j, :k, :k].transpose(0, 2, 1, 3).reshape(j * k, j * k)
@@ -171,14 +174,10 @@ class Pooled:
     def _varying(self) -> Rung:
         """The first terms' product, times each of the conditions' own first terms."""
         leaves, modifiers = self.leaves, self.leaves.modifiers
-        products = self.x.terms[0] * self.y.terms[0]
-        shuffled = self.x.scatter[:, 0, 0] * self.y.scatter[:, 0, 0] * leaves.per_free
-        variance = (
-            modifiers * (leaves.masses * leaves.spread(shuffled / leaves.sizes)) @ modifiers.T
-        )
+        shuffled = self.x.scatter[:, 0] * self.y.scatter[:, 0] * leaves.per_free / leaves.sizes
+        variance = products(modifiers, modifiers, leaves.masses * leaves.spread(shuffled))
         sums, seen = (
-            modifiers @ (self._masses * products),
-            self._moments(modifiers**2, products**2),
+            m[..., 0] for m in self._moments(modifiers, self.x.terms[:1] * self.y.terms[:1])
         )
         squares, dof, effect = self._test(sums, variance, seen)
         bits = self._bits(np.array([squares * effect / self.rows]))
@@ -200,25 +199,27 @@ class Pooled:
 
     def _across_leaves(self, side: Residuals, other: Residuals, term: int) -> Rung:
         """Whether a term agrees among a state's rows in different leaves, which has mean 0."""
-        leaves, total = self.leaves, other.scatter[:, term, term].sum()
-        leaf = Codes(leaves.spread(np.arange(len(leaves.sizes))), len(leaves.sizes))
-        variances = leaves.spread(other.scatter[:, term, term] * leaves.per_free) * leaves.weights
-        layers = leaves.masses * np.array([np.ones(len(variances)), other.terms[term], variances])
-        cells = count_cells(side.variable.codes, leaf, RowWeights(layers))
-
-        def pairs(values: np.ndarray) -> np.ndarray:
-            return (cells.margin(0, values) ** 2 - cells.margin(0, values**2)) / side.variable.sizes
-
-        _, sums, variances = cells.totals
-        by_state = (2 * pairs(variances) / side.variable.sizes).clip(0)
-        variance = max(by_state.sum(), 2 * (pairs(sums**2) / side.variable.sizes).sum())
+        leaves, scatter = self.leaves, other.scatter[:, other.pairs[term, term]]
+        states, sizes, total = (
+            side.variable.states.astype(np.intp),
+            side.variable.sizes,
+            scatter.sum(),
+        )
+        variances = leaves.spread(scatter * leaves.per_free) * leaves.weights
+        powers = np.zeros((2, len(sizes), 4))
+        for values, out in zip((other.terms[term], variances), powers, strict=True):
+            add_cell_powers(states, values * leaves.masses, leaves.bounds, out)
+        (_, sums, squares, fourths), (_, expected, expected_squares, _) = powers.transpose(0, 2, 1)
+        by_state = (2 * (expected**2 - expected_squares) / sizes**2).clip(0)
+        variance = max(by_state.sum(), 2 * ((squares**2 - fourths) / sizes**2).sum())
+        agreed = ((sums**2 - squares) / sizes).sum()
         if by_state.sum() <= NEGLIGIBLE:
             return Rung(1.0, 1.0, 0.0, 0.0, 0.0, 0)
-        dof, agreed = by_state.sum() ** 3 / (by_state**1.5).sum() ** 2, pairs(sums).sum()
-        squares = dof + self._kept * agreed * np.sqrt(2 * dof / variance)
+        dof = by_state.sum() ** 3 / (by_state**1.5).sum() ** 2
+        chi2 = dof + self._kept * agreed * np.sqrt(2 * dof / variance)
         chance = np.sqrt(dof * variance / 2) / total / 2 / BIT
         beyond = self._bits(np.array([agreed / total])) if agreed > 0 else agreed / total / 2 / BIT
-        return self._rung(1.0, max(squares, 0), dof, max(beyond + chance, 0), chance)
+        return self._rung(1.0, max(chi2, 0), dof, max(beyond + chance, 0), chance)
 
     def _bits(self, explained: np.ndarray) -> float:
         """The information of Gaussian columns with these squared canonical correlations, or of

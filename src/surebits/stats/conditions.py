@@ -13,13 +13,13 @@ from typing import NamedTuple
 import numpy as np
 
 from surebits._kernels.coding.quantiles import FEW_VALUES
-from surebits._kernels.stats.strata import centre_runs, scatter_of_runs
+from surebits._kernels.stats.strata import centre_runs, scatter_runs
 from surebits.counting.cells import count_cells
 from surebits.counting.codes import Codes, joint_codes, one_state, sort_order
 from surebits.counting.weights import RowWeights
 from surebits.stats.information import margin_entropy
 from surebits.stats.splines import Projection, design, factors, write_splines
-from surebits.stats.terms import Variable
+from surebits.stats.terms import FINE_RANKS, Variable
 from surebits.support.threads import thread_map
 
 LEAF_ROWS = 8  # centring a leaf costs one of them
@@ -28,6 +28,7 @@ DEGREE, MOST_STATES = 8, 12  # of a column's terms
 HEAVY_TIE = 0.1  # of the rows. Ranks of their residuals would only magnify the errors of the fit
 INDEX_SPLINES = 7
 GAP_ROUNDS = 6
+NARROW = 0.01  # of √rows: the most Σ `Leaves.distances`, and so the bias of a test, with no fit
 MOST_MODIFIERS = 12
 NEGLIGIBLE = 1e-8  # a variance, of a term's 1, that is only rounding
 
@@ -36,11 +37,17 @@ class Residuals(NamedTuple):
     """What the conditions leave of a column, with the rows in `Conditions.order`."""
 
     variable: Variable
-    terms: np.ndarray  # float64[term, row], with mean 0 in each leaf
-    first: np.ndarray  # float64[row], the first term before it was centred in the leaves
-    scatter: np.ndarray  # float64[leaf, term, term]
+    terms: np.ndarray  # float32[term, row], with mean 0 in each leaf
+    first: np.ndarray  # float32[row], the first term before it was centred in the leaves
+    scatter: np.ndarray  # float64[leaf, pair of terms]
     spent: float  # degrees of freedom, by the fit
     entropy: float  # about what is left of it, in bits
+
+    @property
+    def pairs(self) -> np.ndarray:
+        """int[term, term]: where each pair is in `scatter`."""
+        j, k = np.indices((len(self.terms),) * 2)
+        return (later := np.maximum(j, k)) * (later + 1) // 2 + np.minimum(j, k)
 
     def count(self, degree: int) -> int:
         """How many terms make up a polynomial of this degree, with any gaps from the second."""
@@ -144,18 +151,28 @@ class Leaves:
         self._point_masses = point.sizes[by_leaf]
 
         self.masses, self.counts = masses[self.order], row_weights.counts(length)[self.order]
-        self.weights = self.masses / self.counts  # of one row
+        self.weights = np.ones(length)  # of one row; Σw² / Σw, where it stands for several
+        if row_weights.sampled:
+            self.weights = row_weights.design_effects(np.arange(length))[self.order]
         self.sizes = self.sums(self.masses)
         free = self.sizes - self.sums(self.masses * self.weights) / self.sizes  # m − 1, unweighted
         self.per_free = np.divide(1, free, np.zeros_like(free), where=free > 1e-6 * self.sizes)
         self.free = float(free.clip(0).sum())
+        self.sampled = row_weights.sampled
+        self.unbiased = self.masses * self.spread(self.sizes * self.per_free)
 
         loose, exact = at_points(loose), at_points(exact)
         self._loose = loose
         degree = 2 if len(loose) + len(exact) <= 2 else 1
         own = thread_map(lambda v: factors(v, degree), [*loose, *exact], 10 * length)
         modifiers = [f for parts in own for part in parts for f in part]
-        self.modifiers = self._to_rows(np.array([np.ones(len(place)), *modifiers[:MOST_MODIFIERS]]))
+        constant = np.ones(len(place), np.float32)
+        self.modifiers = self._to_rows(np.array([constant, *modifiers[:MOST_MODIFIERS]]))
+        self.distances = np.zeros(length)  # squared, of the normal scores from their leaf's mean
+        for parts in own[: len(loose)]:
+            centre_runs(scores := self._to_rows(parts[0]).copy(), self.masses, self.bounds)
+            self.distances += scores[0] ** 2
+        self._wide = self.distances @ self.masses > NARROW * self.rows**0.5
         lengths = np.diff(ends := self.points[self._cells])
         squares, sizes = np.add.reduceat([self.masses * self.weights, self.masses], ends[:-1], 1)
         self._spare = self.rows - float((squares / sizes).sum()) + 1  # each cell costs a row
@@ -181,6 +198,8 @@ class Leaves:
 
     def unshrunk(self, spent: float) -> np.ndarray:
         """The masses, given back what centring and a fit take from heavy rows more than light."""
+        if not self.sampled:
+            return self.masses
         excess = self.weights - self.spread(self.sums(self.masses * self.weights) / self.sizes)
         return self.masses * (1 + excess * (1 / self.spread(self.sizes) + spent / self.rows))
 
@@ -191,7 +210,7 @@ class Leaves:
         distinct = levels > FEW_VALUES and (
             variable.sizes[:levels].max() < HEAVY_TIE * variable.sizes[:levels].sum()
         )
-        if self.numbers and len(variable.sizes) > 1:
+        if self.numbers and len(variable.sizes) > 1 and (distinct or self._wide):
             first = variable.normal_scores[None] if levels else variable.indicators(1)
             present = variable.states < (levels or len(variable.sizes))
             fitted = self._fitted(first, fits)
@@ -207,20 +226,15 @@ class Leaves:
                 source = Variable.of_numbers(
                     np.where(present, left / self._scales, np.nan), self.masses
                 )
-        if levels:
-            smooth = source.smooth(0 if self._holds(variable) else DEGREE, normal=True)
-            terms = (
-                np.vstack([smooth[:1], variable.gaps(), smooth[1:]])
-                if variable.has_gaps
-                else smooth
-            )
-        else:
-            terms = variable.indicators(MOST_STATES - 1)
-        if self.numbers:
+        source = source.coarsened(FINE_RANKS)
+        basis = source.basis(0 if levels and self._holds(variable) else DEGREE, MOST_STATES - 1)
+        terms = basis.take(source.states, axis=1)
+        if self._wide:
             terms -= self._fitted(terms, fits)
         first = terms[:1].sum(axis=0)
         centre_runs(terms, self.masses, self.bounds)
-        scatter = scatter_of_runs(terms, self.masses, self.bounds)
+        scatter = np.empty((len(self.sizes), len(terms) * (len(terms) + 1) // 2))
+        scatter_runs(terms, self.masses, self.bounds, scatter)
         spent = sum(fit.rank for fit in fits) / max(self._spare, 1e-300) * self.free
         return Residuals(variable, terms, first, scatter, spent, self._entropy(variable))
 
@@ -272,7 +286,7 @@ class Leaves:
         """The fit to ``values[column, row]``. It is the same for all the rows of a point."""
         if len(self.points) <= len(self.order):
             values = np.add.reduceat(values * self.masses, self.points[:-1], 1) / self._point_masses
-        fitted = self._centred(values.copy())
+        fitted = self._centred(values.astype(np.float32))
         explained = [fit(fitted) for fit in fits]
         np.subtract(values, fitted, out=fitted)  # which leaves the cells' means
         for part in explained:

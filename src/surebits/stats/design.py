@@ -6,12 +6,14 @@ docs/repeated-rows.md has the method. Terms are float64[term, row].
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from surebits._kernels.stats.series import predict_from_past
+from surebits.counting.codes import rank_keys
+from surebits.counting.sums import weighted_sums
+from surebits.support.lazy import cached
 from surebits.table.design import NO_TIME
 
 NEGLIGIBLE = 0.03  # an excess that raises false alarms from 5% to 5.3%
@@ -36,13 +38,12 @@ class Clusters(NamedTuple):
     @classmethod
     def of(cls, keys: np.ndarray, counts: np.ndarray) -> Self:
         """Clusters in the order of their keys."""
-        codes = np.unique(keys, return_inverse=True)[1]
+        codes = rank_keys(keys.astype(np.int64))[0].array.astype(np.intp)
         return cls(codes, counts, np.bincount(codes, counts))
 
     def sums(self, terms: np.ndarray) -> np.ndarray:
         """float64[term, cluster]."""
-        sums = [np.bincount(self.codes, term * self.counts) for term in terms]
-        return np.reshape(sums, (len(terms), len(self.sizes)))
+        return weighted_sums(self.codes, len(self.sizes), terms, self.counts)
 
     def means(self, terms: np.ndarray) -> np.ndarray:
         """float64[term, cluster], and 0 for a cluster that counts for nothing."""
@@ -58,7 +59,7 @@ class Clusters(NamedTuple):
 
     def within(self, terms: np.ndarray) -> np.ndarray:
         """Each term less its cluster's mean."""
-        return (terms - self.means(terms)[:, self.codes]) * (self.counts > 0)
+        return (terms - self.means(terms).take(self.codes, axis=1)) * (self.counts > 0)
 
     def correlations(self, terms: np.ndarray) -> np.ndarray:
         """Each term's correlation between two rows of a cluster."""
@@ -132,7 +133,7 @@ class Design:
         clusters = [c for c in (grouped, *(s.moments for s in series)) if c and c.sizes.max() >= 2]
         return cls(counts, grouped, clusters, series)
 
-    @cached_property
+    @cached
     def blocks(self) -> Clusters:
         """The closest relatives: short stretches of each series, or else the groups."""
         if not self.series:
@@ -163,15 +164,16 @@ class Persistence:
     def __init__(self, design: Design, terms: np.ndarray) -> None:
         shares = design.counts / design.counts.sum()
         terms = terms - (terms @ shares)[:, None]
-        spreads = np.sqrt(terms**2 @ shares)
-        self.design, self.terms = design, terms[spreads > 1e-5] / spreads[spreads > 1e-5, None]
+        spreads = np.sqrt(np.einsum("tr,tr,r->t", terms, terms, shares))
+        terms /= spreads.clip(1e-5)[:, None]
+        self.design, self.terms = design, terms if (spreads > 1e-5).all() else terms[spreads > 1e-5]
 
-    @cached_property
+    @cached
     def correlations(self) -> list[np.ndarray]:
         """float64[term], for each of the design's clusters."""
         return [clusters.correlations(self.terms) for clusters in self.design.clusters]
 
-    @cached_property
+    @cached
     def memories(self) -> list["Memory"]:
         """For each of the design's series. A group's own level is left to `correlations`."""
         terms, design = self.terms, self.design
@@ -195,8 +197,9 @@ class Memory(NamedTuple):
 
         length = levels.shape[1]
         size = fft.next_fast_len(2 * length, real=True)
-        power = np.abs(fft.rfft(levels.astype(np.float32), size)) ** 2
-        covariances = fft.irfft(power, size)[:, :length].astype(np.float64) / length
+        spectrum = fft.rfft(levels.astype(np.float32), size)
+        spectrum *= spectrum.conj()
+        covariances = fft.irfft(spectrum, size)[:, :length] / np.float64(length)
         lags = np.arange(length // FEWEST_CYCLES + 1)
         alike = covariances[0, lags] / (1 - lags / length)
         back = (alike > CYCLE * alike[0]) & (np.minimum.accumulate(alike) < 0)

@@ -1,6 +1,6 @@
 """One score and one p-value for a pair of columns given others, whichever job asks."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import lru_cache, partial
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from surebits._kernels.coding.quantiles import FEW_VALUES
 from surebits.counting.cells import Cells
-from surebits.counting.codes import Codes
+from surebits.counting.codes import Codes, joint_codes
 from surebits.counting.strata import Strata, count_within
 from surebits.counting.weights import RowWeights
 from surebits.schema.coders import Bins, Categories
@@ -22,7 +22,7 @@ from surebits.stats.significance import FALSE_ALARMS, p_value, permutation_p_val
 from surebits.stats.terms import Variable
 from surebits.stats.variables import Variables
 from surebits.support.threads import thread_map
-from surebits.table.table import Table
+from surebits.table.table import Table, schema_of
 
 # What a fit within blocks may miss, as a part of the spread that it finds. It is set so that a wave
 # of the sum of three series, which is the worst of the shapes tried, raises no alarm.
@@ -61,6 +61,26 @@ class Given:
         )
         self.target = lru_cache(3)(self._residuals)
 
+    def on_cells(self, readings: Collection[Reading]) -> "Given":
+        """Tests on the cells of these readings' table, with bins as values and rows unrelated."""
+        table = self.table
+        cell = joint_codes([table[reading] for reading in readings]).array.astype(np.intp)
+        layers = [None] if table.row_weights.layers is None else table.row_weights.layers
+        some_row = np.full(cell.max() + 1, -1)
+        some_row[cell] = np.arange(len(cell))
+        sums = np.array([np.bincount(cell, layer)[some_row >= 0] for layer in layers], float)
+        rows = some_row[some_row >= 0]
+        codes = {r.name: [table[r]._replace(array=table[r].array[rows])] for r in readings}
+        places = {r.name: np.append(np.arange(r.coder.levels), np.nan) for r in readings}
+
+        def columns(names: Sequence[str]) -> list[np.ndarray]:
+            return [places[name][codes[name][0].array] for name in names]
+
+        cells = Table(
+            schema_of(readings), RowWeights(sums), table.roles, codes.__getitem__, columns
+        )
+        return Given(cells, readings)
+
     def test(
         self,
         x: Reading,
@@ -86,11 +106,8 @@ class Given:
 
         if not self.design or np.max(effects := self._effects(x, y, given, exactly)) == 1:
             return judge(1.0)
-        rows, changes = self.design.counts, self._test_changes(x, y, given)
-        found = judge(effects)
-        if changes is None:
-            return found
-        p, milder = with_changes(found.p_value, changes, rows, effects)
+        found, changes = judge(effects), partial(self._test_changes, x, y, given)
+        p, milder = with_changes(found.p_value, changes, self.design.counts, effects)
         return (found if milder is None else judge(milder))._replace(p_value=float(p))
 
     def _judge(
@@ -179,7 +196,8 @@ class Given:
     ) -> tuple[Persistence, Persistence]:
         """The leading terms of both columns' residuals, in the table's order."""
         assert self.design is not None
-        places = conditions.leaves.order.argsort()
+        places = np.empty_like(order := conditions.leaves.order)
+        places[order] = np.arange(len(order))
         a, b = (
             Persistence(self.design, side.terms[: min(side.count(degree), INDICATORS), places])
             for side in (self._residuals(x, conditions), self.target(y, conditions))

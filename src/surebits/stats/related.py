@@ -2,9 +2,9 @@
 less, and by what changes within groups or from one moment to the next.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -15,8 +15,9 @@ from surebits.counting.weights import RowWeights
 from surebits.schema.fields import Reading
 from surebits.stats.design import Clusters, Design, Effects, Persistence, design_effects
 from surebits.stats.ladders import Ladders
-from surebits.stats.terms import Variable
+from surebits.stats.terms import Variable, products
 from surebits.stats.variables import Variables
+from surebits.support.lazy import cached
 from surebits.table.design import read_design
 from surebits.table.rows import DataChangedError
 from surebits.table.scan import Survey
@@ -27,6 +28,7 @@ TREND_WEIGHT = 0.95  # of a number's terms, in the test of changes
 CHANGES_WEIGHT = 0.8  # in the p-value, where the table is worth next to nothing
 BORNE_OUT = 0.01  # the p-value at which changes bear a dependence out
 FEWEST_SCORED_ROWS = 200  # such a dependence is scored on no fewer effective rows
+BEYOND_DOUBT = 1e-12  # a table's p-value, that no test of the changes need improve on
 
 
 class Side(Persistence):
@@ -37,7 +39,7 @@ class Side(Persistence):
         terms = [variable.smooth(DEGREE), variable.gaps()] if self.ordered else []
         super().__init__(design, np.vstack(terms or [variable.indicators(INDICATORS)]))
 
-    @cached_property
+    @cached
     def changes(self) -> list[tuple[Persistence, Clusters]]:
         """`Design.changes` of the terms. A gap changes only its own term, and not the number."""
         design, terms, variable = self.design, self.terms, self._variable
@@ -87,8 +89,7 @@ class RelatedRows:
             return found
         found, rows = self.judge(a, b, effects, correction), self.design.counts
         self.effects[a] = max(self.effects.get(a, 1.0), rows.sum() / (rows / effects).sum())
-        if (changes := self.test_changes(x, y)) is None:
-            return found
+        changes = partial(self.test_changes, x, y)
         p_value, milder = with_changes(found[P_VALUE], changes, rows, effects)
         found = found if milder is None else self.judge(a, b, milder, correction)
         found[P_VALUE] = p_value
@@ -120,42 +121,38 @@ class RelatedRows:
     ) -> float | None:
         """One p-value for all the products of two columns' terms, if both have any.
 
+        A sum of products must stand out against its rows' own spread, widened by whatever design
+        effect is left, and against the spread between blocks (Ibragimov and Müller, 2010).
         A correlation counts only by how far it exceeds ``slack``.
-        """
-        if not (len(x.terms) and len(y.terms)):
-            return None
-        priors = np.outer(*map(_priors, (len(x.terms), len(y.terms)), ordered)).ravel()
-        return min(float((np.array([*self._products(x, y, blocks, slack)]) / priors).min()), 1.0)
-
-    def _products(
-        self, x: Persistence, y: Persistence, blocks: Clusters, slack: float
-    ) -> Iterator[float]:
-        """For each two terms, the p-value of the sum of their products.
-
-        The sum must stand out against its rows' own spread, widened by whatever design effect is
-        left, and against the spread between blocks (Ibragimov and Müller, 2010).
         """
         from scipy.special import ndtr, stdtr
 
+        if not (len(x.terms) and len(y.terms)):
+            return None
         masses, counts = self.masses, self.design.counts
         weights, shares = masses / counts, masses / masses.sum()
         squares, effect = masses * weights, np.average(design_effects(x, y) + 0 * counts, 0, counts)
-        several = len(blocks.sizes) < len(counts) / 2  # and else the first test says it all
-        used = blocks.sizes > (blocks is self.design.groups)
         xs, ys = (side.terms - (side.terms @ shares)[:, None] for side in (x, y))
-        for a in xs:
-            for b in ys:
-                products = a * b
-                products -= np.clip(products @ shares, -slack, slack)
-                variance = max(products**2 @ squares, (a**2 @ shares) * (b**2 @ squares))
-                p_value = 2 * ndtr(-abs(products @ masses) / np.sqrt(variance * effect))
-                if several or blocks is self.design.groups:
-                    sums = blocks.sums((products * weights)[None])[0, used]
-                    sums /= np.sqrt(blocks.sizes[used])
-                    error = np.sqrt(sums.var() / (len(sums) - 1)) if len(sums) > 1 else np.inf
-                    t = abs(sums.sum() / max(len(sums), 1)) / max(error, 1e-300)
-                    p_value = max(p_value, 2 * stdtr(max(len(sums) - 1, 1), -t))
-                yield p_value
+        means, (a, b) = products(xs, ys, shares), (xs**2, ys**2)
+        allowed = means.clip(-slack, slack)
+        seen = products(a, b, squares)
+        if slack:
+            seen += allowed * (allowed * squares.sum() - 2 * products(xs, ys, squares))
+        variances = np.maximum(seen, np.outer(a @ shares, b @ squares)) * effect
+        priors = np.outer(*map(_priors, means.shape, ordered))
+        found = 2 * ndtr(-abs(means - allowed) * masses.sum() / np.sqrt(variances)) / priors
+        if len(blocks.sizes) >= len(counts) / 2 and blocks is not self.design.groups:
+            return min(float(found.min()), 1.0)  # blocks so small say no more than rows
+        used, best = blocks.sizes > (blocks is self.design.groups), 1.0
+        for j, k in sorted(np.ndindex(found.shape), key=found.__getitem__):
+            if found[j, k] >= best:
+                break
+            sums = blocks.sums(((xs[j] * ys[k] - allowed[j, k]) * weights)[None])[0, used]
+            sums /= np.sqrt(blocks.sizes[used])
+            error = np.sqrt(sums.var() / (len(sums) - 1)) if len(sums) > 1 else np.inf
+            t = abs(sums.sum() / max(len(sums), 1)) / max(error, 1e-300)
+            best = min(best, max(found[j, k], 2 * stdtr(max(len(sums) - 1, 1), -t) / priors[j, k]))
+        return float(best)
 
 
 def _priors(terms: int, ordered: bool) -> np.ndarray:
@@ -166,7 +163,7 @@ def _priors(terms: int, ordered: bool) -> np.ndarray:
 
 
 def with_changes(
-    table: float, changes: float, counts: np.ndarray, effects: Effects
+    table: float, test_changes: Callable[[], float | None], counts: np.ndarray, effects: Effects
 ) -> tuple[float, Effects | None]:
     """One p-value from both tests; and milder effects, if the pair is to be scored again.
 
@@ -175,6 +172,10 @@ def with_changes(
     rows = (counts / effects).sum()
     kept = rows / counts.sum()
     share = (1 - kept) * (1 - kept / 2) * CHANGES_WEIGHT
+    if table <= BEYOND_DOUBT and rows >= FEWEST_SCORED_ROWS:
+        return table / (1 - share), None
+    if (changes := test_changes()) is None:
+        return table, None
     p_value = min(table / (1 - share), changes / max(share, 1e-300), 1.0)
     if changes <= BORNE_OUT and rows < FEWEST_SCORED_ROWS:
         return p_value, np.maximum(effects * rows / FEWEST_SCORED_ROWS, 1)

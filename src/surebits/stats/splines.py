@@ -10,7 +10,7 @@ from itertools import combinations
 import numpy as np
 
 from surebits._kernels.stats.strata import fill_splines
-from surebits.stats.terms import Variable
+from surebits.stats.terms import Variable, over_blocks, products
 from surebits.support.threads import thread_map
 
 # The sizes of the model, set by the trials in benchmarks/conditions.py.
@@ -21,8 +21,7 @@ HIGHEST_DEGREE = 12
 CROSSED_STATES = 7  # of a category, that each get curves of their own
 ROWS_A_STATE = 16  # in such a state. The curves would pass through all the rows of a smaller one
 
-BLOCK = 4096  # rows whose products are summed in single precision
-RANK_TOLERANCE = 1e-5  # well above what that rounds
+RANK_TOLERANCE = 1e-5  # well above what single precision rounds
 
 
 def write_splines(values: np.ndarray, zeros: np.ndarray) -> None:
@@ -53,7 +52,7 @@ def design(loose: Sequence[Variable], exact: Sequence[Variable], rows: float) ->
     count = max(min(count, max(SPLINES_IN_ALL / len(loose), 3)), 1 + (rows > 6 * len(loose)))
     length, highest = len(loose[0].states), min(HIGHEST_DEGREE // len(loose) + 5, HIGHEST_DEGREE)
     own = thread_map(lambda v: factors(v, highest), [*loose, *exact], 10 * length)
-    products: list[tuple[np.ndarray, np.ndarray]] = []
+    pairs: list[tuple[np.ndarray, np.ndarray]] = []
     for degree in range(HIGHEST_DEGREE - 1):
         more = [
             (one, other)
@@ -65,19 +64,19 @@ def design(loose: Sequence[Variable], exact: Sequence[Variable], rows: float) ->
         ]
         room = min(rows / ROWS_A_PRODUCT, max(PRODUCTS, 1.3 * min(rows, 1e6) ** (1 / 3)))
         room = room if degree else min(rows / ROWS_A_FIRST_PRODUCT, FIRST_PRODUCTS)
-        if len(products) + len(more) > room:
+        if len(pairs) + len(more) > room:
             break
-        products += more
+        pairs += more
     counts = [max(min(int(count), v.levels - 1), 1) for v in loose]
-    found = np.zeros((sum(counts) + len(products) + 1, length), np.float32)
-    *blocks, crossed, constant = np.split(found, np.cumsum([*counts, len(products)]))
+    found = np.zeros((sum(counts) + len(pairs) + 1, length), np.float32)
+    *blocks, crossed, constant = np.split(found, np.cumsum([*counts, len(pairs)]))
     constant[:] = 1
     tasks: list[Callable[[], object]] = [
         *(
             partial(write_splines, v.normal_scores, out)
             for v, out in zip(loose, blocks, strict=True)
         ),
-        *(partial(np.multiply, *pair, out) for pair, out in zip(products, crossed, strict=True)),
+        *(partial(np.multiply, *pair, out) for pair, out in zip(pairs, crossed, strict=True)),
     ]
     thread_map(lambda task: task(), tasks, found.size // 4)
     return found
@@ -87,15 +86,14 @@ class Projection:
     """Weighted least squares on float32[function, row], which may be collinear."""
 
     def __init__(self, functions: np.ndarray, masses: np.ndarray) -> None:
-        self._functions, self._shares = functions, masses / masses.sum()
-        roots = np.sqrt(self._shares).astype(np.float32)
+        self._functions, self._shares = functions, (masses / masses.sum()).astype(np.float32)
+        roots = np.sqrt(self._shares)
 
-        def products(start: int) -> np.ndarray:
-            block = functions[:, start : start + BLOCK] * roots[start : start + BLOCK]
+        def squares(rows: slice) -> np.ndarray:
+            block = functions[:, rows] * roots[rows]
             return block @ block.T
 
-        blocks = thread_map(products, range(0, len(masses), BLOCK), functions.size // 4)
-        gram = np.array(blocks).sum(axis=0, dtype=np.float64)
+        gram = over_blocks(squares, len(masses), functions.size // 4)
         scales = np.sqrt(gram.diagonal() + RANK_TOLERANCE)  # so that rounding is not scaled up
         values, vectors = np.linalg.eigh(gram / np.outer(scales, scales))
         kept = values > RANK_TOLERANCE
@@ -103,6 +101,6 @@ class Projection:
         self.rank = int(kept.sum())
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
-        """The fit to each of ``values[column, row]``."""
-        moments = np.multiply(values, self._shares, dtype=np.float32) @ self._functions.T
+        """The fit to each of float32[column, row]."""
+        moments = products(values, self._functions, self._shares)
         return (moments @ self._whitener @ self._whitener.T).astype(np.float32) @ self._functions

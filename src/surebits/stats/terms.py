@@ -4,8 +4,8 @@ Terms are float64[term, row], with mean 0 under the rows' masses. One that a col
 values for is left out.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -15,6 +15,11 @@ from surebits.counting.codes import Codes, narrowest
 from surebits.io.columns import Column
 from surebits.schema.encoding import factorize
 from surebits.schema.values import floats_of
+from surebits.support.lazy import cached
+from surebits.support.threads import thread_map
+
+FINE_RANKS = 4096  # at even steps of the normal score: as many as a polynomial has use for
+BLOCK = 8192  # rows that stay in the cache, and whose products may be added in single precision
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +65,7 @@ class Variable:
         """Each row's mid-rank, from 0 to 1, among those present; or NaN."""
         return self._by_row(self._ranks, np.nan)
 
-    @cached_property
+    @cached
     def normal_scores(self) -> np.ndarray:
         """Each row's Φ⁻¹(mid-rank), or 0 in a gap. They are neither centred nor scaled."""
         return self._by_row(self._scores)
@@ -91,6 +96,14 @@ class Variable:
 
     def _by_size(self) -> np.ndarray:
         return np.argsort(-self.sizes.astype(np.float32), kind="stable")
+
+    def basis(self, degree: int, indicators: int) -> np.ndarray:
+        """float32[term, state]: a number's normal score, gaps and bends; or else indicators."""
+        states = Variable(np.arange(len(self.sizes)), self.sizes, self.levels)
+        if not self.levels:
+            return states.indicators(indicators).astype(np.float32)
+        smooth = states.smooth(degree, normal=True)
+        return np.vstack([smooth[:1], states.gaps(), smooth[1:]], dtype=np.float32)
 
     def smooth(self, degree: int, *, normal: bool = False) -> np.ndarray:
         """Orthonormal polynomials of the rank, of degree 1 and up, which are 0 in gaps.
@@ -128,12 +141,12 @@ class Variable:
             term /= np.sqrt(term**2 @ shares)
         return basis.take(self.states, axis=1)
 
-    @cached_property
+    @cached
     def _ranks(self) -> np.ndarray:
         sizes = self.sizes[: self.levels]
         return (sizes.cumsum() - sizes / 2) / sizes.sum()
 
-    @cached_property
+    @cached
     def _scores(self) -> np.ndarray:
         from scipy.special import ndtri
 
@@ -143,3 +156,20 @@ class Variable:
         if others := len(self.sizes) - self.levels:
             by_level = np.append(by_level, np.full((*by_level.shape[:-1], others), gap), axis=-1)
         return by_level.take(self.states, axis=-1)
+
+
+def over_blocks(sums: Callable[[slice], np.ndarray], rows: int, work: float) -> np.ndarray:
+    """The total, in double precision, of some sums over each block of rows."""
+    if rows <= BLOCK:
+        return sums(slice(None)).astype(np.float64)
+    blocks = [slice(start, start + BLOCK) for start in range(0, rows, BLOCK)]
+    return np.array(thread_map(sums, blocks, work), np.float64).sum(axis=0)
+
+
+def products(a: np.ndarray, b: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    """float64[term, term]: the weighted sums over rows of each product. ``a`` has fewer terms."""
+
+    def block(rows: slice) -> np.ndarray:
+        return (a[:, rows] if weights is None else a[:, rows] * weights[rows]) @ b[:, rows].T
+
+    return over_blocks(block, a.shape[1], (len(a) + 4) * b.size // 64)

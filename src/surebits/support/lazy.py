@@ -1,9 +1,19 @@
-"""A mapping whose values cost nothing until they are asked for."""
+"""Values that cost nothing until they are asked for."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
-from typing import TypeVar
+from functools import cached_property
+from typing import Any, TypeVar
 
 V = TypeVar("V")
+
+
+class cached(cached_property[V]):
+    """Without Python 3.11's lock, which lets only one thread at a time work on any instance."""
+
+    def __get__(self, instance: Any, owner: type | None = None) -> V:  # type: ignore[override]
+        if instance is None:
+            return self  # type: ignore[return-value]
+        return vars(instance).setdefault(self.attrname, self.func(instance))
 
 
 class Lazy(Mapping[str, V]):

@@ -23,6 +23,17 @@ def add_by_state(
 
 
 @inplace_kernel
+def add_weighted(
+    states: np.ndarray, values: np.ndarray, masses: np.ndarray, sums: np.ndarray
+) -> None:
+    """``sums[states[row], line] += values[line, row] * masses[row]``."""
+    for row in range(len(states)):
+        state, mass = np.uint64(states[row]), masses[row]
+        for line in range(len(values)):
+            sums[state, line] += values[line, row] * mass
+
+
+@inplace_kernel
 def add_to_digests(states: np.ndarray, digests: np.ndarray) -> None:
     """Mix one more column into each row's uint64 digest."""
     for row in range(len(states)):

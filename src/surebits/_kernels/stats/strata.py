@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from surebits._kernels.compiler import inplace_kernel, kernel
+from surebits._kernels.compiler import inplace_kernel
 
 
 @inplace_kernel
@@ -19,20 +19,47 @@ def centre_runs(terms: np.ndarray, masses: np.ndarray, bounds: np.ndarray) -> No
                 values[row] -= mean
 
 
-@kernel
-def scatter_of_runs(terms: np.ndarray, masses: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-    """float64[run, term, term]: Σ mass · one term · another."""
-    count = len(terms)
-    scatter, values = np.zeros((len(bounds) - 1, count, count)), np.empty(count)
+@inplace_kernel
+def scatter_runs(
+    terms: np.ndarray, masses: np.ndarray, bounds: np.ndarray, scatter: np.ndarray
+) -> None:
+    """Fill ``scatter[run, pair]`` with Σ mass · one term · another, paired as by `tril_indices`.
+
+    Three pairs are added up at a time, so that no sum waits for itself.
+    """
     for run in range(len(scatter)):
+        start, stop, pair = np.uint64(bounds[run]), np.uint64(bounds[run + 1]), 0
+        for j in range(len(terms)):
+            for k in range(0, j + 1, 3):
+                second, third = min(k + 1, j), min(k + 2, j)
+                a = b = c = 0.0
+                for row in range(start, stop):
+                    part = masses[row] * terms[j, row]
+                    a += part * terms[k, row]
+                    b += part * terms[second, row]
+                    c += part * terms[third, row]
+                scatter[run, pair + k], scatter[run, pair + second] = a, b
+                scatter[run, pair + third] = c
+            pair += j + 1
+
+
+@inplace_kernel
+def add_cell_powers(
+    states: np.ndarray, values: np.ndarray, bounds: np.ndarray, sums: np.ndarray
+) -> None:
+    """With s the sum of a state's values in a run, add s, s² and s⁴ to ``sums[state, 1:]``.
+
+    ``sums[state, 0]`` holds s meanwhile, and is 0 before and after.
+    """
+    for run in range(len(bounds) - 1):
         for row in range(bounds[run], bounds[run + 1]):
-            for j in range(count):
-                values[j] = terms[j, row]
-            for j in range(count):
-                part = masses[row] * values[j]
-                for k in range(count):
-                    scatter[run, j, k] += part * values[k]
-    return scatter
+            sums[states[row], 0] += values[row]
+        for row in range(bounds[run], bounds[run + 1]):
+            state = states[row]
+            total, sums[state, 0] = sums[state, 0], 0.0
+            sums[state, 1] += total
+            sums[state, 2] += total**2
+            sums[state, 3] += total**4
 
 
 @inplace_kernel

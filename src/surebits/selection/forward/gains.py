@@ -10,9 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surebits.selection.forward.model import RIDGE, Block, Model, products
+from surebits.counting.sums import weighted_sums
+from surebits.selection.forward.model import RIDGE, Block, Model
 from surebits.selection.forward.views import Terms
 from surebits.stats.design import Design, Persistence, design_effects
+from surebits.stats.terms import products
 
 CHARGE = 2.0  # for each degree of freedom, as in Akaike's criterion
 INTERACTIONS_WEIGHT = 0.2  # in the p-value; a number's nested terms share the rest, by halves
@@ -113,9 +115,9 @@ class Tests:
     def _of_states(self, states: np.ndarray, sums: np.ndarray) -> Gain:
         """Indicators as they are. Not adjusting them for the model only understates the gain."""
         model, places = self.model, states.astype(np.intp)
-        weights, *rest = (
-            np.bincount(places, row) for row in (model.weights, *sums, *self.variances)
-        )
+        size, ones = int(states.max()) + 1, np.ones(len(states), np.float32)
+        lines = model.weights[None], sums, self.variances
+        weights, *rest = np.vstack([weighted_sums(places, size, own, ones) for own in lines])
         scaled = np.transpose(rest) / np.sqrt(sizes := weights + RIDGE * model.penalty)[:, None]
         effect = self._design_effect(np.cos(places * 2.4)[None]) if self.design else 1.0
         squares = scaled[:, : len(self.sums)] ** 2

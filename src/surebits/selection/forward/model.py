@@ -4,13 +4,15 @@ Its terms have a ridge. A category of many states has an effect for each instead
 with the rest (backfitting), so that its indicators are never written out.
 """
 
+from functools import partial
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
+from surebits.counting.sums import weighted_sums
 from surebits.selection.forward.views import Terms
-from surebits.support.threads import thread_map
+from surebits.stats.terms import products
 
 RIDGE = 3.0  # on a term of variance 1, or on an indicator
 MOST_CLASSES = 32  # the rarer ones are taken together
@@ -21,7 +23,6 @@ STALE = 5e-3  # nats a row: a fall in the loss that has changed the curvature
 LEAST_VARIANCE = 1e-6  # of a quantity's residuals, below which only rounding is left
 LEAST_SCATTER = 0.25  # lower, and a column seems to help classes that are already settled
 ROUNDING = 1e-6  # of a loss in single precision
-BLOCK = 8192  # rows whose products are added up in single precision
 
 
 class Block(NamedTuple):
@@ -61,33 +62,23 @@ class Outcome:
             return sums / masses.sum()
         return np.log((sums + 0.01) / (masses.sum() - sums * (len(sums) == 1) + 0.01))
 
-    def expect(self, linear: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The means, and each row's loss: its squared error halved, or its surprise in nats."""
+    def expect(self, linear: np.ndarray, means: np.ndarray) -> np.ndarray:
+        """Fill in the means, and give each row's loss: half its squared error, or its surprise."""
         if self.is_quantity:
-            return linear, (self.values[0] - linear[0]) ** 2 / 2
+            means[:] = linear
+            return (self.values[0] - linear[0]) ** 2 / 2
         top = linear.max(axis=0) if len(linear) > 1 else np.maximum(linear[0], 0)
-        odds = np.exp((linear - top).clip(-30))
-        total = odds.sum(axis=0) + (np.exp(-top.clip(max=30)) if len(linear) == 1 else 0)
-        return odds / total, np.log(total) + (top - (self.values * linear).sum(axis=0))
+        np.exp(np.maximum(np.subtract(linear, top, out=means), -30, out=means), out=means)
+        total = means.sum(axis=0) if len(linear) > 1 else means[0] + np.exp(-top.clip(max=30))
+        means /= total
+        top -= np.einsum("or,or->r", self.values, linear)
+        return np.add(np.log(total, out=total), top, out=top)
 
     def nats(self, before: float, after: float) -> float:
         """The information a row that a fall in the mean loss stands for."""
         if not self.is_quantity:
             return before - after
         return float(np.log(max(before, LEAST_VARIANCE) / max(after, LEAST_VARIANCE)) / 2)
-
-
-def products(a: np.ndarray, b: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
-    """float64[term, term]: the weighted sums over rows of each product. ``a`` has fewer terms."""
-
-    def block(start: int) -> np.ndarray:
-        rows = slice(start, start + BLOCK)
-        return (a[:, rows] if weights is None else a[:, rows] * weights[rows]) @ b[:, rows].T
-
-    if a.shape[1] <= BLOCK:
-        return block(0).astype(np.float64)
-    blocks = thread_map(block, range(0, a.shape[1], BLOCK), (len(a) + 4) * b.size // 64)
-    return np.array(blocks, np.float64).sum(axis=0)
 
 
 class Model:
@@ -108,6 +99,7 @@ class Model:
         self.coefficients = outcome.start(masses)[None]  # [term, output]
         self.effects: list[Effects] = []
         self.linear = self.coefficients.T.astype(np.float32) * self._room
+        self.means, self.residuals = np.empty((2, *self.linear.shape), np.float32)
         self.dispersion = self.scatter = self.dof = 1.0
         self._evaluate()
         self._curve()
@@ -135,9 +127,19 @@ class Model:
             self._fit()
         self._whiten()
 
-    def rise_without(self, terms: slice) -> float:
-        """About how much greater the loss a row would be without these terms (Wald, 1943)."""
-        own = self.coefficients[terms] @ np.linalg.pinv(self._whitening)
+    def rise_without(self, block: Block, start: int) -> float:
+        """About how much greater the loss a row would be without a block (Wald, 1943).
+
+        Its terms begin at ``start``. For a category, no other pick is taken to make up for it.
+        """
+        unwhitened = np.linalg.pinv(self._whitening)
+        if block.states is not None:
+            (category,) = (effects for effects in self.effects if effects.block is block)
+            own, sizes = category.values.T @ unwhitened, np.bincount(category.states, self.weights)
+            own -= sizes @ own / sizes.sum()
+            return float((sizes @ own**2).sum() / 2 / self.mass)
+        terms = slice(start, start + len(block.terms))
+        own = self.coefficients[terms] @ unwhitened
         return float((own * np.linalg.solve(self.inverse[terms, terms], own)).sum() / 2 / self.mass)
 
     def _append(self, block: Block) -> None:
@@ -161,8 +163,8 @@ class Model:
         self._evaluate()
 
     def _evaluate(self) -> None:
-        self.means, self.losses = self.outcome.expect(self.linear)
-        self.residuals = self.outcome.values - self.means
+        self.losses = self.outcome.expect(self.linear, self.means)
+        np.subtract(self.outcome.values, self.means, out=self.residuals)
         self.loss = float((self.losses * self.masses).sum(dtype=np.float64)) / self.mass
 
     def _variances(self) -> np.ndarray:
@@ -228,12 +230,7 @@ class Model:
         """One step for a category's effects, unless it would gain under ``least``; and its gain."""
         _, states, effects, curvature = category
 
-        def by_state(values: np.ndarray) -> np.ndarray:
-            sums = thread_map(
-                lambda row: np.bincount(states, row * self.masses), [*values], values.size // 4
-            )
-            return np.array(sums)
-
+        by_state = partial(weighted_sums, states, effects.shape[1], masses=self.masses)
         if not curvature.any():
             curvature[:] = by_state(self._variances())
         ridge = RIDGE * self.dispersion
@@ -261,11 +258,13 @@ class Model:
         if len(change) == 1:
             bend = self._variances()[0] * change[0] ** 2
         else:
-            bend = (self.means * change**2).sum(axis=0) - (self.means * change).sum(axis=0) ** 2
+            bend = np.einsum("or,or,or->r", self.means, change, change)
+            bend -= np.einsum("or,or->r", self.means, change) ** 2
         length = rise / max(float((bend * self.masses).sum()) + ridge, 1e-300)
         start, loss = self.linear, self.loss
         for _ in range(MOST_STEPS):
-            self.linear = start + np.float32(length) * change
+            self.linear = np.float32(length) * change
+            self.linear += start
             self._evaluate()
             if self.loss + length * (lean + length * ridge / 2) / self.mass <= loss + ROUNDING:
                 break

@@ -26,11 +26,13 @@ def needless_moves(search: Forward, moves: Sequence[Move], required: int) -> dic
         shared = any(uses[column] > 1 for column in problem.views.views[move.view].columns)
         if shared or number < required or move.p_value > level or move.merit < -log(level):
             continue
-        if move.block.states is None:
-            rise = model.rise_without(slice(*starts[number : number + 2]))
-            plain = PLAINLY_NEEDED * (move.dof - log(level)) * model.dispersion / (2 * model.mass)
-            if rise > TAKEN_OVER * (move.before - move.after) or (rise > plain and not design):
-                continue
+        rise = model.rise_without(move.block, starts[number])
+        if move.block.states is not None:  # less all that the other picks could stand in for
+            rest = (problem.screen.closeness(m.view)[move.view] for m in moves if m is not move)
+            rise *= 1 - sum(max(share, 0) for share in rest)
+        plain = PLAINLY_NEEDED * (move.dof - log(level)) * model.dispersion / (2 * model.mass)
+        if rise > TAKEN_OVER * (move.before - move.after) or (rise > plain and not design):
+            continue
         others = [other for other in moves[: last + 1] if other.view not in (move.view, *found)]
         without = Model(problem.outcome, problem.views.masses)
         without.add(*(other.block for other in others), like=model)

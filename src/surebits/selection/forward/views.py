@@ -6,7 +6,6 @@ states. Only the leaders are tested and fitted, and for that a number has its fi
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import filterfalse
 from typing import NamedTuple
 
@@ -17,12 +16,12 @@ from surebits.counting.sums import row_digests
 from surebits.io.columns import Column
 from surebits.schema.coders import Bins
 from surebits.schema.fields import Reading
-from surebits.stats.terms import Variable
+from surebits.stats.terms import FINE_RANKS, Variable
+from surebits.support.lazy import cached
 from surebits.support.threads import columns_work, thread_count, thread_map
 from surebits.table.table import Table
 
 DEGREE = 4  # of a number's polynomial
-FINE_RANKS = 4096  # at even steps of the normal score
 SCREENED_STATES = 256
 ROWS_A_CELL = 20  # of the grid on which two numbers are taken together
 READ_CELLS = 2**24  # of numbers that a file is asked for at once
@@ -48,20 +47,10 @@ class Terms:
 
     variable: Variable
 
-    @cached_property
-    def by_state(self) -> Variable:
-        """The same margin with one row for each state, whose terms are a table to look up."""
-        sizes = self.variable.sizes
-        return Variable(np.arange(len(sizes)), sizes, self.variable.levels)
-
-    @cached_property
+    @cached
     def basis(self) -> np.ndarray:
-        """float32[term, state]: a number's trend, gaps and bends in that order; or indicators."""
-        states = self.by_state
-        if not states.levels:
-            return states.indicators(SCREENED_STATES).astype(np.float32)
-        smooth = states.smooth(DEGREE, normal=True)
-        return np.vstack([smooth[:1], states.gaps(), smooth[1:]], dtype=np.float32)
+        """float32[term, state]."""
+        return self.variable.basis(DEGREE, SCREENED_STATES)
 
     def by_row(self, most: int | None = None) -> np.ndarray:
         """float32[term, row]."""
