@@ -103,3 +103,11 @@ _TEXT = {
 def in_one_piece(column: pa.ChunkedArray) -> pa.Array:
     """The chunks as one array, which copies them only if there are several."""
     return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
+def serialized(rows: pa.Table | pa.RecordBatch) -> pa.Buffer:
+    """What ``pyarrow.ipc.open_stream`` reads back."""
+    stream = pa.BufferOutputStream()
+    with pa.ipc.new_stream(stream, rows.schema) as writer:
+        writer.write(rows)
+    return stream.getvalue()

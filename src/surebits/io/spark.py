@@ -7,6 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from surebits.io.arrow import serialized
 from surebits.io.base import Batch, C, Part, Source, add_part, merged
 from surebits.io.files.streams import check_names
 from surebits.io.lazy import LazyBatch
@@ -51,11 +52,7 @@ def _row(piece: bytes) -> pa.RecordBatch:
 
 
 def _pieces(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    for table in large_tables(batches):
-        stream = pa.BufferOutputStream()
-        with pa.ipc.new_stream(stream, table.schema) as writer:
-            writer.write_table(table)
-        yield _row(stream.getvalue().to_pybytes())
+    return (_row(serialized(table).to_pybytes()) for table in large_tables(batches))
 
 
 def _count(

@@ -14,7 +14,7 @@ from surebits.io.options import ReadOptions
 from surebits.network.estimation import estimate_tables
 from surebits.network.graph import Graph, reading
 from surebits.network.learn.data import FEW_VALUES
-from surebits.network.learn.gaps import GAPS, gap_states
+from surebits.network.learn.gaps import GAPS, explain_gaps, gap_states
 from surebits.network.learn.readings import node_readings, unusual
 from surebits.network.model import Network
 from surebits.network.states import label, listed_states
@@ -92,8 +92,8 @@ def fit(
     ]
     if auto:
         columns |= _widened(columns, families, numbers)
-    coded = read_table(survey, list(columns.values()))
-    blank.update(gap_states(coded, list(columns.values()), gaps))
+    coded = read_table(survey, used := list(columns.values()))
+    blank.update(gap_states(used, explain_gaps(coded, used) if gaps == "auto" else {}, gaps))
     masses = coded.row_weights.effective(len(coded[columns[dag.nodes[0]]].array))
     raw = coded.columns([names[name] for name in numbers]) if numbers else []
     values = dict(zip(numbers, raw, strict=True))
@@ -102,7 +102,7 @@ def fit(
         own, codes[name] = _with_states(
             column, coded[column].array, named.get(name, []), bool(blank & {name, column.name})
         )
-        nodes[name] = Node(own, families[name][:-1], np.empty(0), read_as=read_as.get(column.name))
+        nodes[name] = Node(own, families[name][:-1], read_as=read_as.get(column.name))
         if name in values:
             edges = _edges(column)
             means = _means(values.pop(name), codes[name], masses, edges)

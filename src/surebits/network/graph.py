@@ -23,6 +23,7 @@ from surebits.network.structure import (
 )
 from surebits.report.dot import dot_text
 from surebits.report.figures import Diagram
+from surebits.report.text import records
 from surebits.results import PICTURES, Result
 from surebits.results.files import json_pieces
 from surebits.support.messages import check_choice, find_name, listed, plural, quoted, require
@@ -162,7 +163,7 @@ class Graph(Result):
         """
         graph = require("networkx", "networkx").DiGraph()
         graph.add_nodes_from(self.nodes)
-        for row in self._rows():
+        for row in records(self.to_dict()):
             link = row.pop("source"), row.pop("target")
             for ends in [link] if row["kind"] == "arc" else both_ways([link]):
                 if self.direction_frequency:
@@ -172,7 +173,7 @@ class Graph(Result):
 
     def to_dot(self) -> str:
         """The graph for Graphviz: width for strength, and no arrowhead where undecided."""
-        return dot_text(self.nodes, self._rows())
+        return dot_text(self.nodes, records(self.to_dict()))
 
     def write(self, path: PathLike) -> None:
         """Save Graphviz text (`.dot`, `.gv`), the table of links (`.csv`, `.json`), the page
@@ -209,14 +210,10 @@ class Graph(Result):
         )
 
     def _figure(self, top: int | None = None) -> Diagram:
-        return Diagram(self.nodes, self._rows(), top)
+        return Diagram(self.nodes, records(self.to_dict()), top)
 
     def _facts(self) -> dict[str, Any]:
         return {"loose": sorted({*self.nodes}.difference(*self.links, self.left_out))}
-
-    def _rows(self) -> list[dict[str, Any]]:
-        table = self.to_dict()
-        return [dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)]
 
     def _kinds(self) -> dict[Pair, str]:
         kinds = {"arc": self.arcs, "edge": self.edges, "confounded": self.confounded}

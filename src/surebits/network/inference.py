@@ -7,7 +7,6 @@ from math import prod
 
 import numpy as np
 
-from surebits._kernels.compiler import readonly
 from surebits._kernels.network.elimination import Tables, new_workspace, solve_rows
 from surebits.counting.codes import transpose
 from surebits.network.structure import parents_first, parents_of
@@ -98,7 +97,8 @@ class Solver:
         above the `budget` of cells. Each is a likelihood of its own (Tian and Pearl 2002), so
         where gaps fall at random that costs precision and adds no bias.
         """
-        wanted, masses = np.array([name in names for name in self.names]), readonly(masses)
+        wanted = np.array([name in names for name in self.names])
+        masses = np.ascontiguousarray(masses)
         answers, cells = np.empty((len(rows), 3)), len(self.net.cells)
         batches = _batches(len(rows), BATCH_ROWS)
         # The shares do not follow the threads, so neither does the order of any sum.
@@ -136,16 +136,7 @@ class Solver:
         def solve(mine: Iterator[slice]) -> None:
             work = new_workspace(len(sizes), int(sizes.max()), budget)
             for span in mine:
-                solve_rows(
-                    self.net,
-                    work,
-                    rows[span],
-                    wanted,
-                    target,
-                    readonly(_NONE),
-                    _NONE,
-                    answers[span],
-                )
+                solve_rows(self.net, work, rows[span], wanted, target, _NONE, _NONE, answers[span])
 
         share_out(batches, solve, min(thread_count(), len(batches), 2 * MAX_CELLS // budget))
         return answers

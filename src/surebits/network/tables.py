@@ -19,8 +19,8 @@ class Node(NamedTuple):
     """All that a network holds about one column."""
 
     states: tuple[State, ...]
-    parents: tuple[str, ...]
-    table: np.ndarray  # float64, an axis for each parent and then one for the node's own states
+    parents: tuple[str, ...] = ()
+    table: np.ndarray = np.empty(0)  # float64, an axis for each parent and a last for the state
     edges: np.ndarray | None = None  # where numbers or dates were cut, if the states are bins
     means: np.ndarray | None = None  # float64, of the values in each bin; of times, in seconds
     read_as: str | None = None  # `CODES` for whole numbers, or for dates a unit of the calendar

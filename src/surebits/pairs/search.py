@@ -14,8 +14,8 @@ from surebits.ranking.scoring import INFORMATIVE, NOISE
 from surebits.schema.fields import Reading
 from surebits.schema.values import as_floats
 from surebits.stats.information import best_first
-from surebits.support.progress import progress
-from surebits.support.threads import columns_work, thread_map
+from surebits.support.progress import progress_map
+from surebits.support.threads import columns_work
 from surebits.table.scan import Survey
 from surebits.table.table import Table
 
@@ -96,14 +96,11 @@ class Search:
         """So many leaders of each screen: the sure ones first, and then by score."""
         if not self.tested or len(self.layout.sizes) < 2:
             return []
-        pairs = sorted(self._screen(leaders, least_merit))
-        with progress("Judging pairs", len(pairs)) as advance:
-
-            def judge(pair: tuple[int, int]) -> Judged:
-                advance(1)
-                return self.judge(self.axes[pair[0]], self.axes[pair[1]])
-
-            found = thread_map(judge, pairs, columns_work(len(self.layout.rows) // 8, len(pairs)))
+        pairs = [
+            (self.axes[a], self.axes[b]) for a, b in sorted(self._screen(leaders, least_merit))
+        ]
+        work = columns_work(len(self.layout.rows) // 8, len(pairs))
+        found = progress_map("Judging pairs", lambda pair: self.judge(*pair), pairs, work)
         order = best_first([one.row.score for one in found], [one.row[:2] for one in found])
         best: dict[tuple[str, str], Judged] = {}
         for one in sorted((found[at] for at in order), key=lambda one: one.row.verdict == NOISE):

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from surebits.report.colors import REAL, class_colors
-from surebits.report.text import Table, first_rows, label, percent, row_count, spelled
+from surebits.report.text import Table, label, percent, records, row_count, spelled
 from surebits.schema.values import as_floats
 
 BARS, LINKS, NAMED_COLUMNS, SHOWN_CLASSES = 25, 100, 40, 8  # the most that are drawn by default
@@ -141,9 +141,8 @@ def bars(
     title: str, table: Table, top: int | None, correction: str, sure: Callable[[Row], bool]
 ) -> Bars:
     """A bar for the ``score`` of each leading row, and one for its ``chance``."""
-    shown, found = first_rows(table, top or BARS), []
-    for values in zip(*shown.values(), strict=True):
-        row = dict(zip(shown, values, strict=True))
+    found = []
+    for row in records(table, top or BARS):
         whole = max(row["score"] + row.get("chance", 0), 0)
         real = min(max(row["score"], 0), whole)
         found.append(Bar(label(row.get("name", "information")), real, whole - real, sure(row), row))

@@ -38,6 +38,12 @@ def first_rows(table: Table, rows: int | None = None) -> dict[str, list[Any]]:
     return {name: _listed(values[:rows]) for name, values in table.items()}
 
 
+def records(table: Table, rows: int | None = None) -> list[dict[str, Any]]:
+    """The same rows as `first_rows`, each with its values by name."""
+    columns = first_rows(table, rows)
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
 def batches(table: Table, rows: int | None = None) -> Iterator[dict[str, list[Any]]]:
     """The same rows as `first_rows`, a few thousand at a time."""
     count = len(range(row_count(table))[:rows])

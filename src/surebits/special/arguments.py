@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from surebits._kernels.compiler import readonly
 from surebits.support.threads import spans, thread_map
 
 MAX_COUNT = 1e100  # products of three counts must not overflow
@@ -61,7 +60,7 @@ def _all(flags: Any) -> bool:
 def elementwise(each: Callable[..., None], *arrays: np.ndarray) -> Any:
     """``each(out, *arrays)`` over the broadcast arrays, on all cores. Scalars give a float."""
     shape = np.broadcast(*arrays).shape
-    flat = [readonly(a if a.shape == shape else np.broadcast_to(a, shape)).ravel() for a in arrays]
+    flat = [(a if a.shape == shape else np.broadcast_to(a, shape)).ravel() for a in arrays]
     out = np.empty(len(flat[0]))
     if not shape:
         each(out, *flat)

@@ -122,7 +122,10 @@ def _labels(pieces: Sequence[Column], ends: Sequence[int], drawn: np.ndarray) ->
 
 
 def _hashed(labels: np.ndarray, column: int) -> np.ndarray:
-    """A row's key is the sum of these, so that one column can be taken out again."""
+    """A row's key is the sum of these, so that one column can be taken out again.
+
+    `row_digests` would not do: it is nearly linear in its last column, and its sums collide.
+    """
     keys = (labels.astype(np.uint64) + np.uint64((column + 1) << 40)) * _MIX
     keys ^= keys >> np.uint64(32)
     keys *= _MIX

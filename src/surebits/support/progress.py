@@ -1,10 +1,16 @@
 """Progress bars for long work, on a terminal only."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from threading import Timer
+from typing import TypeVar
+
+from surebits.support.threads import thread_map
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 DELAY_SECONDS = 0.7  # quicker work shows nothing
 
@@ -42,3 +48,17 @@ def progress(label: str, total: float | None = None) -> Iterator[Callable[[float
         timer.join()
         if bar.live.is_started:
             bar.stop()
+
+
+def progress_map(
+    label: str, function: Callable[[T], R], items: Sequence[T], work: float = float("inf")
+) -> list[R]:
+    """`thread_map`, with a bar that counts the items."""
+    with progress(label, len(items)) as advance:
+
+        def run(item: T) -> R:
+            result = function(item)
+            advance(1)
+            return result
+
+        return thread_map(run, items, work)

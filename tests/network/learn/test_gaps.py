@@ -5,7 +5,7 @@ import pytest
 import surebits as sb
 from surebits._kernels.network.gibbs import Tables, redraw
 from surebits.network import Graph, miic, search
-from surebits.network.learn.gaps import gap_states
+from surebits.network.learn.gaps import explain_gaps, gap_states
 from surebits.network.learn.readings import node_readings
 from surebits.table.dataset import open_dataset
 from surebits.table.scan import scan
@@ -29,7 +29,8 @@ def houses(rows=2000):
 def test_gaps_are_a_state_where_they_are_the_fact(gaps, expected, weights):
     survey = scan(open_dataset(houses(), weights=weights), keep_codes=True)
     readings = node_readings(survey, sorted(survey.fields), None)
-    assert gap_states(read_table(survey, readings), readings, gaps) == tuple(expected.split())
+    blanks = explain_gaps(read_table(survey, readings), readings)
+    assert gap_states(readings, blanks, gaps) == tuple(expected.split())
 
 
 both_learners = pytest.mark.parametrize("learn", [search, miic])

@@ -100,7 +100,7 @@ def test_the_kernels_agree_with_the_definition(seed, correction):
         return naive_information(columns, x, y, given, correction) - 0.5
 
     data = read_data(table)
-    scores = _weigh_pairs(data, correction, 0.5)
+    scores = _weigh_pairs(data, correction, 0.5, 0.0)
     skeleton = _peel(data, scores, np.zeros((8, 8), bool))
     given = naive_skeleton(information, 8)
     for (x, y), u in given.items():

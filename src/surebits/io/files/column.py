@@ -8,7 +8,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from surebits._kernels.coding.quantiles import all_whole
-from surebits._kernels.compiler import readonly
 from surebits._kernels.text.fields import Plain, sort_cells
 from surebits.io.arrow import from_numpy, strings, text_array, text_buffers, to_numpy
 from surebits.io.columns import Column, dictionary
@@ -65,7 +64,7 @@ class TextColumn:
             wanted = known is None or known.wants_examples(form)
             evidence.add(form, count, self._distinct(cells) if wanted else ())
         if self._seen % _EMPTY:
-            evidence.fractions = not all_whole(readonly(self._plain))
+            evidence.fractions = not all_whole(self._plain)
             evidence.negative = not evidence.fractions and bool((self._plain < 0).any())
         return evidence
 

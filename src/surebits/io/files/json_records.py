@@ -18,7 +18,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.json
 
-from surebits.io.arrow import in_one_piece, text_array, text_buffers
+from surebits.io.arrow import in_one_piece, serialized, text_array, text_buffers
 from surebits.io.base import Batch, Part, Source
 from surebits.io.files.json_values import (
     Records,
@@ -157,11 +157,9 @@ class JsonColumns:
         return self._save([".".join(keys) for keys in columns], arrays, len(records))
 
     def _save(self, names: list[str], arrays: list[pa.Array], rows: int) -> Saved:
-        batch, stream = pa.record_batch(arrays, names), pa.BufferOutputStream()
-        with pa.ipc.new_stream(stream, batch.schema) as writer:
-            writer.write(batch)
+        block = serialized(pa.record_batch(arrays, names))
         with self._lock:
-            return Saved(self._out.tell(), self._out.write(stream.getvalue()), rows)
+            return Saved(self._out.tell(), self._out.write(block), rows)
 
     def _learn(self, file: File, records: Records) -> dict[Keys, list[Any]]:
         """Each column's values. Their types join those that are known."""

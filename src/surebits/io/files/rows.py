@@ -10,7 +10,6 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
-from surebits._kernels.compiler import readonly
 from surebits._kernels.text.fields import CR, LF, SPACE, TAB, Stop, count_fields, find_rows
 from surebits.io.arrow import TEXT, in_one_piece
 from surebits.io.columns import MISSING_WORDS
@@ -60,7 +59,7 @@ class Rows:
     def widths(self) -> np.ndarray:
         """The number of fields in each row."""
         delimiter, quoting, *_ = self._dialect
-        widths = count_fields(readonly(self._data), readonly(self._spans), ord(delimiter), quoting)
+        widths = count_fields(self._data, self._spans, ord(delimiter), quoting)
         check_width(widths.max(initial=0))
         return widths
 

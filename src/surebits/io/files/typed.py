@@ -32,7 +32,7 @@ class TypedText(Source):
     ``1.234`` is a decimal unless something shows otherwise.
     """
 
-    def __init__(self, text: Source, options: ReadOptions, assume_point: bool = True) -> None:
+    def __init__(self, text: Source, options: ReadOptions, assume_point: bool) -> None:
         self.names = text.names
         self._text, self._options, self._assume_point = text, options, assume_point
         self.hint, self._overrides = text.hint, Overrides.of(options, self.names)

@@ -3,13 +3,13 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple, NoReturn
+from typing import NoReturn
 
 import numpy as np
 
 from surebits.network.formats.bif_writer import ORIGINAL, VERSION
 from surebits.network.states import listed_states
-from surebits.network.tables import CODES, Node, State, check_sizes
+from surebits.network.tables import CODES, Node, check_sizes
 from surebits.schema.calendar import UNITS
 from surebits.schema.coders import Bins
 from surebits.support.messages import quoted
@@ -36,20 +36,13 @@ def parse_bif(text: str) -> dict[str, Node]:
     return _Parser(text).nodes()
 
 
-class _Variable(NamedTuple):
-    name: str
-    states: tuple[State, ...]
-    edges: np.ndarray | None = None
-    means: np.ndarray | None = None
-    read_as: str | None = None
-
-
 class _Parser:
     def __init__(self, text: str) -> None:
         self.text = _COMMENT.sub(lambda found: found[1] or " " + "\n" * found[0].count("\n"), text)
         self.position = 0
         self.states: dict[str, dict[str, int]] = {}
-        self.originals: dict[str, _Variable] = {}
+        self.names: dict[str, str] = {}  # as they were before the writer made them plain
+        self.declared: dict[str, Node] = {}  # as yet without parents or a table
         self.declared_at: dict[str, int] = {}
         self.families: dict[str, tuple[int, list[str], list[re.Match[str]]]] = {}
 
@@ -64,17 +57,17 @@ class _Parser:
         shapes = self._shapes()
         check_sizes(shapes)
         nodes = {}
-        for name, (original, states, edges, means, read_as) in self.originals.items():
-            if original in nodes:
+        for name, node in self.declared.items():
+            if (original := self.names[name]) in nodes:
                 self._refuse(self.declared_at[name], f"{quoted(original)} is declared twice")
             parents = self.families[name][1]
             # The writer pads a node of one state with a second, which goes again here.
-            kept = tuple(slice(len(self.originals[axis].states)) for axis in [*parents, name])
+            kept = tuple(slice(len(self.declared[axis].states)) for axis in [*parents, name])
             table = self._table(name, shapes[name])[kept]
-            if len(states) < shapes[name][-1] and table.min() < 1:
+            if len(node.states) < shapes[name][-1] and table.min() < 1:
                 self._refuse(self.declared_at[name], f"the comment of {quoted(name)} lacks a state")
-            given = tuple(self.originals[parent].name for parent in parents)
-            nodes[original] = Node(states, given, table, edges, means, read_as)
+            given = tuple(self.names[parent] for parent in parents)
+            nodes[original] = node._replace(parents=given, table=table)
         return nodes
 
     def _variable(self, block: re.Match[str]) -> None:
@@ -88,10 +81,10 @@ class _Parser:
             self._refuse(declared.start(), f"{quoted(name)} must list {size} different states")
         self.states[name] = {state: i for i, state in enumerate(states)}
         self.declared_at[name] = block.start()
-        self.originals[name] = _Variable(name, tuple(states))
+        self.names[name], self.declared[name] = name, Node(tuple(states))
         for comment in self._repeated(_ORIGINAL):
             try:
-                self.originals[name] = _restored(comment[1], size)
+                self.names[name], self.declared[name] = _restored(comment[1], size)
             except NotImplementedError:
                 self._refuse(comment.start(), "a later surebits wrote this comment; upgrade")
             except (ValueError, TypeError, AttributeError, KeyError, OverflowError):
@@ -201,7 +194,7 @@ def _split(text: str, single: bool) -> list[str]:
     return text.split()
 
 
-def _restored(comment: str, size: int) -> _Variable:
+def _restored(comment: str, size: int) -> tuple[str, Node]:
     """What our writer's comment says of a variable with this many states."""
     original = json.loads(comment)
     if original.get("version", 1) > VERSION:
@@ -217,4 +210,4 @@ def _restored(comment: str, size: int) -> _Variable:
         raise ValueError
     if (read_as := original.get("read_as")) not in (None, CODES, *UNITS):
         raise ValueError
-    return _Variable(name, states, edges, means, read_as)
+    return name, Node(states, edges=edges, means=means, read_as=read_as)

@@ -13,8 +13,7 @@ from surebits.network.learn.data import Data
 from surebits.network.learn.strength import strengths
 from surebits.network.structure import Pair, both_ways
 from surebits.support.messages import check_whole
-from surebits.support.progress import progress
-from surebits.support.threads import thread_map
+from surebits.support.progress import progress_map
 
 MAX_RESAMPLES = 10_000
 
@@ -57,13 +56,11 @@ def _recurrences(
     data: Data, learn: Learn, constraints: Constraints, count: int, seed: int
 ) -> tuple[Counter[Pair], Counter[Pair]]:
     """In how many resamples each pair is linked, and each direction is decided."""
-    with progress("Bootstrap", count) as advance:
 
-        def replicate(number: int) -> Graph:
-            graph, _ = learn(data.resample(np.random.default_rng([seed, number])))
-            advance(1)
-            return replace(graph, constraints=constraints).cpdag()
+    def replicate(number: int) -> Graph:
+        graph, _ = learn(data.resample(np.random.default_rng([seed, number])))
+        return replace(graph, constraints=constraints).cpdag()
 
-        graphs = thread_map(replicate, range(count))
+    graphs = progress_map("Bootstrap", replicate, range(count))
     linked = Counter(pair for graph in graphs for pair in both_ways(graph.links))
     return linked, Counter(arc for graph in graphs for arc in graph.arcs)

@@ -14,7 +14,7 @@ from surebits.counting.families import MAX_STATES, DistinctRows, Folded, fold_ro
 from surebits.network.constraints import Constraints
 from surebits.network.learn.blind_spots import blind_spots
 from surebits.network.learn.copies import find_copies
-from surebits.network.learn.gaps import GAPS, explain_gaps, gap_notes, states_among
+from surebits.network.learn.gaps import GAPS, explain_gaps, gap_notes, gap_states
 from surebits.network.learn.readings import node_readings, reading_notes, unusual
 from surebits.network.learn.terms import Terms
 from surebits.stats.information import TIE
@@ -166,7 +166,7 @@ def read_data(
     notes += reading_notes(read_as)
     table = read_table(survey, readings)
     blanks = explain_gaps(table, readings) if gaps != "state" else {}
-    states = states_among(readings, blanks, gaps)
+    states = gap_states(readings, blanks, gaps)
     columns = [table[reading].array for reading in readings]
     numbers = [
         column

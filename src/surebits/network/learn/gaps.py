@@ -11,7 +11,7 @@ from surebits.counting.codes import Codes
 from surebits.schema.fields import Reading
 from surebits.stats.guard import doubt
 from surebits.stats.information import assess
-from surebits.support.messages import check_choice, listed, quoted
+from surebits.support.messages import listed, quoted
 from surebits.support.threads import thread_map
 from surebits.table.table import Table
 
@@ -28,20 +28,15 @@ class Blanks(NamedTuple):
     settled: bool  # whether some column's filled-in values nearly settle that
 
 
-def gap_states(table: Table, readings: Sequence[Reading], gaps: str = "auto") -> tuple[str, ...]:
+def gap_states(
+    readings: Sequence[Reading], blanks: dict[str, Blanks], gaps: str
+) -> tuple[str, ...]:
     """The names of the columns whose gaps are a state. Those of the others are to be estimated.
 
     With ``"auto"`` they are the columns that are mostly blank, or whose being blank another
-    column's filled-in values nearly settle. One that is wholly blank has nothing to estimate from.
+    column's filled-in values nearly settle, as `explain_gaps` has found. One that is wholly blank
+    has nothing to estimate from.
     """
-    return states_among(readings, explain_gaps(table, readings) if gaps == "auto" else {}, gaps)
-
-
-def states_among(
-    readings: Sequence[Reading], blanks: dict[str, Blanks], gaps: str
-) -> tuple[str, ...]:
-    """As `gap_states`, from what `explain_gaps` has found."""
-    check_choice("gaps", gaps, GAPS)
     facts = {name for name, why in blanks.items() if why.mostly or why.settled}
     return tuple(
         r.name

@@ -1,7 +1,7 @@
 """Learn a graph by peeling off indirect information (Verny et al. 2017)."""
 
 import math
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from functools import partial
 from typing import Any, Unpack
 
@@ -30,8 +30,7 @@ from surebits.network.learn.strength import false_discoveries, link_doubt
 from surebits.schema.binning import BinCount
 from surebits.stats.guard import is_sparse
 from surebits.support.messages import check_amount, check_choice
-from surebits.support.progress import progress
-from surebits.support.threads import thread_map
+from surebits.support.progress import progress_map
 
 _SCORES = {"nml": Kind.FNML, "bic": Kind.BIC}
 
@@ -142,7 +141,7 @@ def _borne_out(
     return apart and link_doubt(data, x, y, [z, *others]) <= 0
 
 
-def _weigh_pairs(data: Data, kind: Kind, charge: float, share: float = 0.0) -> PairScores:
+def _weigh_pairs(data: Data, kind: Kind, charge: float, share: float) -> PairScores:
     rows, columns = data.rows, len(data.names)
     scoring = data.scoring(kind, arc_penalty=charge, exact=False, relative_penalty=share)
     paired = np.empty((columns, columns))
@@ -156,7 +155,7 @@ def _weigh_pairs(data: Data, kind: Kind, charge: float, share: float = 0.0) -> P
             rows, scoring, new_counters(rows, scoring), child, none, paired[child]
         )
 
-    alone = np.array(_in_threads("Comparing columns", score, range(columns), rows.codes.size * 8))
+    alone = np.array(progress_map("Comparing columns", score, range(columns), rows.codes.size * 8))
     gains = paired - alone[:, None]
     marginal = (gains + gains.T) / 2
     keys = np.random.default_rng(0).integers(1, 2**63, (2, columns))
@@ -189,7 +188,7 @@ def _peel(data: Data, scores: PairScores, kept: np.ndarray) -> Skeleton:
         if size:
             share = max(1, min(ROWS_A_TASK // length, len(active) // 8))
             tasks = [active[start : start + share] for start in range(0, len(active), share)]
-            _in_threads(f"Peeling links, round {size}", work, tasks, len(active) * length * size)
+            progress_map(f"Peeling links, round {size}", work, tasks, len(active) * length * size)
             active = active[skeleton.sizes[active] == size]
         _guard(data, skeleton, active[skeleton.information[active] > scores.tie], size)
         holds = skeleton.information[active] > scores.tie
@@ -214,7 +213,7 @@ def _guard(data: Data, skeleton: Skeleton, pairs: np.ndarray, size: int) -> None
         return link_doubt(data, columns[0], columns[1], columns[2:])
 
     work = 4 * len(data.rows.weights)
-    doubts = _in_threads("Testing links", test, members[tested].tolist(), work)
+    doubts = progress_map("Testing links", test, members[tested].tolist(), work)
     skeleton.information[pairs[tested][np.array(doubts) > 0]] = 0
 
 
@@ -227,20 +226,7 @@ def _junctions(scores: PairScores, skeleton: Skeleton, linked: np.ndarray) -> li
 
     degrees = linked.sum(axis=1)
     work = (degrees**2).sum() * len(scores.rows.weights)
-    return _in_threads("Finding directions", weigh, np.flatnonzero(degrees > 1).tolist(), work)
-
-
-def _in_threads(
-    label: str, function: Callable[[Any], Any], tasks: Sequence[Any], work: float
-) -> list[Any]:
-    with progress(label, len(tasks)) as advance:
-
-        def run(task: Any) -> Any:
-            result = function(task)
-            advance(1)
-            return result
-
-        return thread_map(run, tasks, work)
+    return progress_map("Finding directions", weigh, np.flatnonzero(degrees > 1).tolist(), work)
 
 
 def _new_workspace(scores: PairScores) -> Workspace:
