@@ -61,3 +61,14 @@ def test_a_late_number_outside_the_guessed_range_is_never_miscounted(dtype):
                 found = count_whole_numbers(x.array, classes)
                 wanted = Counter((number, 0) for number in x.array.tolist())
                 assert as_dict(*found) == wanted if found else abs(late - x.base) > ROWS
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("shape", [(64, 1), (67, 5), (1001, 13), (100_003, 3), (70, 3000)])
+def test_large_matrices_are_streamed_into_columns(monkeypatch, dtype, shape):
+    monkeypatch.setattr("surebits.counting.codes.UNCACHED_BYTES", 0)
+    matrix = np.random.default_rng(0).normal(size=shape).astype(dtype)
+    matrix[::7] = np.nan
+    columns = transpose(matrix, matrix.dtype)
+    assert columns.dtype == dtype and all(column.flags.c_contiguous for column in columns)
+    assert np.array_equal(columns, matrix.T, equal_nan=True)

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 import surebits as sb
 from surebits._kernels.coding.quantiles import equal_count_starts
+from surebits.schema.binning import Grid
 
 INF, NAN = float("inf"), float("nan")
 
@@ -61,6 +62,10 @@ SHAPES = {
     "cluster in a spread": lambda rng: np.where(
         rng.random(ROWS) < 0.5, rng.normal(3, 1e-9, ROWS), rng.normal(0, 5, ROWS)
     ),
+    "sorted, of both signs": lambda rng: np.sort(rng.normal(size=ROWS)),
+    "narrow, with marks": lambda rng: np.append(
+        rng.normal(37, 0.5, ROWS - 6), [0, -999, 9999, 1e-300, 1e300, np.inf]
+    ),
     "dates": lambda rng: np.datetime64("2020-01-01", "us") + rng.integers(0, 10**13, ROWS),
 }
 
@@ -84,3 +89,21 @@ def test_bad_bin_counts(bins):
 def test_bins_refuse_values_of_another_kind():
     with pytest.raises(ValueError, match="for numbers, not text"):
         sb.fit_bins([1, 2]).transform(["a"])
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_number_gets_the_last_bucket_that_starts_at_or_below_it(seed):
+    rng = np.random.default_rng(seed)
+    marks = np.array([0.0, -0.0, np.nan, np.inf, -np.inf, 5e-324, -1e-300, 1e300, -999.0])
+    numbers = rng.normal(rng.choice([0, 50]), size=5000) ** rng.choice([1, 9])
+    numbers[rng.integers(5000, size=seed * 99)] = rng.choice(marks[: seed + 1], seed * 99)
+    grids = [Grid() for _ in range(3)]
+    grids[0].widen(numbers, None)
+    for grid, part in zip(grids[1:], np.split(np.sort(numbers), [1234]), strict=True):
+        grid.widen(part, None)
+    grids[1].merge(grids[2])
+    (codes, leasts), (again, same) = (grid.assign(numbers) for grid in grids[:2])
+    assert np.array_equal(leasts, same) and np.array_equal(codes.array, again.array)
+    assert (leasts[1:] > leasts[:-1]).all() and leasts[0] == np.nanmin(numbers)
+    wanted = np.where(np.isnan(numbers), len(leasts), leasts.searchsorted(numbers, "right") - 1)
+    assert np.array_equal(codes.array, wanted)

@@ -5,17 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surebits._kernels.coding.quantiles import float_keys
+from surebits._kernels.coding.grid import float_keys
+from surebits._kernels.coding.transposing import LINE, stream_columns
 from surebits._kernels.compiler import readonly
 from surebits._kernels.counting import cells as counting
 from surebits._kernels.counting.integers import integers
 from surebits._kernels.counting.sorting import PLACE_BITS, radix_order
-from surebits.support.threads import thread_map
+from surebits.support.threads import spans, thread_map
 
 # A dense table is used up to this many cells a row; past it, sorting the rows is quicker.
 DENSE_CELLS_PER_ROW = 4
 ALWAYS_DENSE = 4096
 CACHED = 2**16  # numbers that stay in the cache between two of NumPy's passes
+UNCACHED_BYTES = 2**25  # a larger copy would not stay in any cache
 
 
 class Codes(NamedTuple):
@@ -114,7 +116,9 @@ def _occurring(keys: np.ndarray, limit: int) -> Codes:
 
 
 def transpose(matrix: np.ndarray, dtype: np.dtype) -> np.ndarray:
-    """A contiguous copy of ``matrix.T``, in a type that holds its values."""
+    """A copy of ``matrix.T`` whose lines are contiguous, in a type that holds its values."""
+    if matrix.dtype.kind == "f" and matrix.nbytes > UNCACHED_BYTES and len(matrix) >= LINE:
+        return _streamed(matrix.view(f"i{matrix.itemsize}")).view(matrix.dtype)
     out, rows = np.empty(matrix.shape[::-1], dtype), max(64, CACHED // max(matrix.shape[1], 1))
 
     def copy(start: int) -> None:
@@ -122,6 +126,21 @@ def transpose(matrix: np.ndarray, dtype: np.dtype) -> np.ndarray:
 
     thread_map(copy, range(0, len(matrix), rows), matrix.size)
     return out
+
+
+def _streamed(words: np.ndarray) -> np.ndarray:
+    """Each column starts at a line of the cache, and so does each thread's part of it."""
+    (rows, width), each = words.shape, LINE // words.itemsize
+    lines = -(-rows // each)
+    room = np.empty((width * lines + 1) * each, words.dtype)
+    start = -room.ctypes.data % LINE // words.itemsize
+    out = room[start : start + width * lines * each].reshape(width, -1)
+
+    def copy(span: slice) -> None:
+        stream_columns(words, out, span.start * each, min(span.stop * each, rows))
+
+    thread_map(copy, spans(lines, words.size))
+    return out[:, :rows]
 
 
 def whole_range(numbers: np.ndarray) -> tuple[int, int]:

@@ -25,14 +25,12 @@ class MemorySource(Source):
     in_memory = True
 
     def __init__(self, data: Any) -> None:
-        named = list(_named_columns(data))
-        self.names = [str(name) for name, _ in named]
-        if len(set(self.names)) < len(named):
+        names, columns = _named_columns(data)
+        self.names = list(map(str, names))
+        self.given = dict(zip(self.names, columns, strict=True))  # as the user holds them
+        if len(self.given) < len(self.names):
             repeated = [name for name, count in Counter(self.names).items() if count > 1]
             raise ValueError(f"Column names are repeated: {listed(repeated)}. Rename them.")
-        self.given = dict(
-            zip(self.names, (values for _, values in named), strict=True)
-        )  # as the user holds them
         self._columns: dict[str, Column] = {}
         if type(data) is np.ndarray and data.dtype.isnative and data.dtype.kind in "biuf":
             self._columns = dict(self.given)  # which spares a wide one a look at each column
@@ -91,22 +89,24 @@ def _slices(columns: Mapping[str, Column], start: int, stop: int) -> dict[str, C
     return {name: column[start:stop] for name, column in columns.items()}
 
 
-def _named_columns(data: Any) -> Iterable[tuple[Any, Any]]:
+def _named_columns(data: Any) -> tuple[Iterable[Any], Iterable[Any]]:
     if isinstance(data, Mapping) or (hasattr(data, "iloc") and hasattr(data, "columns")):
-        return data.items()
+        return data.keys(), (column for _, column in data.items())
     if isinstance(data, np.ndarray) and data.dtype.names:
-        return ((name, data[name]) for name in data.dtype.names)
+        return data.dtype.names, (data[name] for name in data.dtype.names)
     if hasattr(data, "get_columns") and any(kind.is_object() for kind in data.dtypes):
-        return ((c.name, c.to_list() if c.dtype.is_object() else pa.chunked_array(c)) for c in data)
+        return data.columns, (
+            c.to_list() if c.dtype.is_object() else pa.chunked_array(c) for c in data
+        )
     if hasattr(data, "__arrow_c_stream__") and not hasattr(data, "dtype"):
         table = (
             data
             if isinstance(data, pa.Table)
             else pa.RecordBatchReader.from_stream(data).read_all()
         )
-        return zip(table.column_names, table.columns, strict=True)
+        return table.column_names, table.columns
     if isinstance(data, np.ndarray) and data.ndim == 2:
-        return enumerate(_transposed(data))
+        return range(data.shape[1]), _transposed(data)
     raise ValueError(
         f"Cannot read a table from this {type(data).__name__}. Pass a path, a data frame, "
         "a dict of columns or a 2-D NumPy array."

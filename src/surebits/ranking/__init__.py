@@ -1,6 +1,5 @@
 """Rank a table's columns by what they tell about a target."""
 
-from collections.abc import Mapping
 from typing import Any, Unpack
 
 from surebits.io.options import ReadOptions
@@ -8,7 +7,7 @@ from surebits.ranking.conditional import score_given
 from surebits.ranking.effect import Effect
 from surebits.ranking.notes import notes_on
 from surebits.ranking.result import Ranking
-from surebits.ranking.scoring import IDENTIFIER, ColumnScore, score_columns
+from surebits.ranking.scoring import IDENTIFIER, NOISE, ColumnScore, score_columns
 from surebits.ranking.tables import kept_tables
 from surebits.schema.binning import BinCount
 from surebits.stats.information import best_first, check_correction
@@ -79,25 +78,24 @@ def rank_columns(
     )
     survey = scan(dataset, keep_codes=bool(dataset.given))
     scores = (score_given if dataset.given else score_columns)(survey, correction, alpha, fdr)
-    names = _order(scores.rows, correction)
+    rows = _best_first(list(scores.rows.values()), correction)
     return Ranking(
-        tuple(scores.rows[name] for name in names),
+        rows,
         scores.target.name,
         scores.entropy,
         correction,
         survey.rows,
         survey.dropped,
-        notes_on(scores, names),
-        kept_tables(scores, names),
+        notes_on(scores, [row.name for row in rows if row.verdict != NOISE]),
+        kept_tables(scores, scores.rows),
         given=dataset.given,
     )
 
 
-def _order(rows: Mapping[str, ColumnScore], correction: str) -> list[str]:
-    """Best first. Once corrected, an identifier counts as 0 at most, and never leads."""
-    names = list(rows)
-    held_back = {n for n in names if rows[n].verdict == IDENTIFIER and correction != "none"}
-    scores = [min(row.score, 0.0) if row.name in held_back else row.score for row in rows.values()]
-    order = [names[i] for i in best_first(scores, names)]
-    order.insert(0, order.pop(next((i for i, n in enumerate(order) if n not in held_back), 0)))
-    return order
+def _best_first(rows: list[ColumnScore], correction: str) -> tuple[ColumnScore, ...]:
+    """Once corrected, an identifier counts as 0 at most, and never leads."""
+    held = IDENTIFIER if correction != "none" else None
+    scores = [min(row.score, 0.0) if row.verdict == held else row.score for row in rows]
+    rows = [rows[at] for at in best_first(scores, [row.name for row in rows]).tolist()]
+    rows.insert(0, rows.pop(next((at for at, row in enumerate(rows) if row.verdict != held), 0)))
+    return tuple(rows)

@@ -123,7 +123,9 @@ def score_columns(
     signed = np.where(figures[:, SIGN] < 0, -correlations, correlations) + 0.0
     amounts = *figures.T[[SCORE, RAW, CHANCE]].tolist(), shares.tolist(), states, words
     judged = figures[:, P_VALUE].tolist(), verdicts, signed.tolist(), figures[:, ERROR].tolist()
-    rows = dict(zip(names, map(ColumnScore, names, *amounts, *judged), strict=True))
+    rows = dict(
+        zip(names, map(ColumnScore._make, zip(names, *amounts, *judged, strict=True)), strict=True)
+    )
     readings = Lazy(names, lambda name: pair_of(name)[0].plain, {})
     return Scores(survey, rows, readings, target, entropy, crosstab, doubts, related)
 

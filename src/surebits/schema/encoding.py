@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from surebits._kernels.coding.quantiles import float_keys, surely_more_values
+from surebits._kernels.coding.grid import float_keys, surely_more_values
 from surebits._kernels.compiler import readonly
 from surebits.counting.cells import count_cells
 from surebits.counting.codes import (

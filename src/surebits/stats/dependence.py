@@ -53,15 +53,10 @@ class Dependences:
 
     def descriptions(self, side: int) -> tuple[list[str], list[int]]:
         """`describe` for all the pairs."""
-        keys = list(
-            zip(
-                self.used[:, side].tolist(),
-                self.findings[:, RUNG].astype(int).tolist(),
-                strict=True,
-            )
-        )
-        found = {key: self.ladders.describe(*key, side) for key in set(keys)}
-        return [found[key][0] for key in keys], [found[key][1] for key in keys]
+        keys = self.used[:, side].astype(np.int64) << 8 | self.findings[:, RUNG].astype(np.int64)
+        _, examples, which = np.unique(keys, return_index=True, return_inverse=True)
+        found = np.array([self.describe(pair, side) for pair in examples], object)
+        return found[which, 0].tolist(), found[which, 1].tolist()
 
 
 def readings_of(fields: Sequence[Field], raw_identifiers: bool) -> list[Reading]:

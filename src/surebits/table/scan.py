@@ -213,7 +213,7 @@ def scan(
         overrides = roles.overrides._replace(dates=roles.overrides.dates | dates)
         dataset = replace(dataset, roles=roles._replace(overrides=overrides))
         return scan(dataset, keep_codes=keep_codes, unlimited=unlimited, identify=identify)
-    fields = {name: _classified(dataset, name, profiles[name], rows, identify) for name in profiles}
+    fields = _fields(dataset, profiles, rows, identify)
     notes = [*source.notes()]
     if dropped:
         notes.append(f"Dropped {plural(dropped, 'row')} with no value for {quoted(roles.target)}.")
@@ -275,6 +275,15 @@ def _retries(summaries: Mapping[str, Summary]) -> dict[str, Summary]:
     work = sum(summary.unsummed for summary in summaries.values()) * 20
     retries = thread_map(Summary.retry, list(summaries.values()), work)
     return {name: retry for name, retry in zip(summaries, retries, strict=True) if retry}
+
+
+def _fields(
+    dataset: Dataset, profiles: Mapping[str, Profile], rows: float, identify: bool
+) -> dict[str, Field]:
+    names, lines = list(profiles), (p.exact or p.buckets for p in profiles.values())
+    work = columns_work(sum(len(line.cells.x) for line in lines if line) // len(names), len(names))
+    fields = thread_map(lambda n: _classified(dataset, n, profiles[n], rows, identify), names, work)
+    return dict(zip(names, fields, strict=True))
 
 
 def _classified(

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
+from pyarrow.types import is_floating
 
 from surebits.io.columns import Column
 from surebits.schema.binning import MAX_AUTO_BINS
@@ -35,19 +35,19 @@ def cut_together(dataset: Dataset) -> Wide | None:
     if part is None or len((batch := part.load())[dataset.columns[0]]) > EXACT_NUMBERS:
         return None
     rows, names = CountedRows(batch, roles), dataset.columns[1:]
-    names = [n for n in names if _holds_floats(batch[n]) and n not in dataset.categorical]
-    as_they_are = not (rows.dropped or any(roles.overrides))
-    columns = zip(names, map(batch.__getitem__ if as_they_are else rows.column, names), strict=True)
-    numbers = {
-        name: column if isinstance(column, np.ndarray) else floats_of(column)
-        for name, column in columns
-        if len(column) and (as_they_are or _holds_floats(column))
-    }
+    columns = {name: batch[name] for name in names if name not in dataset.categorical}
+    if rows.dropped or any(roles.overrides):
+        columns = {name: rows.column(name) for name in _floats(columns)}
+    numbers = _floats(columns) if len(batch[names[0]]) > rows.dropped else {}
     block = Block.of(numbers, dataset.bins) if len(numbers) >= FEWEST_COLUMNS else None
     return Wide(rows, block) if block and block.places else None
 
 
-def _holds_floats(column: Column) -> bool:
-    if isinstance(column, np.ndarray):
-        return column.dtype.kind == "f"
-    return pa.types.is_floating(column.type)
+def _floats(columns: dict[str, Column]) -> dict[str, np.ndarray]:
+    return {
+        name: column if type(column) is np.ndarray else floats_of(column)
+        for name, column in columns.items()
+        if (
+            column.dtype.kind == "f" if isinstance(column, np.ndarray) else is_floating(column.type)
+        )
+    }

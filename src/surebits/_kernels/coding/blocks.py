@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from surebits._kernels.coding.grid import float_keys
 from surebits._kernels.coding.quantiles import (
     FEW_VALUES,
     all_whole,
     equal_count_starts,
     fine_starts,
-    float_keys,
 )
 from surebits._kernels.compiler import inline_step, kernel
 from surebits._kernels.counting.sorting import radix_order
@@ -39,28 +39,33 @@ def cut_columns(
         own, outline = numbers[column], outlines[column]
         if all_whole(own):
             continue
-        order, distinct, present = radix_order(float_keys(own)), 0, 0
-        for place in order:
-            value = own[_u(place)] + 0.0
-            if value != value:
-                break
-            if not distinct or value != values[distinct - 1]:
-                values[distinct], counts[distinct], distinct = value, 0.0, distinct + 1
-            counts[distinct - 1], present = counts[distinct - 1] + 1, present + 1
+        order, present = radix_order(float_keys(own)), len(own)
+        while own[order[present - 1]] != own[order[present - 1]]:
+            present -= 1
+        distinct, last, count = _u(0), np.nan, 0
+        for row in range(present):
+            value = own[_u(order[row])] + 0.0
+            distinct, count = distinct + _u(value != last), count * (value == last) + 1
+            last = values[distinct - _u(1)] = value
+            counts[distinct - _u(1)] = count
         if distinct <= FEW_VALUES or _has_heavy_end(values[:distinct], counts[:distinct], odd):
             continue
         if ladder:
             starts = fine_starts(counts[:distinct], bins[column])
         else:
             starts = equal_count_starts(counts[:distinct], bins[column])
-        level, row, states = -1, 0, codes[column]
-        for at in range(distinct):
+        level, stop, states = -1, 0, codes[column]
+        for at in range(len(starts)):
             if starts[at]:
                 level += 1
                 leasts[column, level], outline[BINS + 2 * level + 1] = values[at], starts[at]
-            for _ in range(int(counts[at])):
-                states[_u(order[row])], row = level, row + 1
-            outline[BINS + 2 * level] += int(counts[at])
+                outline[BINS + 2 * level] = stop  # for now, where it starts
+            stop += np.int64(counts[at])
+        for own_bin in range(level, -1, -1):
+            first = outline[BINS + 2 * own_bin]
+            for place in order[first:stop]:
+                states[_u(place)] = own_bin
+            outline[BINS + 2 * own_bin], stop = stop - first, np.int64(first)
         for gap in range(present, len(own)):
             states[_u(order[gap])] = level + 1
         outline[DISTINCT], outline[LEVELS], outline[GAPS] = distinct, level + 1, len(own) - present

@@ -1,14 +1,8 @@
-"""Equal-count cuts, and the grid that stands in for numbers with too many distinct values."""
-
-from typing import NamedTuple
+"""Equal-count cuts of values in order, and the bin that each number falls in."""
 
 import numpy as np
 
-from surebits._kernels.coding.hashing import mix
 from surebits._kernels.compiler import inline_step, inplace_kernel, kernel, routine, step
-
-OCTAVE_SHIFT = 52  # a float's sign and exponent lie above this bit
-_u, _SIGN = np.uint64, np.uint64(1 << 63)
 
 LOW, HIGH, OWED = range(3)  # of a stretch of values, and the bins that it is owed
 FINE_BINS, FEW_VALUES = 24, 32
@@ -177,104 +171,3 @@ def all_whole(values: np.ndarray) -> bool:
         if value == value and (abs(value) > 2.0**53 or value != np.floor(value)):
             return False
     return True
-
-
-@kernel
-def surely_more_values(words: np.ndarray, limit: int) -> bool:
-    """Whether more than ``limit`` differ, as shown by their hashes alone. It may miss a few."""
-    seen, found = np.zeros(2**14, np.uint64), 0
-    for word in words:
-        place = mix(word, _SIGN) >> np.uint64(44)
-        line, bit = place >> np.uint64(6), np.uint64(1) << (place & np.uint64(63))
-        found, seen[line] = found + (not seen[line] & bit), seen[line] | bit
-    return found > limit
-
-
-class Pages(NamedTuple):
-    """Stretches of the number line, each with the least and greatest key seen in it."""
-
-    borders: np.ndarray  # uint64, the key where each later page starts; none for one an octave
-    lows: np.ndarray  # uint64, [page]
-    highs: np.ndarray  # uint64, [page]
-
-
-@inline_step
-def _key(value: float) -> np.uint64:
-    """A word that sorts as the float does. Adding 0 joins the two zeros."""
-    bits = np.float64(value + 0.0).view(np.int64)
-    return np.uint64(bits ^ (bits >> 63)) ^ (_SIGN & ~np.uint64(bits))
-
-
-@kernel
-def float_keys(values: np.ndarray) -> np.ndarray:
-    """Whole numbers that sort as the floats do, with every NaN last."""
-    keys = np.empty(values.size, np.int64)
-    for i in range(values.size):
-        keys[i] = np.int64(_key(values[i]) ^ _SIGN) if values[i] == values[i] else 2**63 - 1
-    return keys
-
-
-@inline_step
-def _page(borders: np.ndarray, key: np.uint64) -> np.uint64:
-    if borders.size:
-        return np.uint64(count_at_most(borders, key))
-    return key >> np.uint64(OCTAVE_SHIFT)
-
-
-@kernel
-def widen_pages(values: np.ndarray, pages: Pages) -> None:
-    """Stretch each page's range over the values that fall in it."""
-    borders, lows, highs = pages
-    keys, places = np.empty(1024, np.uint64), np.empty(1024, np.uint64)
-    for start in range(0, values.size, keys.size):
-        block = values[start : start + keys.size]
-        for i in range(block.size):
-            keys[i] = _key(block[i])
-            places[i] = keys[i] >> _u(OCTAVE_SHIFT)
-        for i in range(block.size if borders.size else 0):
-            places[i] = count_at_most(borders, keys[i])
-        for i in range(block.size):
-            key, page = keys[i], places[i]
-            if (key < lows[page] or key > highs[page]) and block[i] == block[i]:
-                lows[page], highs[page] = min(lows[page], key), max(highs[page], key)
-
-
-@inplace_kernel
-def add_votes(values: np.ndarray, rows: np.ndarray, borders: np.ndarray, votes: np.ndarray) -> None:
-    """Add each value's rows to ``votes[page]``, each with a sign from one bit of its hash.
-
-    Many values cancel out, whereas one that dominates a page shows in every sum.
-    """
-    for i in range(values.size):
-        if values[i] == values[i]:
-            key = _key(values[i])
-            page, signs = _page(borders, key), np.int64(mix(key, _SIGN) >> np.uint64(40))
-            for bit in range(votes.shape[1]):
-                votes[page, bit] += rows[i] * (2 * (signs >> bit & 1) - 1)
-
-
-@kernel
-def assign_buckets(
-    values: np.ndarray, borders: np.ndarray, shifts: np.ndarray, bases: np.ndarray, missing: int
-) -> np.ndarray:
-    """Each value's bucket: its key, shifted as its page is, plus its page's base."""
-    buckets = np.empty(values.size, np.int32)
-    if borders.size:
-        for i in range(values.size):
-            key = _key(values[i])
-            page = _page(borders, key)
-            buckets[i] = (
-                (key >> shifts[page]) + bases[page] if values[i] == values[i] else _u(missing)
-            )
-        return buckets
-    keys = np.empty(1024, np.uint64)
-    for start in range(0, values.size, keys.size):  # the first and last loops are vectorised
-        block, out = values[start : start + keys.size], buckets[start:]
-        for i in range(block.size):
-            keys[i] = _key(block[i])
-        for i in range(block.size):
-            page = keys[i] >> _u(OCTAVE_SHIFT)
-            out[i] = (keys[i] >> shifts[page]) + bases[page]
-        for i in range(block.size):
-            out[i] = out[i] if block[i] == block[i] else np.int32(missing)
-    return buckets
