@@ -281,7 +281,7 @@ def _fields(
     dataset: Dataset, profiles: Mapping[str, Profile], rows: float, identify: bool
 ) -> dict[str, Field]:
     names, lines = list(profiles), (p.exact or p.buckets for p in profiles.values())
-    work = columns_work(sum(len(line.cells.x) for line in lines if line) // len(names), len(names))
+    work = sum(columns_work(len(line.cells.x), 1) for line in lines if line)
     fields = thread_map(lambda n: _classified(dataset, n, profiles[n], rows, identify), names, work)
     return dict(zip(names, fields, strict=True))
 
