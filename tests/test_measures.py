@@ -54,7 +54,8 @@ def test_larger_tables_by_the_definition(rows, states, classes):
 
 @numba.njit
 def cumulants(xs, ys):
-    return chance_cumulants(fold_sizes(xs, None), fold_sizes(ys, None), 8.0, True)
+    x_room, y_room = np.empty((2, 2 * len(xs) + 2 * len(ys)))
+    return chance_cumulants(fold_sizes(xs, None, x_room), fold_sizes(ys, None, y_room), 8.0, True)
 
 
 @pytest.mark.parametrize(

@@ -44,8 +44,9 @@ class Profiles(NamedTuple):
         found = np.empty((len(self.starts) - 1, POINTER + 1))
         if not len(found):
             return found
-        order = sort_order(np.add.reduceat(self.cells[:, 1], self.starts[:-1]))
-        weighted = len(self.sizes) > 1
+        order = np.arange(len(found))
+        if not (weighted := len(self.sizes) > 1):
+            order = sort_order(np.add.reduceat(self.cells[:, 1], self.starts[:-1]))
         kernel = assess_weighted if weighted else assess_counted
         # Each thread takes several short turns, and those of common tokens, which cost most, first.
         step = 1 + min(

@@ -221,9 +221,15 @@ def count_whole_numbers(
 def sum_by_state(states: np.ndarray, amounts: np.ndarray, size: int) -> np.ndarray:
     """The total amount in each state."""
     sums = np.zeros(size)
+    add_by_state(states, amounts, sums)
+    return sums
+
+
+@step
+def add_by_state(states: np.ndarray, amounts: np.ndarray, sums: np.ndarray) -> None:
+    """Add each amount to its state's sum."""
     for i in range(states.size):
         sums[np.uint32(states[i])] += amounts[i]
-    return sums
 
 
 @kernel

@@ -148,11 +148,11 @@ def _walk(n: float, x: float, y: float) -> tuple[float, float, float]:
 def row_moments(n: float, x: float, ys: np.ndarray, out: np.ndarray) -> None:
     """Put `cell_moments` for each of the rising ``ys`` in the first rows of float64[5, len(ys)].
 
-    Cells with small whole counts walk up from k = 0 side by side, which vector instructions do
+    Cells with small whole margins walk up from k = 0 side by side, which vector instructions do
     several times faster than one at a time.
     """
     small = 0
-    if n == np.floor(n) and x == np.floor(x):
+    if x == np.floor(x):
         # Margins near n would leave k = 0 impossible, or so unlikely that the odds overflow.
         limit = min(SERIES_FROM * n / x, n - x, 0.9 * n) if x < 0.9 * n else 0.0
         while small < len(ys) and ys[small] < limit and ys[small] == np.floor(ys[small]):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from surebits._kernels.borrowing import stack, zeros
 from surebits._kernels.compiler import inline_step, kernel, routine, step
 from surebits._kernels.special.hypergeometric import row_moments
 
@@ -22,13 +23,13 @@ class Margin(NamedTuple):
 
 
 @routine
-def fold_sizes(sizes: np.ndarray, amounts: np.ndarray | None) -> Margin:
-    """Count equal sizes, or add up an amount for each."""
+def fold_sizes(sizes: np.ndarray, amounts: np.ndarray | None, room: np.ndarray) -> Margin:
+    """Count equal sizes, or add up an amount for each, in room for twice as many numbers."""
     bits = 1
     while 1 << bits < 2 * len(sizes):
         bits += 1
-    slots = np.zeros(1 << bits, np.int32)  # a hash table of places, counted from 1
-    distinct, repeats, found = np.empty(len(sizes)), np.empty(len(sizes)), 0
+    slots = zeros(stack(np.int32), 1 << bits)  # a hash table of places, counted from 1
+    distinct, repeats, found = room, room[len(sizes) :], 0
     for i, size in enumerate(sizes):
         if size == 0:
             continue
@@ -53,7 +54,7 @@ def chance_cumulants(xs: Margin, ys: Margin, n: float, spread: bool) -> tuple[fl
     """
     if len(xs.sizes) > len(ys.sizes):
         xs, ys = ys, xs
-    _sort(ys)
+    sort_sizes(ys)
     width = len(ys.sizes)
     moments, work = np.empty((5, width)), np.zeros((5, width))
     means, slopes, rests = moments[0], moments[1], moments[2]
@@ -104,7 +105,7 @@ def _link(size: float, n: float) -> float:
 
 
 @step
-def _sort(margin: Margin) -> None:
+def sort_sizes(margin: Margin) -> None:
     """Shell's sort by size, in place. NumPy's would take seconds to compile."""
     sizes, repeats = margin
     gap = len(sizes)

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from surebits._kernels.borrowing import stack, zeros
 from surebits._kernels.compiler import inline_step, kernel, routine, step
-from surebits._kernels.counting.cells import sum_by_state
+from surebits._kernels.counting.cells import add_by_state
 from surebits._kernels.special.hypergeometric import LN2
 from surebits._kernels.special.regret import log2_regret
 from surebits._kernels.stats.chance import Margin, chance_cumulants, fold_sizes
@@ -56,30 +57,31 @@ def assess_table(
     literal, for which Numba compiles everything again.
     """
     strata, height, width = rows.shape
-    x, y = np.empty(rows.size, np.int32), np.empty(rows.size, np.int32)
-    totals, bounds = np.empty((3, rows.size)), np.empty((strata + 1, 3), np.int64)
-    seen, found = np.zeros(height + width, np.int32), 0
+    x, y = zeros(stack(np.int32), rows.size), zeros(stack(np.int32), rows.size)
+    counts, bounds = zeros(stack(np.float64), rows.size), np.empty((strata + 1, 3), np.int64)
+    sums = zeros(stack(np.float64), 0 * rows.size if weighted is None else 2 * rows.size)
+    seen, found = zeros(stack(np.int32), height + width), 0
     for z in range(strata + 1):
         bounds[z, 0], bounds[z, 1], bounds[z, 2] = z * height, z * width, found
         for i in range(height if z < strata else 0):
             for j in range(width):
                 if rows[z, i, j] > 0:
                     x[found], y[found] = z * height + i, z * width + j
-                    totals[0, found] = rows[z, i, j]
+                    counts[found] = rows[z, i, j]
                     if weighted is not None:
-                        totals[1, found] = weighted[0, z, i, j]
-                        totals[2, found] = weighted[1, z, i, j]
+                        sums[found] = weighted[0, z, i, j]
+                        sums[rows.size + found] = weighted[1, z, i, j]
                     seen[i] = seen[height + j] = 1
                     found += 1
     x_states = y_states = np.int64(0)
     for state in range(height + width):
         x_states += seen[state] * (state < height)
         y_states += seen[state] * (state >= height)
-    x, y, counts = x[:found], y[:found], totals[0][:found]
+    x, y, counts = x[:found], y[:found], counts[:found]
     states: Any = (x_states, y_states)
     if weighted is None:
         return assess_counts(x, y, counts, bounds, states, correction, test)
-    cells = Weighted(counts, totals[1][:found], totals[2][:found])
+    cells = Weighted(counts, sums[:found], sums[rows.size :][:found])
     return assess_weights(x, y, cells, bounds, states, correction, test)
 
 
@@ -121,7 +123,8 @@ def assess_weights(
         return assess_counts(x, y, cells.rows, bounds, states, correction, test)
     no: Any = np.bool_(False)  # Numba would compile again for literals
     none: Any = np.int64(NONE)
-    effective, unit, heaviest = kish_rows(cells)
+    effective = zeros(stack(np.float64), len(x))
+    unit, heaviest = kish_rows(cells, effective)
     by_size = none if correction == EXPECTED else correction
     sums = sum_strata(x, y, effective, bounds, states, by_size, no)
     if not test and correction != EXPECTED:
@@ -157,13 +160,16 @@ def sum_strata(
     test: bool,
 ) -> Sums:
     """Add up what `assess_counts` needs. All but ``raw`` follows from the margins alone."""
-    x_sizes = sum_by_state(x, counts, bounds[-1, 0])
-    y_sizes = sum_by_state(y, counts, bounds[-1, 1])
+    height, states_in_all = bounds[-1, 0], bounds[-1, 0] + bounds[-1, 1]
+    work = zeros(stack(np.float64), 3 * states_in_all)
+    x_sizes, y_sizes, room = work[:height], work[height:states_in_all], work[states_in_all:]
+    add_by_state(x, counts, x_sizes)
+    add_by_state(y, counts, y_sizes)
     rows = raw = x_entropy = y_entropy = penalty = mean = variance = skew = dof = 0.0
     emptiest, whole, corner = math.inf, True, (0.0, 0.0, 0.0)
     for z in range(len(bounds) - 1):
-        xs = fold_sizes(x_sizes[bounds[z, 0] : bounds[z + 1, 0]], None)
-        ys = fold_sizes(y_sizes[bounds[z, 1] : bounds[z + 1, 1]], None)
+        xs = fold_sizes(x_sizes[bounds[z, 0] : bounds[z + 1, 0]], None, room)
+        ys = fold_sizes(y_sizes[bounds[z, 1] : bounds[z + 1, 1]], None, room[2 * height :])
         _, x_count, x_least, x_nats, x_whole = _describe(xs)
         n, y_count, y_least, y_nats, y_whole = _describe(ys)
         rows, x_entropy, y_entropy = rows + n, x_entropy + x_nats, y_entropy + y_nats
@@ -177,7 +183,8 @@ def sum_strata(
             continue
         start, stop = bounds[z, 2], bounds[z + 1, 2]
         if x_whole and y_whole and stop - start > MANY_CELLS + n / MANY_CELLS**2:
-            joint_nats = _describe(fold_sizes(counts[start:stop], None))[3]
+            joint = fold_sizes(counts[start:stop], None, np.empty(2 * (stop - start)))
+            joint_nats = _describe(joint)[3]
             raw += max(x_nats, y_nats) - joint_nats + min(x_nats, y_nats)
         else:
             raw += _nats(x, y, counts, x_sizes, y_sizes, n, start, stop)

@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from surebits._kernels.borrowing import stack, zeros
 from surebits._kernels.compiler import inline_step, kernel, routine, step
-from surebits._kernels.counting.cells import sum_by_state
-from surebits._kernels.special.hypergeometric import SERIES_FROM, cell_moments, series_mean
-from surebits._kernels.stats.chance import fold_sizes
+from surebits._kernels.counting.cells import add_by_state
+from surebits._kernels.special.hypergeometric import SERIES_FROM, row_moments, series_mean
+from surebits._kernels.stats.chance import fold_sizes, sort_sizes
 
 # Sums of weights that differ by less than this share differ only by rounding.
 ROUNDING = 1e-9
@@ -36,7 +37,7 @@ class _Grid(NamedTuple):
     """A stratum's states, folded onto whole numbers of effective rows."""
 
     rows: float  # effective rows in all
-    sizes: np.ndarray
+    sizes: np.ndarray  # rising
     amounts: np.ndarray  # the weight at each size
     lost: np.ndarray  # that weight times the share of its rows that uneven weights lose
 
@@ -54,17 +55,16 @@ def all_equal(cells: Weighted) -> bool:
     return True
 
 
-@routine
-def kish_rows(cells: Weighted) -> tuple[np.ndarray, float, float]:
-    """Each cell's weight in units of Σw²/Σw; that unit; and the largest of any cell's own."""
+@step
+def kish_rows(cells: Weighted, rows: np.ndarray) -> tuple[float, float]:
+    """Write each cell's weight in units of Σw²/Σw. Give that unit, and the largest of any cell's."""
     mass = squares = heaviest = 0.0
     for cell in range(len(cells.mass)):
         mass, squares = mass + cells.mass[cell], squares + cells.squares[cell]
         heaviest = max(heaviest, cells.squares[cell] / cells.mass[cell])
-    rows = np.empty(len(cells.mass))
     for cell in range(len(rows)):
         rows[cell] = cells.mass[cell] * (mass / squares)
-    return rows, squares / mass, heaviest
+    return squares / mass, heaviest
 
 
 @routine
@@ -76,37 +76,42 @@ def weighted_chance(
     class_bounds: np.ndarray,
 ) -> float:
     """The expected nats times the weight, over strata that start at the given bounds."""
-    class_mass = sum_by_state(classes, cells.mass, class_bounds[-1])
-    typical = sum_by_state(classes, cells.squares, class_bounds[-1])
+    height, width = state_bounds[-1], class_bounds[-1]
+    by_class, by_state = zeros(stack(np.float64), 2 * width), zeros(stack(np.float64), 4 * height)
+    class_mass, typical = by_class[:width], by_class[width:]
+    add_by_state(classes, cells.mass, class_mass)
+    add_by_state(classes, cells.squares, typical)
     for j in range(len(typical)):  # squares too small to hold are taken as a single row's
         typical[j] = typical[j] / class_mass[j] if typical[j] > 0 else class_mass[j]
-    mass = sum_by_state(states, cells.mass, state_bounds[-1])
-    rows = sum_by_state(states, cells.rows, len(mass))
-    worth, squares = np.zeros(len(mass)), np.zeros(len(mass))
+    mass, rows = by_state[:height], by_state[height : 2 * height]
+    worth, squares = by_state[2 * height : 3 * height], by_state[3 * height :]
+    add_by_state(states, cells.mass, mass)
+    add_by_state(states, cells.rows, rows)
     for cell in range(len(states)):
         weight = typical[classes[cell]]
         worth[states[cell]] += cells.mass[cell] / weight
         squares[states[cell]] += cells.squares[cell] / weight / weight
     for i in range(len(mass)):
         worth[i] = max(1.0, worth[i] ** 2 / squares[i]) if squares[i] > 0 else min(1.0, rows[i])
-    total = 0.0
+    total, room = 0.0, zeros(stack(np.float64), 14 * height)
     for z in range(len(state_bounds) - 1):
         own = slice(state_bounds[z], state_bounds[z + 1])
-        grid = _fold_states(mass[own], rows[own], worth[own])
+        grid = _fold_states(mass[own], rows[own], worth[own], room)
         own = slice(class_bounds[z], class_bounds[z + 1])
         total += _over_classes(grid, class_mass[own], typical[own])
     return total
 
 
 @routine
-def _fold_states(mass: np.ndarray, rows: np.ndarray, worth: np.ndarray) -> _Grid:
+def _fold_states(mass: np.ndarray, rows: np.ndarray, worth: np.ndarray, room: np.ndarray) -> _Grid:
     """Share each state's weight between the whole sizes around its effective rows."""
     all_mass = all_worth = 0.0
     for i in range(len(mass)):
         all_mass, all_worth = all_mass + mass[i], all_worth + worth[i]
-    parts = np.zeros((3, 2 * len(mass)))
-    sizes, amounts, lost = parts[0], parts[1], parts[2]
+    most = 2 * len(mass)
+    sizes, amounts, lost = room[:most], room[most : 2 * most], room[2 * most : 3 * most]
     for i in range(len(mass)):
+        sizes[2 * i] = sizes[2 * i + 1] = 0.0
         if 0 < mass[i] < all_mass and 1 <= worth[i] < all_worth:
             # A state is compared with all the rest: by their share of the weight, not of the rows.
             rest = (1 - mass[i] / all_mass) / (1 - worth[i] / all_worth)
@@ -115,8 +120,11 @@ def _fold_states(mass: np.ndarray, rows: np.ndarray, worth: np.ndarray) -> _Grid
             for at, part in enumerate((amount * (1 - rise), amount * rise)):
                 sizes[2 * i + at], amounts[2 * i + at] = (below + at) * (part > 0), part
                 lost[2 * i + at] = part * max(0.0, 1 - worth[i] / rows[i])
-    distinct, folded = fold_sizes(sizes, amounts)
-    return _Grid(all_worth, distinct, folded, fold_sizes(sizes, lost)[1])
+    folded = fold_sizes(sizes, amounts, room[3 * most :])
+    losses = fold_sizes(sizes, lost, room[5 * most :])
+    sort_sizes(folded)
+    sort_sizes(losses)
+    return _Grid(all_worth, folded.sizes, folded.repeats, losses.repeats)
 
 
 @routine
@@ -131,7 +139,9 @@ def _over_classes(grid: _Grid, class_mass: np.ndarray, typical: np.ndarray) -> f
     many, lone = len(class_mass) > MANY_CLASSES, 0.0
     for i in range(len(grid.sizes)):
         lone += grid.amounts[i] * (grid.sizes[i] == 1)
-    alike = np.zeros((3, len(class_mass) * many))
+    pooled, work = len(class_mass) * many, np.empty((7, 2 * len(grid.sizes)))
+    room = zeros(stack(np.float64), 9 * pooled)
+    kinds, shares, effects = room[:pooled], room[pooled : 2 * pooled], room[2 * pooled : 3 * pooled]
     for j in range(len(class_mass)):
         share = class_mass[j] / mass
         if not 0 < share < 1:
@@ -140,15 +150,16 @@ def _over_classes(grid: _Grid, class_mass: np.ndarray, typical: np.ndarray) -> f
         design_effect = ((1 - share) * typical[j] + share * others) * class_rows / mass
         total -= lone * share * math.log(share)  # exactly, so that an identifier scores 0
         if many and share < 1 / MANY_CLASSES:
-            alike[0, j] = _eighth_octave(share) << 16 | _eighth_octave(design_effect)
-            alike[1, j], alike[2, j] = share, design_effect
+            kinds[j] = _eighth_octave(share) << 16 | _eighth_octave(design_effect)
+            shares[j], effects[j] = share, design_effect
         else:
-            total += _one_class(grid, share, design_effect)
+            total += _one_class(grid, share, design_effect, work)
     if many:
-        counts = fold_sizes(alike[0], None).repeats
-        shares, effects = fold_sizes(alike[0], alike[1])[1], fold_sizes(alike[0], alike[2])[1]
+        counts = fold_sizes(kinds, None, room[3 * pooled :]).repeats
+        shares = fold_sizes(kinds, shares, room[5 * pooled :]).repeats
+        effects = fold_sizes(kinds, effects, room[7 * pooled :]).repeats
         for at, count in enumerate(counts):
-            total += count * _one_class(grid, shares[at] / count, effects[at] / count)
+            total += count * _one_class(grid, shares[at] / count, effects[at] / count, work)
     return total
 
 
@@ -158,9 +169,11 @@ def _eighth_octave(amount: float) -> int:
 
 
 @step
-def _one_class(grid: _Grid, share: float, design_effect: float) -> float:
-    """Its cells with the states of more than one row."""
-    rows, sizes, amounts, lost = grid
+def _one_class(grid: _Grid, share: float, design_effect: float, work: np.ndarray) -> float:
+    """Its cells with the states of more than one row. Those that are nearly empty wait in
+    ``work``, to be summed side by side.
+    """
+    (rows, sizes, amounts, lost), xs, factors, waiting = grid, work[5], work[6], 0
     # A population in which the rarer side has a whole number of members.
     rarer, total = min(share, 1 - share), 0.0
     members = max(1.0, np.ceil(rarer * (1 + (rows - 1) / design_effect) - ROUNDING))
@@ -172,10 +185,17 @@ def _one_class(grid: _Grid, share: float, design_effect: float) -> float:
             size *= 1 + REGAINED * lost[i] / amounts[i] / (1 + size * rarer)
             below, rise = _between(size)
             for x, part in ((below, 1 - rise), (below + 1, rise)):
-                if x < n and part:
-                    full = x * y >= SERIES_FROM * n
-                    nats = series_mean(n, x, y) if full else cell_moments(n, x, y)[0]
-                    total += amounts[i] * part * nats / x
+                if x >= n or not part:
+                    continue
+                if x * y >= SERIES_FROM * n:
+                    total += amounts[i] * part / x * series_mean(n, x, y)
+                    continue
+                if not waiting or xs[waiting - 1] != x:
+                    xs[waiting], factors[waiting], waiting = x, 0.0, waiting + 1
+                factors[waiting - 1] += amounts[i] * part / x
+    row_moments(n, y, xs[:waiting], work)
+    for at in range(waiting):
+        total += factors[at] * work[0, at]
     return total
 
 
