@@ -106,6 +106,19 @@ def test_a_change_in_an_imported_file_is_noticed(folder, line, factor):
         assert [run(), run()] == [(21 * value, False), (21 * value, True)]
 
 
+def test_a_callee_is_assembled_only_in_its_caller_and_links_from_the_cache(folder):
+    (folder / "__init__.py").touch()
+    (folder / "inner.py").write_text(SOURCE.format("", 2))
+    for factor in (1, 3):
+        line = f"from {PACKAGE}.inner import scaled as doubled"
+        (folder / "outer.py").write_text(SOURCE.format(line, f"doubled({factor} + 0 * x)"))
+        inner = importlib.import_module(f"{PACKAGE}.inner").scaled
+        assert inner(21) == 42 and run() == (42 * factor, False)
+        linked = jit.dispatcher(inner, True)
+        assert bool(linked.stats.cache_hits) == (factor == 3)
+        assert not list(linked.overloads[numba.int64,].library.get_defined_functions())
+
+
 def test_an_inplace_kernel_has_no_reference_counts():
     with pytest.raises(numba.NumbaError, match="NRT"):
         compiler.inplace_kernel(lambda n: np.zeros(n).sum())(3)

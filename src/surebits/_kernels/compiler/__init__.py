@@ -43,7 +43,7 @@ def routine(function: F) -> F:
 
 
 def step(function: F) -> F:
-    """An `inplace_kernel` kernel that only other kernels may call, which compiles much sooner."""
+    """An `inplace_kernel` kernel that only other kernels may call."""
     return _compile(function, _nrt=False, no_cpython_wrapper=True)
 
 
@@ -53,7 +53,7 @@ def inline_step(function: F) -> F:
 
 
 def macro(function: F) -> F:
-    """A step with one caller, compiled as part of it: each level compiles all below it again."""
+    """A step that Numba pastes into its one caller. That is slow, but it may return a view."""
     return _compile(function, inline="always", no_cpython_wrapper=True)
 
 

@@ -44,7 +44,7 @@ class Kernel:
 
     @property
     def _numba_type_(self) -> Any:
-        return _jit().dispatcher(self)._numba_type_
+        return _jit().dispatcher(self, True)._numba_type_
 
 
 class Intrinsic:

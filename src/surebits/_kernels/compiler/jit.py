@@ -13,6 +13,8 @@ import numpy as np
 from numba import types
 from numba.core import event, serialize
 from numba.core.caching import FunctionCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic
@@ -42,11 +44,13 @@ def entry_point(kernel: Kernel, signature: Signature, tell: Callable[[], None]) 
 
 
 @cache
-def dispatcher(kernel: Kernel) -> Any:
-    """The kernel as Numba knows it."""
-    compiled: Any = numba.njit(**kernel.targetoptions)(kernel.py_func)
+def dispatcher(kernel: Kernel, inner: bool = False) -> Any:
+    """The kernel as Numba knows it: for Python to call, or if ``inner``, for other kernels."""
+    linked_only = {"no_cpython_wrapper": True, "pipeline_class": _InnerCompiler} if inner else {}
+    options: dict[str, Any] = kernel.targetoptions | linked_only
+    compiled: Any = numba.njit(**options)(kernel.py_func)
     with suppress(RuntimeError, OSError, ValueError):  # Numba finds no folder for it
-        compiled._cache = _Cache(kernel.py_func)
+        compiled._cache = _Cache(kernel.py_func, inner)
     return compiled
 
 
@@ -68,6 +72,29 @@ def numba_type(kind: Kind) -> Any:
     return types.Array(numba.from_dtype(dtype), dimensions, "C" if contiguous else "A")
 
 
+class _InnerCompiler(Compiler):
+    """Compiles into an `_InnerLibrary`."""
+
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        self.state.library = _InnerLibrary(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
+        return super().compile_extra(function)
+
+
+class _InnerLibrary(JITCodeLibrary):
+    """Code that is only ever linked into its callers, and so is optimised and assembled there.
+
+    Numba would do both for each kernel and all below it, and again at every level above.
+    """
+
+    def _optimize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            if not function.is_declaration and function.linkage.name == "external":
+                function.linkage = "linkonce_odr"
+        self._shared_module = self._final_module.clone()  # what callers link, and the cache keeps
+        super()._optimize_final_module()  # which drops such functions, as nothing here calls them
+
+
 class _Cache(FunctionCache):
     """Numba's cache, but with a checksummed file for each signature in place of its index.
 
@@ -75,8 +102,9 @@ class _Cache(FunctionCache):
     fills points to stale code. Here a file that fails its checksum is compiled and written again.
     """
 
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(self, function: Callable[..., Any], inner: bool) -> None:
         super().__init__(function)
+        self._inner = inner
         self._stamp = numba.__version__.encode() + stamp(__name__) + stamp(function.__module__)
         self._cache_file: Any = self
 
@@ -106,5 +134,5 @@ class _Cache(FunctionCache):
 
     def _path(self, key: tuple[Any, ...]) -> Path:
         signature, processor = key[:2]
-        variant = sha256(repr((signature, processor)).encode()).hexdigest()[:16]
+        variant = sha256(repr((signature, processor, self._inner)).encode()).hexdigest()[:16]
         return Path(self.cache_path, f"{self._impl.filename_base}.{variant}.nbc")

@@ -19,7 +19,6 @@ from surebits._kernels.network.parents import (
     copy_without,
     halted,
     holds,
-    macro,
 )
 
 MAX_REVERSALS = 6
@@ -212,7 +211,7 @@ def _shift(walk: Walk, start: int, target: int) -> None:
     order[target], walk.position[node] = node, target
 
 
-@macro
+@step
 def _perturb(problem: Problem, work: Workspace, walk: Walk, draws: np.ndarray) -> bool:
     order, node = walk.now.order, int(draws[NODE])
     start = walk.position[node]
@@ -290,7 +289,7 @@ def _copy(source: State, target: State) -> None:
         copy_without(source.parents[node], node, target.parents[node])
 
 
-@macro
+@step
 def _undo(problem: Problem, work: Workspace, walk: Walk) -> None:
     changed = 0
     for node in range(len(walk.position)):

@@ -206,7 +206,7 @@ def empty(cache: Cache) -> None:
     cache.taken[USED], cache.taken[FILLED] = 1, 0
 
 
-@macro
+@step
 def _grow(problem: Problem, work: Workspace, child: int, parents: np.ndarray) -> None:
     growth, scores, end = work.growth, work.scores, BRANCHES
     if parents[0] == problem.max_parents:
