@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from surebits._kernels.borrowing import borrowed
-from surebits._kernels.compiler import inline_step, kernel, macro, routine, step
+from surebits._kernels.compiler import inline_step, kernel, routine, step
 from surebits._kernels.counting.tiles import Tables
 from surebits._kernels.special.hypergeometric import LN2
 from surebits._kernels.stats.contingency import (
@@ -174,7 +174,7 @@ def _side(ladders: Ladders, column: int, sizes: np.ndarray, mass: float) -> Side
     )
 
 
-@macro
+@routine
 def _judge(
     table: Contingency,
     x: Side,
@@ -290,7 +290,7 @@ def _offer_copula(
         _keep_if_best(out, np.int64(COPULA), part * raw, part * (raw - score), part * spread)
 
 
-@macro
+@routine
 def _climb_smoothly(
     table: Contingency,
     x: Side,
