@@ -38,7 +38,9 @@ def stack(typing: Any, dtype: Any) -> Any:
         with builder.goto_entry_block():
             data = builder.alloca(item, STACK_ROOM)
         shape = [cgutils.intp_t(STACK_ROOM)]
-        context.populate_array(array, data=data, shape=shape, strides=[size], itemsize=size, meminfo=None)
+        context.populate_array(
+            array, data=data, shape=shape, strides=[size], itemsize=size, meminfo=None
+        )
         return array._getvalue()
 
     return kind(dtype), generate

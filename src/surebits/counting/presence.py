@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from surebits._kernels.counting.lanes import WORDS
 from surebits._kernels.counting.presence import RUN, count_presence
 from surebits.counting.cells import Cells, count_cells
 from surebits.counting.codes import Codes
@@ -22,7 +23,10 @@ def presence_cells(
     def count(span: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         rows = order[span]
         documents = np.array([part.take(rows) for part in (starts, stops, classes.array)], np.int64)
-        seen, sums = np.zeros(size, np.uint32), np.zeros((0 if row_weights.plain else size, 3))
+        seen, sums = (
+            np.zeros(size, np.uint32),
+            np.zeros((0 if row_weights.plain else size + 1, WORDS)),
+        )
         runs = classes.size + len(rows) // RUN
         most = min(int((documents[1] - documents[0]).sum()), size * runs)
         (x, y), totals = np.empty((2, most), np.int32), np.empty((row_weights.depth, most))

@@ -50,7 +50,9 @@ def text_pieces(
         )
 
     def prose(text: str, first: str = "", rest: str = "") -> str:
-        wrapper = textwrap.TextWrapper(int(min(width, PROSE_WIDTH)), first, rest)
+        wrapper = textwrap.TextWrapper(
+            int(min(width, PROSE_WIDTH)), first, rest, break_on_hyphens=False
+        )
         return wrapper.fill(encodable(printable(text))) + "\n"
 
     yield prose(title) + "\n" * bool(row_count(table))

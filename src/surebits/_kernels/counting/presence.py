@@ -3,8 +3,11 @@
 import numpy as np
 
 from surebits._kernels.compiler import inplace_kernel
+from surebits._kernels.counting.cells import prefetch
+from surebits._kernels.counting.lanes import load, store
 
 RUN = 2**16 - 1  # documents that are counted together, so that two counters fit in 32 bits
+AHEAD = 4  # documents. In order of class they lie scattered, which the processor cannot foresee
 
 
 @inplace_kernel
@@ -22,15 +25,22 @@ def count_presence(
 
     ``documents[(start, stop, class), document]`` is sorted by class, so one running count for
     each token is enough however many classes there are. ``seen[token]`` packs the last document
-    with it above that count, and ``sums[token, 3]`` adds up any ``weights``. Both start as zeros.
-    A token out of range gives -1.
+    with it above that count, and the lane ``sums[token]`` adds up any ``weights``; a last lane is
+    scratch. Both start as zeros. A token out of range gives -1.
     """
     size = documents.shape[1]
     found = flushed = first = 0
     for document in range(size):
         mark = (document - first + 1) << 16
+        ahead = min(document + AHEAD, size - 1)
+        for at in range(
+            documents[0, ahead], min(documents[1, ahead], documents[0, ahead] + 256), 16
+        ):
+            prefetch(np.int64(tokens.ctypes.data) + at * tokens.itemsize)
         if weights is not None:
-            load = weights[0, document], weights[len(weights) // 2, document], weights[-1, document]
+            for layer in range(len(weights)):
+                sums[-1, layer] = weights[layer, document]
+            weight = load(sums, len(seen))
         for at in range(np.uint64(documents[0, document]), np.uint64(documents[1, document])):
             token = np.uint64(tokens[at])
             if token >= np.uint64(len(seen)):
@@ -43,8 +53,7 @@ def count_presence(
                 x[found] = token
                 found += 1
             if weights is not None:
-                for layer in range(3):
-                    sums[token, layer] += load[layer]
+                store(sums, token, load(sums, token) + weight)
         if document + 1 < min(size, first + RUN) and (
             documents[2, document + 1] == documents[2, document]
         ):

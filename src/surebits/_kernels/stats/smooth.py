@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from surebits._kernels.borrowing import stack, zeros
 from surebits._kernels.compiler import inline_step, routine, step
 from surebits._kernels.special.hypergeometric import LN2
 from surebits._kernels.stats.contingency import Contingency
@@ -126,7 +127,7 @@ def design_of(table: Contingency, x: Side, y: Side, terms: np.ndarray) -> tuple[
     return mass * first / second, uneven
 
 
-@step
+@routine
 def _unevenness(side: Side, first: int, stop: int, sums: np.ndarray) -> float:
     """k · tr(V²) / tr(V)², where V is the covariance that weights give a side's k terms."""
     typical, trace, squares, mean = sums[1], 0.0, 0.0, 0.0
@@ -135,15 +136,18 @@ def _unevenness(side: Side, first: int, stop: int, sums: np.ndarray) -> float:
         if not side.climbs:
             trace, mean = trace + typical[state] * (1 - share), mean + typical[state] * share
             squares += typical[state] ** 2 * (1 - 2 * share)
-    for one in range(first, stop if side.climbs else 0):
-        for other in range(first, one + 1):
-            entry = 0.0
-            for state, share in enumerate(side.shares):
-                entry += share * typical[state] * side.terms[state, one] * side.terms[state, other]
-            trace, squares = (
-                trace + entry * (one == other),
-                squares + entry**2 * (1 + (one > other)),
-            )
+    size = stop - first if side.climbs else 0
+    entries = zeros(stack(np.float64), size * size)
+    for state in range(len(typical) if size else 0):
+        own, weight = side.terms[state, first:stop], side.shares[state] * typical[state]
+        for one in range(size):
+            line, factor = entries[one * size :], weight * own[one]
+            for other in range(one + 1):
+                line[other] += factor * own[other]
+    for one in range(size):
+        trace += entries[one * size + one]
+        for other in range(one + 1):
+            squares += entries[one * size + other] ** 2 * (1 + (one > other))
     count = live_terms(side, first, stop)
     return min(max(count * (squares + mean**2) / trace**2, 1.0), count) if trace**2 > 0 else 1.0
 

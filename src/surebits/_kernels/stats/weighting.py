@@ -57,7 +57,7 @@ def all_equal(cells: Weighted) -> bool:
 
 @step
 def kish_rows(cells: Weighted, rows: np.ndarray) -> tuple[float, float]:
-    """Write each cell's weight in units of Σw²/Σw. Give that unit, and the largest of any cell's."""
+    """Write each cell's weight in units of Σw²/Σw. Give that unit, and any cell's largest."""
     mass = squares = heaviest = 0.0
     for cell in range(len(cells.mass)):
         mass, squares = mass + cells.mass[cell], squares + cells.squares[cell]
