@@ -213,7 +213,7 @@ def network(
         forbid: An arc that must not. Repeatable.
         tier: Columns with commas between. Repeat it, earliest first; no arc points backward.
         max_parents: The most arcs into one column.
-        bootstrap: Learn again from so many resamples, and say how often each link recurs.
+        bootstrap: Learn again from so many halves of the rows, and say how often each link recurs.
         seed: For the search and the resamples.
         arc_penalty: What each link must pay, in place of the default.
         relative_penalty: What a link to a number pays, as a share of the links beside it.

@@ -53,10 +53,16 @@ class Folded:
         return count_within(xs, ys, joint_codes(others) if others else None, self.row_weights)
 
     def resample(self, random: np.random.Generator, most: float = np.inf) -> "Folded":
-        """As many rows as the table has, up to `most`, drawn anew. Each keeps its weight."""
+        """About half of the rows, or `most` if that is fewer. Each keeps its weight.
+
+        A half varies about the whole as the whole does about the population. None is drawn twice,
+        since a repeated row makes all its columns seem to depend on each other.
+        """
         places, counts, weights = self._units
-        drawn = random.multinomial(max(1, round(min(counts.sum(), most))), counts / counts.sum())
-        row_weights = RowWeights.of(drawn.astype(float), weights)
+        rows = np.ceil(counts).clip(max=2**53).astype(np.int64)
+        while not (drawn := random.binomial(rows, min(0.5, most / rows.sum(dtype=float)))).any():
+            pass
+        row_weights = RowWeights.of(drawn * (counts / rows.clip(1)), weights)
         return _fold(self._columns(), np.arange(len(self.rows.weights)), places, row_weights)
 
     @cached_property

@@ -64,6 +64,7 @@ class Graph(Result):
     frequency: Mapping[Pair, float] = field(default_factory=dict, compare=False)
     direction_frequency: Mapping[Pair, float] = field(default_factory=dict, compare=False)
     left_out: tuple[str, ...] = field(default=(), compare=False)  # identifiers and free text
+    doubted: tuple[Pair, ...] = field(default=(), compare=False)  # arcs that the rows go against
     constraints: Constraints = field(default=Constraints(), compare=False)
     settings: Mapping[str, Any] = field(default_factory=dict, compare=False)
     notes: tuple[str, ...] = field(default=(), compare=False)
@@ -91,7 +92,7 @@ class Graph(Result):
     @cached_property
     def undecided(self) -> tuple[Pair, ...]:
         """The arcs and edges whose direction neither the data nor the constraints decide."""
-        decided = self._decided(self.constraints)
+        decided = self._decided(self.constraints, self.doubted)
         return tuple(sorted([*self.edges, *(arc for arc in self.arcs if arc not in decided)]))
 
     def parents(self, node: str) -> tuple[str, ...]:
@@ -113,7 +114,7 @@ class Graph(Result):
 
         Directions that the constraints decide stay, and so do confounded pairs.
         """
-        return self._equivalence_class(self.constraints)
+        return self._equivalence_class(self.constraints, self.doubted)
 
     def to_dag(self) -> "Graph":
         """A graph of arcs alone, with all the same links.
@@ -223,13 +224,13 @@ class Graph(Result):
     def _dag(self) -> list[Pair]:
         return [*self.arcs, *extension(self.arcs, [*self.edges, *self.confounded])]
 
-    def _decided(self, constraints: Constraints) -> set[Pair]:
+    def _decided(self, constraints: Constraints, doubted: Sequence[Pair]) -> set[Pair]:
         colliders = collider_arcs([*self.arcs, *both_ways(self.confounded)], self.links)
         fixed = {(a, b) for a, b in self.arcs if not constraints.allows(b, a)}
-        return compelled(self._dag, fixed | colliders.intersection(self.arcs))
+        return compelled(self._dag, fixed | colliders.intersection(self.arcs), doubted)
 
-    def _equivalence_class(self, constraints: Constraints) -> "Graph":
-        decided, hidden = self._decided(constraints), set(both_ways(self.confounded))
+    def _equivalence_class(self, constraints: Constraints, doubted: Sequence[Pair] = ()) -> "Graph":
+        decided, hidden = self._decided(constraints, doubted), set(both_ways(self.confounded))
         arcs, edges = decided - hidden, set(self._dag) - decided - hidden
         return replace(self, arcs=list(arcs), edges=list(edges))
 

@@ -95,8 +95,8 @@ def collider_arcs(arcs: Iterable[Pair], links: Iterable[Pair]) -> set[Pair]:
     }
 
 
-def compelled(dag: Collection[Pair], known: Iterable[Pair]) -> set[Pair]:
-    """The arcs of a DAG whose direction follows from the ``known`` ones (Meek 1995)."""
+def compelled(dag: Collection[Pair], known: Iterable[Pair], but: Iterable[Pair] = ()) -> set[Pair]:
+    """The arcs of a DAG whose direction follows from the ``known`` ones (Meek 1995), `but` some."""
     decided = set(known)
     linked, parents = parents_of(both_ways(dag)), parents_of(decided)
 
@@ -111,7 +111,7 @@ def compelled(dag: Collection[Pair], known: Iterable[Pair]) -> set[Pair]:
         )
 
     position = {node: i for i, node in enumerate(parents_first((), dag))}
-    waiting = sorted(set(dag) - decided, key=lambda arc: position[arc[1]])
+    waiting = sorted(set(dag).difference(decided, but), key=lambda arc: position[arc[1]])
     while True:
         before = len(decided)
         for a, b in waiting:

@@ -126,10 +126,10 @@ def test_folding_ignores_row_order(width):
     assert all(map(np.array_equal, one, other))
 
 
-def test_a_resample_keeps_the_size_and_the_dependence():
+def test_a_resample_keeps_half_the_rows_and_the_dependence():
     column = np.arange(1000) % 4
     data = Data(("a", "b"), fold_rows([column, column // 2], UNWEIGHTED))
     drawn = data.resample(np.random.default_rng(1))
-    assert drawn.rows.weights.sum() == 1000
+    assert 450 < drawn.rows.weights.sum() < 550
     assert not np.array_equal(drawn.rows.weights, data.rows.weights)
     assert log_likelihoods(drawn, [(1, [0]), (0, [1])]) == pytest.approx([0, -1], abs=0.02)

@@ -76,7 +76,7 @@ def test_a_resample_draws_rows_which_keep_their_weights():
     weights = np.repeat([1.0, 100.0, 0.0], [900, 100, 50])
     folded = fold_rows([np.zeros(1050, np.uint8)], RowWeights.of(None, weights))
     rows, mass, squares = folded.resample(np.random.default_rng(0)).row_weights.layers[:, 0]
-    heavy = (mass - 1000) / 99
-    assert rows == 1000
-    assert 70 < heavy < 130
-    assert squares == pytest.approx(1000 + heavy * 9999)
+    heavy = (mass - rows) / 99
+    assert 450 < rows < 550
+    assert 35 < heavy < 65
+    assert squares == pytest.approx(rows + heavy * 9999)

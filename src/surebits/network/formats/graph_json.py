@@ -16,6 +16,7 @@ def graph_member(graph: Any) -> dict[str, Any]:
         "version": VERSION,
         "nodes": graph.nodes,
         "left_out": graph.left_out,
+        "doubted": graph.doubted,
         "constraints": {
             "required": sorted(rules.required),
             "forbidden": sorted(rules.forbidden),
@@ -57,6 +58,7 @@ def graph_fields(text: str) -> dict[str, Any]:
         "confounded": kinds["confounded"],
         "direction_frequency": directions,
         "left_out": tuple(own["left_out"]),
+        "doubted": tuple((a, b) for a, b in own["doubted"]),
         "constraints": read_constraints(
             own["nodes"], left_out=own["left_out"], **own["constraints"]
         ),

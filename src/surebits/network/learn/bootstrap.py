@@ -28,7 +28,7 @@ def learned_graph(
     bootstrap: int,
     seed: int,
 ) -> Graph:
-    """Run ``learn`` on the data and on ``bootstrap`` resamples of it."""
+    """Run ``learn`` on the data and on ``bootstrap`` random halves of its rows."""
     bootstrap = check_whole("bootstrap", bootstrap, 0, MAX_RESAMPLES)
     seed = check_whole("seed", seed, 0)
     graph, ready = learn(data)

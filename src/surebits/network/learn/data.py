@@ -82,7 +82,7 @@ class Data:
         return required, allowed | required
 
     def resample(self, random: np.random.Generator, most: float = np.inf) -> "Data":
-        """The same columns, with as many rows as they have, up to `most`, drawn anew."""
+        """The same columns, with a random half of the rows, or about `most` if that is fewer."""
         return replace(self, folded=self.folded.resample(random, most))
 
     def scoring(

@@ -70,7 +70,7 @@ def miic(
     The graph has `edges` where no direction shows, and `confounded` pairs where tests show
     both ends as effects. `required` and `forbidden` are (parent, child) pairs, and `tiers` are
     lists of columns, earliest first. `max_parents` holds for `to_dag()`, and is met by
-    dropping the weakest links. `bootstrap` resamples, drawn from `seed`, add frequencies.
+    dropping the weakest links. `bootstrap` halves of the rows, drawn from `seed`, add frequencies.
 
     >>> table = {"a": [0, 0, 1, 1], "b": [0, 1, 0, 1], "total": [0, 1, 1, 2]}
     >>> miic(table, counts=[50, 50, 50, 50]).arcs

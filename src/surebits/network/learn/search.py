@@ -23,7 +23,7 @@ from surebits.network.learn.bootstrap import learned_graph
 from surebits.network.learn.completion import completed
 from surebits.network.learn.data import Data, read_data
 from surebits.network.learn.scores import allow_for_margins, read_score
-from surebits.network.learn.strength import Link, false_discoveries, link_doubt
+from surebits.network.learn.strength import Link, doubted_arcs, false_discoveries, link_doubt
 from surebits.network.learn.terms import ROWS_A_TERM
 from surebits.schema.binning import BinCount
 from surebits.stats.guard import is_sparse
@@ -78,7 +78,7 @@ def search(
     note. Short of that, the graph depends only on the table's contents and on `seed`.
 
     `required` and `forbidden` are (parent, child) pairs, and `tiers` are lists of columns,
-    earliest first. `bootstrap` resamples add frequencies, and share the time limit equally.
+    earliest first. `bootstrap` random halves of the rows add frequencies, and share the time limit.
     Identifiers and free text are `left_out`.
 
     >>> table = {"a": [0, 0, 1, 1], "b": [0, 1, 0, 1], "total": [0, 1, 1, 2]}
@@ -184,7 +184,8 @@ class _Learner:
             timer.cancel()
         named = [(data.names[parent], data.names[child]) for parent, child in np.argwhere(arcs)]
         note = "The search was stopped by its time limit, so another run may find another graph."
-        return Graph(data.names, named, notes=(note,) if expired[0] else ()), data
+        notes = (note,) if expired[0] else ()
+        return Graph(data.names, named, doubted=doubted_arcs(data, arcs), notes=notes), data
 
     def start(self, data: Data, required: np.ndarray, allowed: np.ndarray) -> np.ndarray:
         """The required arcs, and the leads that break no constraint and so close no cycle."""

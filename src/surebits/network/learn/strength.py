@@ -46,6 +46,33 @@ def false_discoveries(data: Data, links: Sequence[Link]) -> list[Link]:
     return [link for link, p in zip(links, allowed, strict=True) if p > LEVEL]
 
 
+def doubted_arcs(data: Data, arcs: np.ndarray) -> tuple[Pair, ...]:
+    """The arcs b → c among categories that are cheaper than c → b, but fit the rows worse.
+
+    Beside a → b, the first makes a and c depend on each other by way of b. The second leaves them
+    independent, but multiplies the cells of b's table, which a score may be unable to afford.
+    """
+    from scipy.sparse import csr_array
+
+    def table(x: int, y: int) -> csr_array:
+        return csr_array((data.rows.weights, (data.rows.codes[x], data.rows.codes[y])))
+
+    def log_ratio(a: int, b: int, c: int) -> float:
+        first, last, ends = table(a, b), table(c, b), table(a, c).tocoo()
+        chained = (first[ends.row] * last[ends.col]) @ (1 / first.sum(axis=0))
+        apart = first.sum(axis=1)[ends.row] * last.sum(axis=1)[ends.col] / ends.sum()
+        return float(ends.data @ np.log2(chained / apart))
+
+    def doubted(b: int, c: int) -> bool:
+        others = np.flatnonzero(among[:, b]).tolist()
+        return sum(log_ratio(a, b, c) for a in others) < -data.tie
+
+    counted = np.array([not data.has_numbers(column) for column in range(len(arcs))])
+    among = arcs & counted & counted[:, None]
+    single = np.argwhere(among & (among.sum(axis=0) == 1)).tolist()
+    return tuple((data.names[b], data.names[c]) for b, c in single if doubted(b, c))
+
+
 def strengths(data: Data, arcs: Sequence[Pair]) -> dict[Pair, float]:
     """Each arc's information given the child's other parents, under both orders of its ends."""
     position, parents = {name: i for i, name in enumerate(data.names)}, parents_of(arcs)
