@@ -1,6 +1,6 @@
 """Tests given numbers: how often they reject at 5%, and their speed beside causal-learn's RCoT.
 
-python -m benchmarks.conditions [errors] [small] [large] [million] [speed]
+python -m benchmarks.conditions [errors] [groups] [small] [large] [million] [speed]
 """
 
 import sys
@@ -55,6 +55,35 @@ def errors():
     report([1000], [1, 2, 5], 400)
 
 
+def in_groups(rng, rows=1000, size=4, slopes=0.0, sigma=0.0, link=0.0, wave=False):
+    """Both follow a number, with slopes that differ so much between groups of about that size."""
+    z, e, f, w = rng.normal(size=(4, rows))
+    group = np.arange(rows).repeat(rng.integers(size - 1, size + 2, rows))[:rows]
+    level, slope = rng.normal(size=(2, rows))[:, group]
+    cause = level + z + slopes * (np.sin(2 * z + 3 * slope) if wave else slope * z)
+    options = {"given": [z, group.astype(str)], "weights": np.exp(sigma * w)}
+    return cause + e, cause + f + link * e, options
+
+
+def groups(runs=400):
+    """A number and many categories are given."""
+    designs = {
+        "One slope": {},
+        **{f"Slopes that vary by {s}": {"slopes": s} for s in (0.2, 0.5, 1, 3)},
+        "A wave of its own in each": {"slopes": 1, "wave": True},
+        "Groups of 25, slopes that vary by 2": {"slopes": 2, "size": 25},
+        "Groups of 20 in 2,000 rows, log-normal weights": {"sigma": 1, "size": 20, "rows": 2000},
+    }
+    print("| Design | False alarms | Power for a link of 0.2 |")
+    for name, design in designs.items():
+        rng, rates = np.random.default_rng(1), []
+        for link, count in ((0, runs), (0.2, runs // 4)):
+            tables = (in_groups(rng, link=link, **design) for _ in range(count))
+            tests = (sb.independence_test(x, y, **options) for x, y, options in tables)
+            rates.append(np.mean([test.p_value <= 0.05 for test in tests]))
+        print(f"| {name} | {rates[0]:.1%} | {rates[1]:.0%} |", flush=True)
+
+
 def small():
     report([50, 200], [1, 2, 5], 400)
 
@@ -82,4 +111,4 @@ def speed():
 
 if __name__ == "__main__":
     for which in sys.argv[1:] or ["errors", "speed"]:
-        {job.__name__: job for job in (errors, small, large, million, speed)}[which]()
+        {job.__name__: job for job in (errors, groups, small, large, million, speed)}[which]()

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.signal import lfilter
 
 import surebits as sb
-from benchmarks.conditions import SHAPES, common_cause, rejected
+from benchmarks.conditions import SHAPES, common_cause, in_groups, rejected
 from surebits._kernels.stats.strata import add_cell_powers, scatter_runs
 from surebits.counting.codes import Codes
 from surebits.counting.weights import UNWEIGHTED
@@ -42,6 +42,16 @@ def test_a_number_and_a_category_of_small_groups_raise_no_alarm(sigma):
         return z + e, z + f, {"given": given, "weights": np.exp(sigma * w)}
 
     assert rate(draw) <= 0.1
+
+
+@pytest.mark.parametrize("design", [{"slopes": 0.5}, {"slopes": 3}, {"slopes": 1, "wave": True}])
+def test_curves_that_differ_between_small_groups_are_no_link(design):
+    assert rate(partial(in_groups, **design), 40) <= 0.13
+    assert rate(partial(in_groups, **design, link=1), 10) >= 0.9
+
+
+def test_heavy_rows_keep_the_level():
+    assert rate(partial(in_groups, rows=2000, size=20, sigma=1), 200) <= 0.075
 
 
 def test_weighted_series_raise_no_alarm():

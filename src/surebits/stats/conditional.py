@@ -62,7 +62,7 @@ class Pooled:
         self.leaves, self.x, self.y = leaves, x, y
         self.rows = leaves.free - max(x.spent, y.spent)
         self._kept = self.rows / max(leaves.free, 1e-300)  # a fit shrinks the variances twice
-        self._masses = leaves.unshrunk(max(x.spent, y.spent))
+        self._masses, self._weights = leaves.unshrunk(max(x.spent, y.spent))
         self._sums, self._seen = self._moments(x.terms, y.terms)
         shuffled = products(y.scatter.T, x.scatter.T, leaves.per_free).T
         self._shuffled = shuffled[x.pairs][..., y.pairs]
@@ -129,7 +129,7 @@ class Pooled:
             a, b = left[:, rows].astype(float), right[:, rows].astype(float)
             sums = a @ (b * self._masses[rows]).T
             plain = np.square(a, out=a) @ (b := b * b * leaves.unbiased[rows]).T
-            weighted = a @ (b * leaves.weights[rows]).T if leaves.sampled else plain
+            weighted = a @ (b * self._weights[rows]).T if leaves.sampled else plain
             return np.array([sums, plain, weighted])
 
         found = over_blocks(block, left.shape[1], left.size // 4)

@@ -6,6 +6,7 @@ exactly make a *cell*. The other, *loose* numbers are fitted by splines, and cut
 """
 
 from collections.abc import Sequence
+from copy import copy
 from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
@@ -15,10 +16,10 @@ import numpy as np
 from surebits._kernels.coding.quantiles import FEW_VALUES
 from surebits._kernels.stats.strata import centre_runs, scatter_runs
 from surebits.counting.cells import count_cells
-from surebits.counting.codes import Codes, joint_codes, one_state, sort_order
+from surebits.counting.codes import Codes, joint_codes, one_state, rank_keys, sort_order
 from surebits.counting.weights import RowWeights
 from surebits.stats.information import margin_entropy
-from surebits.stats.splines import Projection, design, factors, write_splines
+from surebits.stats.splines import CROSSED_STATES, Projection, design, factors, write_splines
 from surebits.stats.terms import FINE_RANKS, Variable
 from surebits.support.threads import thread_map
 
@@ -28,7 +29,8 @@ DEGREE, MOST_STATES = 8, 12  # of a column's terms
 HEAVY_TIE = 0.1  # of the rows. Ranks of their residuals would only magnify the errors of the fit
 INDEX_SPLINES = 7
 GAP_ROUNDS = 6
-NARROW = 0.01  # of √rows: the most Σ `Leaves.distances`, and so the bias of a test, with no fit
+NARROWING = 1.5  # the step of narrower leaves, in the standard deviations of the wider
+NARROW = 0.01  # of √rows: the most Σ `Leaves.offsets`², and so the bias of a test, with no fit
 MOST_MODIFIERS = 12
 NEGLIGIBLE = 1e-8  # a variance, of a term's 1, that is only rounding
 
@@ -69,6 +71,7 @@ class Conditions:
         self.rows = float(self._masses.sum())
         gaps = [Codes(v.states // v.levels, 2) for v in variables if v.has_gaps]
         variables = [*variables, *(Variable.of_codes(gap, self._masses, 2) for gap in gaps)]
+        self._step = np.inf
         self.cells, self._exact, self.loose = one_state(length), [], []
         for levels, group in groupby(_in_order(variables, self._masses), lambda v: v.levels):
             alike = list(group)
@@ -85,7 +88,15 @@ class Conditions:
     @cached_property
     def leaves(self) -> "Leaves":
         """The rows, arranged. Tables within the cells need none of this."""
-        return Leaves(self.cells, self.loose, self._exact, self.row_weights)
+        return Leaves(self.cells, self.loose, self._exact, self.row_weights, self._step)
+
+    @cached_property
+    def narrower(self) -> "Conditions":
+        """The same, with leaves that are cut to about half their width."""
+        found, leaves = copy(self), self.leaves
+        found._step = min(NARROWING * leaves.width, leaves.step / NARROWING)
+        vars(found).pop("leaves", None)
+        return found
 
 
 def _in_order(variables: Sequence[Variable], masses: np.ndarray) -> list[Variable]:
@@ -119,7 +130,10 @@ def _cut(
 
 
 class Leaves:
-    """The rows in order of cell, leaf and point, and the fit to the loose numbers."""
+    """The rows in order of cell, leaf and point, and the fit to the loose numbers.
+
+    No leaf spans more than one ``step`` of a number's normal score.
+    """
 
     def __init__(
         self,
@@ -127,10 +141,11 @@ class Leaves:
         loose: Sequence[Variable],
         exact: Sequence[Variable],
         row_weights: RowWeights,
+        step: float,
     ) -> None:
         length = len(cells.array)
         masses = row_weights.effective(length)
-        self.rows, self.numbers = float(masses.sum()), len(loose)
+        self.rows, self.numbers, self.step = float(masses.sum()), len(loose), step
         point = Variable.of_codes(joint_codes([cells, *(v.codes for v in loose)]), masses)
         some_row = np.empty(len(point.sizes), np.int64)
         some_row[point.states] = np.arange(length)
@@ -141,6 +156,9 @@ class Leaves:
         # Weights that depend on both columns bias each leaf a little, so there must be fewer.
         size = max(LEAF_ROWS, row_weights.sampled * self.rows**0.5)
         leaf = _cut(cells.array[some_row].astype(np.int64), at_points(loose), point.sizes, size)
+        for number in at_points(loose) if step < np.inf else ():
+            steps = rank_keys(np.rint(number.normal_scores / step).astype(np.int64))[0]
+            leaf = rank_keys(leaf * steps.size + steps.array)[0].array.astype(np.int64)
         by_leaf = sort_order(leaf)
         some_row, place = some_row[by_leaf], np.empty_like(by_leaf)
         place[by_leaf] = np.arange(len(place))
@@ -157,7 +175,7 @@ class Leaves:
         self.sizes = self.sums(self.masses)
         free = self.sizes - self.sums(self.masses * self.weights) / self.sizes  # m − 1, unweighted
         self.per_free = np.divide(1, free, np.zeros_like(free), where=free > 1e-6 * self.sizes)
-        self.free = float(free.clip(0).sum())
+        self.frees, self.free = free, float(free.clip(0).sum())
         self.sampled = row_weights.sampled
         self.unbiased = self.masses * self.spread(self.sizes * self.per_free)
 
@@ -168,11 +186,14 @@ class Leaves:
         modifiers = [f for parts in own for part in parts for f in part]
         constant = np.ones(len(place), np.float32)
         self.modifiers = self._to_rows(np.array([constant, *modifiers[:MOST_MODIFIERS]]))
-        self.distances = np.zeros(length)  # squared, of the normal scores from their leaf's mean
-        for parts in own[: len(loose)]:
-            centre_runs(scores := self._to_rows(parts[0]).copy(), self.masses, self.bounds)
-            self.distances += scores[0] ** 2
-        self._wide = self.distances @ self.masses > NARROW * self.rows**0.5
+        self.offsets = np.empty((len(loose), length), np.float32)  # from the leaf's mean
+        for parts, out in zip(own, self.offsets, strict=False):
+            out[:] = self._to_rows(parts[0])
+        centre_runs(self.offsets, self.masses, self.bounds)
+        distances = (self.offsets**2 @ self.masses).sum()
+        self.width = (distances / max(self.free * self.numbers, 1e-9)) ** 0.5
+        self._wide = distances > NARROW * self.rows**0.5
+        self.may_drift = self._wide and len(self._cells) - 1 > CROSSED_STATES + 1
         lengths = np.diff(ends := self.points[self._cells])
         squares, sizes = np.add.reduceat([self.masses * self.weights, self.masses], ends[:-1], 1)
         self._spare = self.rows - float((squares / sizes).sum()) + 1  # each cell costs a row
@@ -190,18 +211,25 @@ class Leaves:
 
     def sums(self, values: np.ndarray) -> np.ndarray:
         """The sum of the rows in each leaf."""
-        return np.add.reduceat(values, self.bounds[:-1])
+        return np.add.reduceat(values, self.bounds[:-1], -1)
 
     def spread(self, by_leaf: np.ndarray) -> np.ndarray:
         """Each row's value, from its leaf's."""
         return by_leaf.repeat(np.diff(self.bounds))
 
-    def unshrunk(self, spent: float) -> np.ndarray:
-        """The masses, given back what centring and a fit take from heavy rows more than light."""
+    def unshrunk(self, spent: float) -> tuple[np.ndarray, np.ndarray]:
+        """The masses, given back what centring and a fit take from heavy rows more than light.
+
+        And the weights of the rows' squares. A heavy row lends its residual to its neighbours, so
+        it shows too little of its own part in a sum, as MacKinnon and White (1985) found.
+        """
         if not self.sampled:
-            return self.masses
-        excess = self.weights - self.spread(self.sums(self.masses * self.weights) / self.sizes)
-        return self.masses * (1 + excess * (1 / self.spread(self.sizes) + spent / self.rows))
+            return self.masses, self.weights
+        sizes, free = self.spread(self.sizes), self.spread(self.frees)
+        excess = self.weights - (sizes - free)
+        fit = 1 + excess * spent / self.rows
+        raised, lent = fit + excess / sizes, fit * free / np.maximum(sizes - self.weights, 1e-9)
+        return self.masses * raised, self.weights * (raised * lent) ** 2
 
     def residuals(self, variable: Variable) -> Residuals:
         """A number's terms are those of its residual, unless it has few values or a heavy tie."""

@@ -16,6 +16,7 @@ from surebits.schema.fields import Reading
 from surebits.stats.conditional import BIT, STATES_WEIGHT, Pooled, Rung, combined_p_value
 from surebits.stats.conditions import Conditions, Residuals
 from surebits.stats.design import Clusters, Design, Effects, Persistence, design_effects
+from surebits.stats.drift import drifts
 from surebits.stats.information import assess
 from surebits.stats.related import DEGREE, INDICATORS, RelatedRows, Side, discounted, with_changes
 from surebits.stats.significance import FALSE_ALARMS, p_value, permutation_p_value
@@ -59,7 +60,7 @@ class Given:
         self._within = lru_cache(1)(
             lambda given: self._conditions(given, False, blocks=design.blocks if design else None)
         )
-        self.target = lru_cache(3)(self._residuals)
+        self.target = lru_cache(4)(self._residuals)
 
     def on_cells(self, readings: Collection[Reading]) -> "Given":
         """Tests on the cells of these readings' table, with bins as values and rows unrelated."""
@@ -130,11 +131,8 @@ class Given:
             if permutations is not None:
                 drawn = permutation_p_value(cells, strata, permutations, seed)
         if conditions.loose or pool:
-            sides = partial(self._residuals, x, conditions), partial(self.target, y, conditions)
-            work = 10 * len(conditions.leaves.order)
-            column, target = thread_map(lambda side: side(), sides, work)
-            pooled = Pooled(conditions.leaves, column, target)
-            rungs, most = [*rungs, *pooled.rungs()], target.entropy
+            pooled = self._pooled(x, y, conditions)
+            rungs, most = [*rungs, *pooled.rungs()], pooled.y.entropy
             doubtful = pooled.misfit()
             if permutations is not None and conditions.loose:
                 drawn = pooled.permutation_p_value(permutations, seed)
@@ -164,6 +162,14 @@ class Given:
         return Conditional._make(
             (*map(float, figures), best.words, bool(doubtful and p <= FALSE_ALARMS))
         )
+
+    def _pooled(self, x: Reading, y: Reading, conditions: Conditions) -> Pooled:
+        sides = partial(self._residuals, x, conditions), partial(self.target, y, conditions)
+        work = 10 * len(conditions.leaves.order)
+        column, target = thread_map(lambda side: side(), sides, work)
+        if drifts(conditions.leaves, column, target):
+            return self._pooled(x, y, conditions.narrower)
+        return Pooled(conditions.leaves, column, target)
 
     def _effects(
         self, x: Reading, y: Reading, given: tuple[Reading, ...], exactly: bool
