@@ -1,6 +1,7 @@
 """Forward selection: pick what a small additive model of the earlier picks leaves unexplained."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from surebits.selection.forward.model import Outcome
 from surebits.selection.forward.needless import needless_moves
 from surebits.selection.forward.screen import Screen
 from surebits.selection.forward.search import PAIRS_SHARE, Forward, Move, Problem
+from surebits.selection.forward.spread import spread_moves
 from surebits.selection.forward.views import View, Views
 from surebits.selection.request import Found, Request
 from surebits.stats.design import Design
@@ -59,7 +61,32 @@ def select_forward(scores: Scores, request: Request) -> list[Found]:
         sure, helps = p_value <= request.level, p_value <= likely
         rest = told, tuple(stands_for[column]), move.view in needless
         found.append(Found(column, figures, picked[:number], sure, helps, *rest))
-    return found
+    return _with_spread(found, search, moves, request) if problem.outcome.is_quantity else found
+
+
+def _with_spread(
+    found: list[Found], search: Forward, moves: list[Move], request: Request
+) -> list[Found]:
+    """Picks for the spread come after the sure ones. They do nothing for a prediction."""
+    ends = [n + 1 for n, move in enumerate(moves) if move.column is not None]
+    sure = max([request.required, *(n + 1 for n, pick in enumerate(found) if pick.sure)])
+    if sure in (0, request.k):
+        return found
+    first, room = found[:sure], request.k and request.k - sure
+    settled = moves[: ends[sure] - 1] if sure < len(ends) else moves
+    for move in islice(spread_moves(search, settled, LEAST_GAIN * search.null_loss), room):
+        assert move.column is not None
+        raw = search.problem.outcome.nats(move.before, move.after) / np.log(2)
+        chance = move.dof / (2 * search.model.mass * np.log(2))
+        figures = float(raw), float(chance), float(raw - chance), move.p_value
+        given = [pick.column for pick in first]
+        first.append(Found(move.column, figures, given, True, True, first[-1].together))
+    taken = [request.names[pick.column] for pick in first]
+    rest = (pick for pick in found if request.names[pick.column] not in taken)
+    return [
+        pick._replace(stands_for=tuple(name for name in pick.stands_for if name not in taken))
+        for pick in [*first, *rest][: request.k]
+    ]
 
 
 def _search(
