@@ -101,6 +101,29 @@ def test_a_pair_that_tells_only_together(rng, read):
     assert selection[1].together > 0.3
 
 
+@pytest.mark.parametrize("k", [None, 3])
+def test_columns_that_change_only_the_spread(rng, k):
+    data = numbers(rng, 3000) | {"site": rng.choice(list("abcde"), 3000)}
+    data["echo"] = data["x1"] + 0.5 * rng.normal(size=3000)
+    spread = np.exp(data["x1"] / 3) * (1 + (data["site"] == "c"))
+    selection = sb.select_columns(data, 2 * data["x0"] + spread * rng.normal(size=3000), k=k)
+    assert sorted(sure(selection)) == sorted(selection.names[:3]) == ["site", "x0", "x1"]
+    assert selection["x1"].score > 0.03
+
+
+def test_a_spread_that_a_pick_sets_is_not_put_down_to_its_copy(rng):
+    z, error, blur = rng.normal(size=(3, 50_000))
+    target = 3 * z + (0.3 + np.abs(z)) * error
+    assert sure(sb.select_columns({"z": z, "copy": z + 0.5 * blur}, target)) == ["z"]
+
+
+def test_a_category_of_many_states_can_be_needless(rng):
+    a, b, error = rng.normal(size=(3, 40_000))
+    rough = np.rint(12 * (a + b + 0.5 * rng.normal(size=40_000))).astype(str)
+    selection = sb.select_columns({"a": a, "b": b, "rough": rough}, a + b + error)
+    assert [row.verdict for row in selection] == ["superseded", "informative", "informative"]
+
+
 def test_two_words_are_read_as_two_numbers_are(rng):
     x, flag = rng.normal(size=800), rng.integers(0, 2, 800)
     target = x * (1 + flag) + rng.normal(size=800)
