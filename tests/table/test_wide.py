@@ -1,8 +1,10 @@
 """Columns that are cut together get what they would one by one."""
 
+import gc
 import pickle
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 
@@ -74,3 +76,15 @@ def test_other_jobs_agree(job, monkeypatch):
     table, cause = messy_table(200)
     ours, single = both_ways(lambda: job(table, cause), monkeypatch)
     assert ours.to_arrow() == single.to_arrow() and ours.notes == single.notes
+
+
+def test_a_wide_frame_of_floats_is_taken_whole_and_the_collector_is_left_as_it_was():
+    numbers = np.random.default_rng(0).normal(size=(40, 1200))
+    numbers[::9, ::5] = np.nan
+    frame, y = pd.DataFrame(numbers).add_prefix("x"), numbers[:, 1] > 0
+    assert sb.rank_columns(frame, y).rows == sb.rank_columns(dict(frame.items()), y).rows
+    with pytest.raises(ValueError, match="no rows"):
+        sb.rank_columns(frame, np.full(40, np.nan))
+    assert gc.isenabled()
+    with pytest.raises(ValueError, match="another order"):
+        sb.rank_columns(frame[["x1"]], y, given=frame.iloc[::-1, 2:300])

@@ -16,6 +16,7 @@ from surebits.support.messages import listed, quoted
 from surebits.support.threads import thread_count
 
 MAX_PART_ROWS = 2**22
+WIDE_FRAME, SHORT_FRAME = 256, 2**14  # columns; and rows, of which more are not worth a copy
 MAX_INDEXES = 8  # different ones that are compared with each other
 
 
@@ -26,6 +27,8 @@ class MemorySource(Source):
 
     def __init__(self, data: Any) -> None:
         names, columns = _named_columns(data)
+        if _is_wide_frame_of_floats(data):  # pandas takes 30 µs to hand out each column
+            columns = _transposed(data := data.to_numpy())
         self.names = list(map(str, names))
         self.given = dict(zip(self.names, columns, strict=True))  # as the user holds them
         if len(self.given) < len(self.names):
@@ -87,6 +90,13 @@ def _different(indexes: Mapping[str, Any]) -> list[tuple[str, Any]]:
 
 def _slices(columns: Mapping[str, Column], start: int, stop: int) -> dict[str, Column]:
     return {name: column[start:stop] for name, column in columns.items()}
+
+
+def _is_wide_frame_of_floats(data: Any) -> bool:
+    if not hasattr(data, "iloc") or len(data.columns) < WIDE_FRAME or len(data) > SHORT_FRAME:
+        return False
+    dtype, *others = set(data.dtypes)
+    return not others and isinstance(dtype, np.dtype) and dtype.kind == "f"
 
 
 def _named_columns(data: Any) -> tuple[Iterable[Any], Iterable[Any]]:

@@ -12,10 +12,13 @@ from surebits.ranking.tables import kept_tables
 from surebits.schema.binning import BinCount
 from surebits.stats.information import best_first, check_correction
 from surebits.stats.significance import FALSE_ALARMS, check_level
+from surebits.support.collector import collector_paused
 from surebits.table.dataset import open_dataset, required_target
 from surebits.table.scan import scan
 
 __all__ = ["ColumnScore", "Effect", "Ranking", "rank_columns"]
+
+MANY_COLUMNS = 1000
 
 
 def rank_columns(
@@ -76,20 +79,22 @@ def rank_columns(
         ordered_by=ordered_by,
         **options,
     )
-    survey = scan(dataset, keep_codes=bool(dataset.given))
-    scores = (score_given if dataset.given else score_columns)(survey, correction, alpha, fdr)
-    rows = _best_first(list(scores.rows.values()), correction)
-    return Ranking(
-        rows,
-        scores.target.name,
-        scores.entropy,
-        correction,
-        survey.rows,
-        survey.dropped,
-        notes_on(scores, [row.name for row in rows if row.verdict != NOISE]),
-        kept_tables(scores, scores.rows),
-        given=dataset.given,
-    )
+    is_wide = dataset.source.in_memory and len(dataset.columns) > MANY_COLUMNS
+    with collector_paused(is_wide and not dataset.given):
+        survey = scan(dataset, keep_codes=bool(dataset.given))
+        scores = (score_given if dataset.given else score_columns)(survey, correction, alpha, fdr)
+        rows = _best_first(list(scores.rows.values()), correction)
+        return Ranking(
+            rows,
+            scores.target.name,
+            scores.entropy,
+            correction,
+            survey.rows,
+            survey.dropped,
+            notes_on(scores, [row.name for row in rows if row.verdict != NOISE]),
+            kept_tables(scores, scores.rows),
+            given=dataset.given,
+        )
 
 
 def _best_first(rows: list[ColumnScore], correction: str) -> tuple[ColumnScore, ...]:

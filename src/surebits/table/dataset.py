@@ -163,7 +163,9 @@ def open_dataset(
     design = {"grouped_by": grouped_by, "ordered_by": ordered_by}
     source = open_source(data, **options)
     conditions, amounts_given = _given(given, source), {"counts": counts, "weights": weights}
-    check_aligned(own | {"the target": target} | amounts_given | design | conditions)
+    check_aligned(
+        own | {"the target": target, "given": given} | amounts_given | design | conditions
+    )
     known, overrides = dict.fromkeys(source.names), Overrides.of(options, source.names)
     left_out = {find_name(name, known) for name in as_list(options.get("ignore"))}
     taken: list[str] = []

@@ -1,6 +1,5 @@
 """Send each call to machine code for its types, and import Numba only if the wheel has none."""
 
-import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, update_wrapper
@@ -9,6 +8,7 @@ from typing import Any
 
 from surebits._kernels.compiler import prebuilt
 from surebits._kernels.compiler.signatures import Signature, describe, kind_of
+from surebits.support.collector import collector_paused
 
 _listeners: list[Callable[[], None]] = []
 
@@ -37,7 +37,7 @@ class Kernel:
             raise TypeError(f"Only other kernels may call {self.describe(signature)}.")
         entry = prebuilt.find(self.py_func.__module__, self.describe(signature))
         if not entry:
-            with _collector_paused():
+            with collector_paused():
                 entry = _jit().entry_point(self, signature, _tell_listeners)
         self.entries[signature] = entry
         return entry
@@ -66,19 +66,6 @@ def on_first_compile(tell: Callable[[], None]) -> Iterator[None]:
         yield
     finally:
         _listeners.remove(once)
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Compiling makes millions of objects, and a tenth of its time went on looking them over."""
-    if not gc.isenabled():
-        yield
-        return
-    try:
-        gc.disable()
-        yield
-    finally:
-        gc.enable()
 
 
 def _tell_listeners() -> None:
