@@ -1,6 +1,6 @@
 """Tables of standard normal numbers, beside peers that see only a line or a difference of means.
 
-python -m benchmarks.floats [tall] [wide] [matrix]
+python -m benchmarks.floats [tall] [wide] [kinds] [matrix]
 """
 
 import sys
@@ -13,13 +13,21 @@ import surebits as sb
 from benchmarks.timing import race
 
 
-def race_ranking(rows, columns, classes=True):
+KINDS = {
+    "numbers": lambda table: table,
+    "numbers in a frame": pd.DataFrame,
+    "rounded numbers": lambda table: table.round(2),
+    "genotypes": lambda table: (table > 0).astype(np.int8) + (table > 1),
+}
+
+
+def race_ranking(rows, columns, classes=True, kind="numbers"):
     rng = np.random.default_rng(0)
     table = rng.normal(size=(rows, columns))
-    target = table[:, :5].sum(axis=1) + rng.normal(size=rows)
+    target, table = table[:, :5].sum(axis=1) + rng.normal(size=rows), KINDS[kind](table)
     target, peer = (target > 0, f_classif) if classes else (target, f_regression)
     race(
-        f"Rank {rows:,} rows × {columns:,} numbers, {'two classes' if classes else 'a number'}",
+        f"Rank {rows:,} rows × {columns:,} {kind}, {'two classes' if classes else 'a number'}",
         lambda: sb.rank_columns(table, target),
         f"`{peer.__name__}`",
         lambda: peer(table, target),
@@ -36,6 +44,12 @@ def wide():
     race_ranking(200, 20_000)
 
 
+def kinds():
+    for shape in ((300_000, 150), (1500, 5000)):
+        for kind in KINDS:
+            race_ranking(*shape, kind=kind)
+
+
 def matrix():
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(10**5, 200)))
     race(
@@ -47,5 +61,5 @@ def matrix():
 
 
 if __name__ == "__main__":
-    for which in sys.argv[1:] or ["tall", "wide", "matrix"]:
-        {job.__name__: job for job in (tall, wide, matrix)}[which]()
+    for which in sys.argv[1:] or ["tall", "wide", "kinds", "matrix"]:
+        {job.__name__: job for job in (tall, wide, kinds, matrix)}[which]()

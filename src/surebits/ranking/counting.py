@@ -25,7 +25,8 @@ def stand_ins(survey: Survey, crosstab: Crosstab) -> tuple[list[Field], np.ndarr
     block, (examples, margins) = wide.block, wide.block.margins
     inside = np.array([name in block.places for name in survey.fields])
     names = np.array(list(survey.fields), object)
-    fields = [survey.fields[name] for name in (*names[inside][examples], *names[~inside])]
+    fields = [block.field(name, None) for name in names[inside][examples]]
+    fields += [survey.fields[name] for name in names[~inside]]
     which = np.empty(len(names), np.int64)
     which[inside], which[~inside] = margins, np.arange(len(examples), len(fields))
     singly, y = counter([*fields, target], crosstab), target_codes(wide, target.main)

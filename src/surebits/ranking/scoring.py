@@ -108,7 +108,8 @@ def score_columns(
     def pair_of(name: str) -> tuple[Reading, Reading]:
         """How a column and the target were read. A stand-in has only its main reading."""
         column, target = found.readings(places[name])
-        return column if column.name == name else survey.fields[name].main, target
+        together = survey.wide and name in survey.wide.block.places
+        return survey.fields[name].main if together else column, target
 
     sure = np.flatnonzero(np.isin(verdicts, (INFORMATIVE, LEAK))).tolist()
     claims = Lazy([names[at] for at in sure if at not in sampled], pair_of, {})

@@ -10,7 +10,7 @@ import numpy as np
 from surebits._kernels.coding.blocks import BINS, DISTINCT, GAPS, LEVELS, cross_columns, cut_columns
 from surebits._kernels.coding.quantiles import FINE_BINS, TAIL_CUTS
 from surebits._kernels.counting.tiles import Tables
-from surebits.counting.cells import count_cells
+from surebits.counting.cells import Cells, count_cells
 from surebits.counting.codes import Codes
 from surebits.schema.binning import BinCount, bin_count
 from surebits.schema.classifier import ladder_reading
@@ -38,7 +38,7 @@ class Block:
         arrays = list(columns.values())
         count, rows = len(arrays), len(arrays[0])
         ladder, plain = bins == "auto", partial(_bins, bins)
-        most = FINE_BINS + 2 * plain(rows) + 2 * len(TAIL_CUTS)
+        most = FINE_BINS + 2 * plain(rows) + 2 * len(TAIL_CUTS) + 1
         outlines, leasts = np.zeros((count, BINS + 2 * most), np.int32), np.empty((count, most))
         codes, size = np.zeros((count, rows), np.uint8), CELLS_A_TASK // rows
 
@@ -54,10 +54,10 @@ class Block:
         places = {name: at for name, at, levels in kept if levels}
         return cls(places, outlines, leasts, codes, ladder)
 
-    @property
-    def most_distinct(self) -> int:
-        """The most values that any column has."""
-        return int(self.outlines[:, DISTINCT].max())
+    @cached_property
+    def distinct(self) -> dict[str, int]:
+        """How many values each column has."""
+        return dict(zip(self.places, self.outlines[self._kept, DISTINCT].tolist(), strict=True))
 
     def column(self, name: str) -> Codes:
         """Each row's bin."""
@@ -65,12 +65,18 @@ class Block:
         levels, gaps = self.outlines[at, LEVELS : GAPS + 1].tolist()
         return Codes(self.codes[at], levels + bool(gaps))
 
-    def field(self, name: str, classes: Codes) -> Field:
-        """A column's entry in the schema, counted by these classes."""
+    def field(self, name: str, classes: Codes | None) -> Field:
+        """A column's entry in the schema, counted by these classes; or by none, which is quick."""
         at = self.places[name]
         distinct, levels, gaps = self.outlines[at, :BINS].tolist()
         coder, marks = Bins(self.leasts[at, 1:levels], bool(gaps)), self.outlines[at, BINS + 1 :: 2]
-        cells = count_cells(self.column(name), classes)
+        if classes:
+            cells = count_cells(self.column(name), classes)
+        else:
+            rows, states = self.outlines[None, at, BINS::2].astype(np.float64), coder.states
+            rows[0, levels] = gaps
+            x = np.arange(states, dtype=np.int32)
+            cells = Cells(x, x * 0, rows[:, :states], (states, 1))
         if not self.ladder:
             return Field(name, "number", distinct, Reading(name, coder, cells, True))
         return Field(name, "number", distinct, ladder_reading(name, coder, cells, marks[:levels]))

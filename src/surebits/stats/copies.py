@@ -1,6 +1,6 @@
 """Notice rows that repeat far more often than their values explain, as after oversampling."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from itertools import accumulate
 from math import isqrt, log
@@ -48,16 +48,17 @@ def find_copies(survey: Survey, target: Field | None = None) -> Copies | None:
     """A repeat is unexplained if the row's values make it unlikely, and no row differs from it in
     just one column. Rows that repeat because their columns are few or alike have such neighbours.
     """
-    if survey.wide and survey.wide.block.most_distinct > survey.rows - FEWEST_REPEATED:
+    values = dict(survey.wide.block.distinct) if survey.wide else {}
+    if max(values.values(), default=0) > survey.rows - FEWEST_REPEATED:
         return None
-    every = {**survey.fields, **({target.name: target} if target else {})}.values()
-    fields = sorted((f for f in every if not f.identifier), key=lambda f: (-f.distinct, f.name))
-    possible = sum(log(field.distinct + 1) for field in fields)
-    if survey.dataset.roles.counts or len(fields) < 2 or possible < log(FAR_MORE * survey.rows):
+    others = [*(survey.fields[name] for name in survey.fields if name not in values), target]
+    values |= {field.name: field.distinct for field in others if field and not field.identifier}
+    possible = sum(log(count + 1) for count in values.values())
+    if survey.dataset.roles.counts or len(values) < 2 or possible < log(FAR_MORE * survey.rows):
         return None
-    names = [field.name for field in fields]
+    names = sorted(values, key=lambda name: (-values[name], name))
     batches = list(survey.dataset.head(names))
-    if not _glance(batches, fields, survey.rows):
+    if not _glance(batches, {name: values[name] for name in names}, survey.rows):
         return None
     states = [numbered([rows.column(name) for rows in batches])[0] for name in names]
     keys = sum(_hashed(own, at) for at, own in enumerate(states))
@@ -79,18 +80,18 @@ def find_copies(survey: Survey, target: Field | None = None) -> Copies | None:
     return Copies(sizes[which], spread) if excess >= LEAST_EXCESS else None
 
 
-def _glance(batches: Sequence[CountedRows], fields: Sequence[Field], total: float) -> bool:
+def _glance(batches: Sequence[CountedRows], values: Mapping[str, int], total: float) -> bool:
     """Whether some rows, drawn from the head, still match after all columns. Most tables stop
     matching after the first few.
     """
-    ends = [0, *accumulate(len(rows.column(fields[0].name)) for rows in batches)]
+    ends = [0, *accumulate(len(rows.column(next(iter(values)))) for rows in batches)]
     drawn = _drawn(ends[-1], isqrt(int(2 * GLANCED_PAIRS * total / LEAST_EXCESS)))
     keys, possible = np.zeros(len(drawn), np.uint64), 1
-    for field in fields:
+    for number, (name, distinct) in enumerate(values.items(), 1):
         keys *= _MIX
-        keys += _labels([rows.column(field.name) for rows in batches], ends, drawn)
-        possible *= field.distinct
-        if possible > 8 * len(keys) or field is fields[-1]:  # before then, most would match anyway
+        keys += _labels([rows.column(name) for rows in batches], ends, drawn)
+        possible *= distinct
+        if possible > 8 * len(keys) or number == len(values):  # before then, most match anyway
             ordered = keys.take(order := sort_order(keys.view(np.int64)))
             same = np.flatnonzero(ordered[1:] == ordered[:-1])
             if len(same) < 3:
