@@ -42,7 +42,7 @@ def mixed(rng):
 def test_sums_by_state_are_bincounts(rng):
     sizes = np.array([1, 256, 7])
     codes = rng.integers(0, sizes[:, None], (3, 5000)).astype(np.uint8)
-    values = rng.normal(size=(6, 5000))
+    values = rng.standard_normal((6, 5000), np.float32)
     expected = [[np.bincount(c, v, n) for v in values] for c, n in zip(codes, sizes, strict=True)]
     found = sums_by_state(codes, np.append(0, sizes.cumsum()), values, np.arange(3))
     assert found == pytest.approx(np.hstack(expected).T)

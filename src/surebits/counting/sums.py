@@ -12,7 +12,7 @@ from surebits.support.threads import spans, thread_map
 def sums_by_state(
     codes: np.ndarray, starts: np.ndarray, values: np.ndarray, columns: np.ndarray
 ) -> np.ndarray:
-    """float64[state, value] from uint8[column, row] and [value, row]; 0 but for these columns.
+    """float64[state, value] from uint8[column, row] and float32[value, row], for some columns.
 
     The states of a column run from its entry in ``starts`` to the next, which the last one has too.
 
@@ -21,14 +21,13 @@ def sums_by_state(
     [[1.0], [6.0], [7.0]]
     """
     sums = np.zeros((-(-len(values) // WORDS), starts[-1], WORDS))
-    lanes = np.zeros((codes.shape[1], WORDS))
-    for group, own in enumerate(sums):
-        for lane, row in enumerate(values[group * WORDS :][:WORDS]):
-            lanes[:, lane] = row
-        thread_map(
-            lambda span, own=own: add_by_state(codes, columns[span], starts, lanes, own),  # type: ignore[misc]
-            spans(len(columns), len(columns) * len(lanes)),
-        )
+    values = np.ascontiguousarray(values, np.float32)
+
+    def add(span: slice) -> None:
+        for group, own in enumerate(sums):
+            add_by_state(codes, columns[span], starts, values[group * WORDS :][:WORDS], own)
+
+    thread_map(add, spans(len(columns), len(columns) * codes.shape[1]))
     return np.hstack([*sums])[:, : len(values)]
 
 

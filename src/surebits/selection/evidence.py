@@ -63,6 +63,7 @@ class Candidates:
         self.open = np.ones(count, bool)  # neither picked nor the duplicate of a pick
         self.weakest, self.surest = Extreme(count, SCORE), Extreme(count, P_VALUE)
         self.highest_p = alone[:, P_VALUE].copy()  # given nothing or any one pick
+        self.p_values: list[np.ndarray] = []  # given each pick
         self.gains = np.zeros(count)  # Σ I(candidate; target | pick)
         self.overlaps = np.zeros(count)  # Σ I(candidate; pick), if asked for
         self._overlap = overlap
@@ -82,6 +83,7 @@ class Candidates:
     def pick(self, picked: int) -> None:
         """Add a pick, and close the columns that only rename its states."""
         self.picks.append(picked)
+        self.p_values.append(np.zeros(len(self.open)))
         self.open[picked], column = False, self.columns[picked]
         alike = np.abs(self._entropies - self._entropies[picked]) <= TIE
         for other in np.flatnonzero(alike & self.open):
@@ -97,6 +99,7 @@ class Candidates:
             self.weakest.update(columns, found, self.picks[pick])
             self.surest.update(columns, found, self.picks[pick])
             self.highest_p[columns] = np.maximum(self.highest_p[columns], found[:, P_VALUE])
+            self.p_values[pick][columns] = found[:, P_VALUE]
             self.gains[columns] += found[:, SCORE]
             self.overlaps[columns] += overlaps
             self._ceilings[columns] = self.gains[columns]

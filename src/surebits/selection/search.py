@@ -155,9 +155,11 @@ class Search:
         )
 
     def _given_each(self, column: int) -> Step:
-        """`_least`, with the tables read by their terms, in case they were only too sparse."""
+        """`_least` among the tables that fail, read by their terms in case they are too sparse."""
         evidence, steps = self.evidence, []
-        for pick in sorted(evidence.picks, key=lambda pick: pick != evidence.weakest.given[column]):
+        evidence.refresh(np.array([column]))
+        tables = zip((p[column] for p in evidence.p_values), evidence.picks, strict=True)
+        for _, pick in sorted((table for table in tables if table[0] > self.level), reverse=True):
             steps.append(Step(column, evidence.tested(column, [pick], binned=True), [pick]))
             if steps[-1].found[P_VALUE] > self.level:
                 return steps[-1]

@@ -162,7 +162,9 @@ class Pooled:
             for scatter, size in zip(self._scatters, (j, k), strict=True)
         )
         explained = np.linalg.svd(a.T @ sums @ b, compute_uv=False) ** 2
-        expected = (np.kron(a @ a.T, b @ b.T) * self._variance(j, k)).sum() * effect
+        expected = (
+            np.einsum("ij,kl,ijkl", a @ a.T, b @ b.T, self._shuffled[:j, :j, :k, :k]) * effect
+        )
         trend = sums[0, 0] ** 2 / max(self._scatters[0][0, 0] * self._scatters[1][0, 0], 1e-300)
         signed = self.x.variable.levels > 1 < self.y.variable.levels
         sign = np.sign(sums[0, 0]) * (signed and trend >= SIGNED_SHARE * explained.sum())

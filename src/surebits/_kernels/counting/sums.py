@@ -3,23 +3,27 @@
 import numpy as np
 
 from surebits._kernels.coding.hashing import mix
-from surebits._kernels.compiler import inplace_kernel
-from surebits._kernels.counting.lanes import load, store
+from surebits._kernels.compiler import inplace_kernel, kernel
+from surebits._kernels.counting.lanes import WORDS, load, store
 
 BLOCK = 2048  # rows whose values stay in the cache while the columns go by
 
 
-@inplace_kernel
+@kernel
 def add_by_state(
-    codes: np.ndarray, columns: np.ndarray, starts: np.ndarray, lanes: np.ndarray, sums: np.ndarray
+    codes: np.ndarray, columns: np.ndarray, starts: np.ndarray, values: np.ndarray, sums: np.ndarray
 ) -> None:
-    """``sums[starts[column] + codes[column, row]] += lanes[row]``, in the order of the rows."""
-    for first in range(0, len(lanes), BLOCK):
-        values = lanes[first : first + BLOCK]
+    """``sums[starts[column] + codes[column, row]] += values[:, row]``, of up to WORDS values."""
+    lanes = np.zeros((BLOCK, WORDS))
+    for first in range(0, values.shape[1], BLOCK):
+        for word in range(len(values)):
+            line = values[word, first : first + BLOCK]
+            for row in range(len(line)):
+                lanes[row, word] = line[row]
         for column in columns:
             states, own = codes[column, first : first + BLOCK], sums[starts[column] :]
             for row in range(len(states)):
-                store(own, states[row], load(own, states[row]) + load(values, row))
+                store(own, states[row], load(own, states[row]) + load(lanes, row))
 
 
 @inplace_kernel
