@@ -21,7 +21,8 @@ from surebits.support.threads import (
 TILE_PLANES = 256
 TILE_WORK = 2**27  # in words counted, which takes some milliseconds: Ctrl-C is seen between tiles
 CELL_WORK = 16  # a cell's logarithm costs about as much as counting so many words
-MOST_REPEATS = 4  # with counts or weights, the rows drawn for each that is stored
+MOST_REPEATS = 4  # with counts, the rows drawn for each that is stored
+WEIGHT_REPEATS = 2  # with weights; rounding them to halves adds about 4% to their variance
 LEAST_DRAWN = 2**16
 
 Found = tuple[np.ndarray, np.ndarray]  # int64[pair, 2] and their merits
@@ -54,7 +55,7 @@ def lay_out(classes: Codes, row_weights: RowWeights, columns: Iterable[Codes] = 
         rows = np.lexsort((digests, classes.array))
         ends = row_weights.effective(len(rows))[rows].cumsum()
         most = max(MOST_REPEATS * len(rows), LEAST_DRAWN)
-        total = row_weights.total(len(rows)) * (MOST_REPEATS if row_weights.sampled else 1)
+        total = row_weights.total(len(rows)) * (WEIGHT_REPEATS if row_weights.sampled else 1)
         drawn = int(np.clip(total, len(rows), most))
         rows = rows[ends.searchsorted((np.arange(drawn) + 0.5) * (ends[-1] / drawn))]
         evidence = min(ends[-1] / drawn, 1.0)

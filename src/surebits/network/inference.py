@@ -8,7 +8,7 @@ from math import prod
 import numpy as np
 
 from surebits._kernels.network.elimination import Tables, new_workspace, solve_rows
-from surebits.counting.codes import transpose
+from surebits.counting.codes import Codes, joint_codes, rank_keys, transpose
 from surebits.network.structure import parents_first, parents_of
 from surebits.network.tables import Node
 from surebits.support.messages import quoted
@@ -114,9 +114,13 @@ class Solver:
         return reduce(np.add, thread_map(count, range(shares))), float(answers[:, BITS] @ masses)
 
     def _solve(self, rows: np.ndarray, wanted: np.ndarray, target: int = -1) -> np.ndarray:
+        """Equal rows are solved once."""
+        joint = joint_codes(list(map(Codes, rows.T, (self.net.sizes + 1).tolist())))
+        kinds, examples = rank_keys(joint.array.astype(np.int64))
+        rows = rows.take(examples, axis=0)
         answers = self._within(QUICK_CELLS, rows, wanted, target)
         if not len(hard := np.flatnonzero(answers[:, COST])):
-            return answers
+            return answers.take(kinds.array, axis=0)
         worst = answers[answers[:, COST].argmax()]
         if worst[COST] > MAX_CELLS:
             raise ValueError(
@@ -124,9 +128,8 @@ class Solver:
                 f"{quoted(self.names[int(worst[NODE])])} have more than {MAX_CELLS:,} combinations "
                 "to sum over. Give more columns, or use fewer parents (max_parents) or bins."
             )
-        distinct, places = np.unique(rows[hard], axis=0, return_inverse=True)
-        answers[hard] = self._within(int(worst[COST]) + 1, distinct, wanted, target)[places.ravel()]
-        return answers
+        answers[hard] = self._within(int(worst[COST]) + 1, rows[hard], wanted, target)
+        return answers.take(kinds.array, axis=0)
 
     def _within(self, budget: int, rows: np.ndarray, wanted: np.ndarray, target: int) -> np.ndarray:
         sizes, rows = self.net.sizes, np.ascontiguousarray(rows)

@@ -1,6 +1,7 @@
 """Screen every pair on coarse codes, and judge the leaders on several grids."""
 
 from collections.abc import Sequence
+from itertools import combinations
 from math import comb, log, prod
 from typing import Any, NamedTuple
 
@@ -8,12 +9,13 @@ import numpy as np
 
 from surebits._kernels.stats.interaction import interaction
 from surebits.counting.cells import count_cells
-from surebits.counting.synergy import lay_out, leading_pairs
+from surebits.counting.synergy import Layout, lay_out, leading_pairs
 from surebits.pairs.grids import GRIDS, SCREENS, Axis, Grid, crossed, for_target
 from surebits.ranking.scoring import INFORMATIVE, NOISE
 from surebits.schema.fields import Reading
 from surebits.schema.values import as_floats
 from surebits.stats.information import best_first
+from surebits.support.lazy import cached
 from surebits.support.progress import progress_map
 from surebits.support.threads import columns_work
 from surebits.table.scan import Survey
@@ -83,23 +85,30 @@ class Search:
         """Only as many of the first axes are kept as can be screened with so much ``work``."""
         self.target, self.alpha, self.rows = Axis(target, table[target]), alpha, survey.rows
         self.values, self.row_weights = _values(survey, self.target), table.row_weights.simplified()
-        columns = (a.coded(GRIDS[-1]) for a in sorted(axes, key=lambda axis: axis.reading.name))
-        self.layout = lay_out(self.target.coded(for_target(SCREENS[0])), self.row_weights, columns)
         self.axes = [axis for axis in axes if axis.states(SCREENS[0]) > 1]
-        affordable = self.layout.work(self._states(SCREENS[0])).searchsorted(work, "right")
-        self.axes = sorted(self.axes[: max(int(affordable), 2)], key=lambda axis: axis.reading.name)
+        if work < np.inf:
+            affordable = self.layout.work(self._states(SCREENS[0])).searchsorted(work, "right")
+            del self.axes[max(int(affordable), 2) :]
+        self.axes.sort(key=lambda axis: axis.reading.name)
         names = np.array([axis.reading.name for axis in self.axes], object)
         _, self.owners, own = np.unique(names, return_inverse=True, return_counts=True)
         self.tested = comb(len(names), 2) - sum(comb(count, 2) for count in own.tolist())
 
+    @cached
+    def layout(self) -> Layout:
+        """The rows as the screen counts them."""
+        axes = sorted(self.axes, key=lambda axis: axis.reading.name)
+        classes = self.target.coded(for_target(SCREENS[0]))
+        return lay_out(classes, self.row_weights, (axis.coded(GRIDS[-1]) for axis in axes))
+
     def run(self, leaders: int, least_merit: float = -np.inf) -> list[Judged]:
         """So many leaders of each screen: the sure ones first, and then by score."""
-        if not self.tested or len(self.layout.sizes) < 2:
+        if not self.tested or self.target.states(for_target(SCREENS[0])) < 2:
             return []
         pairs = [
             (self.axes[a], self.axes[b]) for a, b in sorted(self._screen(leaders, least_merit))
         ]
-        work = columns_work(len(self.layout.rows) // 8, len(pairs))
+        work = columns_work(len(self.target.rows.array) // 8, len(pairs))
         found = progress_map("Judging pairs", lambda pair: self.judge(*pair), pairs, work)
         order = best_first([one.row.score for one in found], [one.row[:2] for one in found])
         best: dict[tuple[str, str], Judged] = {}
@@ -117,6 +126,9 @@ class Search:
             )
             return set(map(tuple, pairs[merits >= least_merit].tolist()))
 
+        if self.tested <= top and least_merit == -np.inf:
+            every = combinations(range(len(self.axes)), 2)
+            return {(a, b) for a, b in every if self.owners[a] != self.owners[b]}
         coarse, fine = map(self._states, SCREENS)
         found = leaders(SCREENS[0], coarse)
         if (fine > coarse).any() and self.layout.work(fine)[-1] <= FINER_WORK:

@@ -16,6 +16,7 @@ STRONG, TIMES = 0.1, 5
 MAX_STEPS, ROWS_A_STEP = 64, 20  # by which a wave is traced
 INDICATORS = 4  # of a category's commonest states
 MAX_ROWS = 2048  # show any link that is so strong
+TILE = 128  # indicators whose products with all others stay in the cache
 MAX_PRODUCTS = 2**34  # of two indicators and a number in a row; a wide table gives fewer rows
 
 
@@ -105,12 +106,19 @@ def _combinations(
     weighted, flags, residuals, scales = (
         part.astype(np.float32) for part in (weighted, flags, residuals, scales)
     )
-    tried = []
+
+    def fits(residual: np.ndarray, start: int, count: int) -> np.ndarray:
+        """Of a few flags, each with all from the first of them on."""
+        few = slice(start, start + count)
+        return ((weighted[few] * residual) @ flags[start:].T) ** 2 * scales[few, start:]
+
+    tried, starts = [], range(0, len(flags), TILE)
     for number, residual in zip(numbers, residuals, strict=True):
-        fits = ((weighted * residual) @ flags.T) ** 2 * scales
-        if (best := fits.max()) > 0:  # of those that only rounding parts, take the first
-            places = np.unravel_index((fits >= 0.999 * best).argmax(), fits.shape)
-            tried.append((-best, number, *owners[list(places)].tolist()))
+        tops = np.concatenate([fits(residual, start, TILE).max(axis=1) for start in starts])
+        if (best := tops.max()) > 0:  # of those that only rounding parts, take the first
+            first = int((tops >= 0.999 * best).argmax())
+            second = first + (fits(residual, first, 1) >= 0.998 * best).argmax()
+            tried.append((-best, number, *owners[[first, second]].tolist()))
     found: dict[tuple[int, int], list[np.ndarray]] = {}
     for _, number, a, b in sorted(tried):  # one that just follows a stronger needs no bins
         products = (terms[a][:, None] * terms[b]).reshape(-1, len(masses))

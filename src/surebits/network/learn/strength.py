@@ -7,27 +7,23 @@ import numpy as np
 
 from surebits.network.learn.data import Data
 from surebits.network.structure import Pair, both_ways, parents_of
-from surebits.stats.guard import LEVEL, doubt_of
+from surebits.stats.guard import LEVEL, doubt, doubt_of
 from surebits.stats.information import assess
 from surebits.stats.significance import allowing_for_all
 from surebits.support.threads import thread_map
 
+EARLY = LEVEL / 1000  # passes a link on a sample of the rows, and adds next to no false ones
 Link = tuple[int, int, Sequence[int]]  # two columns, and those that are held fixed
-
-
-def p_value(data: Data, x: int, y: int, given: Sequence[int]) -> float:
-    """Of a link given some columns: by terms where a number is among them, and else by counts."""
-    if data.terms and data.has_numbers(x, y, *given):
-        return data.terms.sandwich_p_value(x, y, given)
-    cells, strata = data.folded.count(x, y, given)
-    return assess(cells, "chance", strata).p_value
 
 
 def link_doubt(data: Data, x: int, y: int, given: Sequence[int], picked: int = 1) -> float:
     """Above 0 if chance explains a link given some columns, after the best `picked` were sought."""
-    if not data.has_numbers(x, y):  # terms do not hold all that categories tell of each other
-        given = [column for column in given if not data.has_numbers(column)]
-    return doubt_of(p_value(data, x, y, given), math.log2(math.comb(len(data.names), picked)))
+    tries = math.log2(math.comb(len(data.names), picked))
+    if data.terms and data.has_numbers(x, y):
+        return doubt_of(data.terms.sandwich_p_value(x, y, given, EARLY * 2**-tries), tries)
+    # Terms do not hold all that categories tell of each other.
+    cells, strata = data.folded.count(x, y, [c for c in given if not data.has_numbers(c)])
+    return doubt(cells, tries, strata)
 
 
 def false_discoveries(data: Data, links: Sequence[Link]) -> list[Link]:

@@ -12,7 +12,7 @@ import numpy as np
 
 from surebits._kernels.network.gram import SMOOTH, START, STOP, Gram, add_informations, new_factor
 from surebits.counting.families import Folded
-from surebits.stats.terms import Variable
+from surebits.stats.terms import Variable, over_blocks
 
 DEGREE = 3  # a number's normal score, and two curves of its rank
 INDICATORS = 16  # of a category's commonest states
@@ -21,6 +21,7 @@ BEND_SHARE, BEND_BITS = 1.05, 0.002  # curves must tell this much more than a li
 LEAST_BITS = 0.0005  # a row, that a link to a number must carry: no model of numbers is exact
 RIDGE = 1e-4  # keeps the information between copies finite
 EM_ROUNDS = 16  # the products of the later half are averaged
+FIRST_LOOK = 4096  # rows
 BLOCK = 2**21  # terms × rows that are multiplied at a time
 
 
@@ -57,7 +58,9 @@ class Terms:
     def closest(self) -> np.ndarray:
         """Each column's largest information with any other, up to a bit."""
         starts, _, stops = self.bounds.T
-        return _pairwise(self.products, starts, stops).max(axis=(0, 1, 2)).clip(0, 1)
+        return (
+            _pairwise(self.products, stops > starts, starts, stops).max(axis=(0, 1, 2)).clip(0, 1)
+        )
 
     def information(self, x: int, y: int, given: Sequence[int]) -> float:
         """What numbers add to I(x;y|given), in bits a row."""
@@ -85,29 +88,49 @@ class Terms:
         lower = np.linalg.cholesky(self.products[both][:, both])
         return 2 * float(np.log2(lower.diagonal()[len(held) :]).sum())
 
-    def sandwich_p_value(self, x: int, y: int, given: Sequence[int]) -> float:
+    def sandwich_p_value(self, x: int, y: int, given: Sequence[int], enough: float) -> float:
         """Of the products of two columns' residuals, with their sandwich variance.
 
-        That holds under sampling weights and unequal spread. Rows with a gap are left out.
+        That holds under sampling weights and unequal spread. Rows with a gap are left out. A long
+        table is tried on samples of its distinct rows first, until one gives less than `enough`.
         """
+        rows, weights, members = self.folded.rows, self.folded.row_weights, [x, y, *given]
+        mass = squares = rows.weights
+        if weights.layers is not None and weights.sampled:
+            _, mass, squares = weights.layers
+        codes, size, random = rows.codes[members], FIRST_LOOK, np.random.default_rng(0)
+        while 4 * size <= len(mass):
+            at, size = random.integers(len(mass), size=size), 4 * size
+            spread = np.maximum(mass[at] ** 2, squares[at])
+            if (p_value := self._sandwich(members, codes[:, at], mass[at], spread)) < enough:
+                return p_value
+        return self._sandwich(members, codes, mass, squares)
+
+    def _sandwich(
+        self, members: list[int], codes: np.ndarray, mass: np.ndarray, squares: np.ndarray
+    ) -> float:
         from scipy.special import chdtrc
 
-        codes, weights = self.folded.rows.codes, self.folded.row_weights
-        a, b, *others = (self.by_state[c].take(codes[c], axis=1) for c in (x, y, *given))
-        design = np.vstack([np.ones(codes.shape[1]), *others])
-        whole = np.isfinite(design.sum(axis=0) + a.sum(axis=0) + b.sum(axis=0))
-        mass, squares = (
-            weights.layers[1:, whole]
-            if weights.layers is not None and weights.sampled
-            else [self.folded.rows.weights[whole]] * 2
-        )
-        design = design[:, whole]
-        solve = np.linalg.pinv((design * mass) @ design.T, hermitian=True) @ (design * mass)
-        a, b = (side - side @ solve.T @ design for side in (a[:, whole], b[:, whole]))
-        products = (a[:, None] * b).reshape(len(a) * len(b), len(mass))
-        sums, variance = products @ mass, (products * squares) @ products.T
-        statistic = sums @ np.linalg.pinv(variance, hermitian=True) @ sums
-        return float(chdtrc(len(sums), max(statistic, 0))) if len(sums) else 1.0
+        tables = [self.by_state[column] for column in members]
+        own, both = len(tables[0]), len(tables[0]) + len(tables[1])
+
+        def terms(rows: slice) -> np.ndarray:
+            """With a constant last, and all 0 in a row that has a gap."""
+            parts = [t.take(c, axis=1) for t, c in zip(tables, codes[:, rows], strict=True)]
+            stacked = np.vstack([*parts, np.ones(len(mass[rows]))])
+            stacked[:, np.isnan(stacked.sum(axis=0))] = 0
+            return stacked
+
+        def moments(rows: slice) -> np.ndarray:
+            left = (block := terms(rows))[:both] - slopes @ block[both:]
+            products = (left[:own, None] * left[own:]).reshape(-1, block.shape[1])
+            return np.vstack([products @ mass[rows], _products(products, squares[rows])])
+
+        gram = over_blocks(lambda rows: _products(terms(rows), mass[rows]), len(mass), codes.size)
+        slopes = gram[:both, both:] @ np.linalg.pinv(gram[both:, both:], hermitian=True)
+        sums, variance = np.split(over_blocks(moments, len(mass), codes.size), [1])
+        statistic = (sums @ np.linalg.pinv(variance, hermitian=True) @ sums.T).item()
+        return float(chdtrc(sums.size, max(statistic, 0))) if sums.size else 1.0
 
 
 def find_terms(
@@ -196,7 +219,9 @@ def _products(terms: np.ndarray, masses: np.ndarray) -> np.ndarray:
 
 def _standardized(products: np.ndarray) -> np.ndarray:
     scale = np.sqrt(products.diagonal())
-    return products / np.outer(scale, scale) + RIDGE * np.eye(len(scale))
+    scaled = products / np.outer(scale, scale)
+    scaled.flat[:: len(scale) + 1] += RIDGE
+    return scaled
 
 
 def _estimated(
@@ -235,7 +260,7 @@ def _bends(products: np.ndarray, bounds: np.ndarray, total: float) -> np.ndarray
     """
     start, smooth, stop = bounds.T
     line = np.minimum(smooth + 1, stop)
-    (straight, theirs), (ours, both) = _pairwise(products, start, line, stop)
+    (straight, theirs), (ours, both) = _pairwise(products, stop > line, start, line, stop)
     bits = math.log2(max(total, 1)) / 2 / total
     by_line = ours - BEND_SHARE * straight - np.outer(stop - line, line - start) * bits
     by_curves = both - DEGREE * np.maximum(ours, theirs) - np.outer(*[stop - line] * 2) * bits
@@ -243,10 +268,17 @@ def _bends(products: np.ndarray, bounds: np.ndarray, total: float) -> np.ndarray
     return total * gains > math.log2(len(bounds))
 
 
-def _pairwise(products: np.ndarray, starts: np.ndarray, *stops: np.ndarray) -> np.ndarray:
-    """[a, b, i, j]: the bits that i's terms up to `stops[a]` share with j's up to `stops[b]`."""
+def _pairwise(
+    products: np.ndarray, wanted: np.ndarray, starts: np.ndarray, *stops: np.ndarray
+) -> np.ndarray:
+    """[a, b, i, j]: the bits that i's terms up to `stops[a]` share with j's up to `stops[b]`.
+
+    They are 0 unless i is `wanted`.
+    """
     gram = Gram(products, np.vstack([np.column_stack([starts, starts, stop]) for stop in stops]))
+    columns = np.flatnonzero(np.tile(wanted, len(stops)))
     bits = np.zeros((len(gram.bounds),) * 2)
-    add_informations(gram, new_factor(gram), np.arange(len(bits)), bits)
+    add_informations(gram, new_factor(gram), columns, found := bits[columns])
+    bits[columns] = found
     blocks = bits.reshape((len(stops), len(starts)) * 2).swapaxes(1, 2)
     return np.where(np.eye(len(starts), dtype=bool), 0, blocks)
