@@ -12,7 +12,6 @@ from sklearn.feature_selection import f_classif, f_regression
 import surebits as sb
 from benchmarks.timing import race
 
-
 KINDS = {
     "numbers": lambda table: table,
     "numbers in a frame": pd.DataFrame,

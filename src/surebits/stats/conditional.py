@@ -12,7 +12,7 @@ import numpy as np
 
 from surebits._kernels.stats.ladder import LUCK, SIGNED_SHARE
 from surebits._kernels.stats.strata import add_cell_powers
-from surebits.stats.conditions import MOST_STATES, NEGLIGIBLE, Leaves, Residuals
+from surebits.stats.leaves import MOST_STATES, NEGLIGIBLE, Leaves, Residuals
 from surebits.stats.significance import check_permutations
 from surebits.stats.terms import over_blocks, products
 from surebits.support.progress import progress

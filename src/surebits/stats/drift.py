@@ -8,7 +8,7 @@ any distance. This is the score test for random slopes, with waves in the place 
 import numpy as np
 
 from surebits._kernels.stats.strata import centre_runs
-from surebits.stats.conditions import NEGLIGIBLE, Leaves, Residuals
+from surebits.stats.leaves import NEGLIGIBLE, Leaves, Residuals
 
 # In standard errors, set on the `groups` of benchmarks/conditions.py. A drift counts from FIRST in
 # leaves that were not yet narrowed, if it is SHARE of a link that is at least LEAST_LINK.

@@ -14,10 +14,11 @@ from surebits.counting.weights import RowWeights
 from surebits.schema.coders import Bins, Categories
 from surebits.schema.fields import Reading
 from surebits.stats.conditional import BIT, STATES_WEIGHT, Pooled, Rung, combined_p_value
-from surebits.stats.conditions import Conditions, Residuals
+from surebits.stats.conditions import Conditions
 from surebits.stats.design import Clusters, Design, Effects, Persistence, design_effects
 from surebits.stats.drift import drifts
 from surebits.stats.information import assess
+from surebits.stats.leaves import Residuals
 from surebits.stats.related import DEGREE, INDICATORS, RelatedRows, Side, discounted, with_changes
 from surebits.stats.significance import FALSE_ALARMS, p_value, permutation_p_value
 from surebits.stats.terms import Variable
