@@ -275,8 +275,19 @@ def test_a_noisy_copy_of_a_number_adds_nothing(method):
 
 
 @every_method
-def test_numbers_too_weak_for_their_tables_are_found(method):
+@pytest.mark.parametrize(("rows", "weak"), [(1000, 0.35), (30_000, 0.06)])
+def test_numbers_too_weak_for_their_tables_are_found(method, rows, weak):
     rng = np.random.default_rng(0)
-    data = {f"x{i:02}": column for i, column in enumerate(rng.normal(size=(30, 1000)))}
-    y = data["x00"] + 0.5 * data["x01"] + 0.35 * data["x02"] + rng.normal(size=1000)
+    data = {f"x{i:02}": column for i, column in enumerate(rng.normal(size=(30, rows)))}
+    y = data["x00"] + 0.5 * data["x01"] + weak * data["x02"] + rng.normal(size=rows)
     assert sb.select_columns(data, y, method=method).names == ["x00", "x01", "x02"]
+
+
+@pytest.mark.parametrize("amounts", [None, "counts", "weights"])
+def test_in_a_long_table_terms_find_a_weak_number_and_no_copy(amounts):
+    rng = np.random.default_rng(0)
+    kind, (x, error, blur) = rng.integers(0, 20, 30_000), rng.normal(size=(3, 30_000))
+    data = {"kind": kind.astype(str), "x": np.where(blur > 2, np.nan, x), "copy": kind + blur}
+    extra = {amounts: rng.integers(9, 11, 30_000) / 10} if amounts else {}
+    selection = sb.select_columns(data, kind / 10 + 0.06 * x + error > 1, method="cmim", **extra)
+    assert selection.names == ["kind", "x"] and selection["x"].given == "kind"

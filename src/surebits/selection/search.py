@@ -23,6 +23,9 @@ SILENT_SHARE = 0.2  # of the level, for a column that tells nothing alone
 # The picks' joint table is consulted at every step while it is well filled, and small.
 ROWS_PER_STRATUM = 10
 MOST_STRATA = 4096
+# Up to here, a column whose tables fail is tested given all the picks. That costs far more than
+# given each, and in simulation it picked better at 500 rows but no longer at 3,000.
+SHORT_TABLE = 10_000
 
 
 class Step(NamedTuple):
@@ -43,6 +46,7 @@ class Search:
         self.evidence, self.names = evidence, np.array(names, object)
         self.method, self.level = method, level
         self.most_strata = min(rows / ROWS_PER_STRATUM, MOST_STRATA)
+        self.retest = self._given_all if rows <= SHORT_TABLE else self._given_each
         self.silent = evidence.alone[:, P_VALUE] > level
         self.refuted = np.zeros(len(names), bool)
         self.joint: Condition | None = None  # all the picks, from two on, if that can be trusted
@@ -56,9 +60,8 @@ class Search:
         self._join_picks()
         step = None
         while step is None and (column := self._best_steady()) >= 0:
-            step = self._confirmed(
-                self._least(column) if self._steady()[column] else self._given_all(column)
-            )
+            test = self._least if self._steady()[column] else self._given_all
+            step = self._confirmed(test(column))
         if step is None and evidence.picks:
             step = next(filter(None, map(self._confirmed, self._others())), None)
         if step is None and pad:
@@ -135,7 +138,7 @@ class Search:
         evidence.refresh(np.flatnonzero(evidence.open & self.silent & evidence.stale))
         yield from map(self._given_all, in_order(self._partners(), evidence.surest.found[:, SCORE]))
         telling = evidence.open & ~self.silent & ~self.refuted
-        yield from map(self._given_each, in_order(telling, evidence.alone[:, SCORE]))
+        yield from map(self.retest, in_order(telling, evidence.alone[:, SCORE]))
         if self.joint is not None:
             found = evidence.all_given(self.joint)
             sure = found[:, P_VALUE] <= self.level * SILENT_SHARE
@@ -150,9 +153,8 @@ class Search:
         return None
 
     def _given_all(self, column: int) -> Step:
-        return Step(
-            column, self.evidence.tested(column, self.evidence.picks), [*self.evidence.picks]
-        )
+        picks = [*self.evidence.picks]
+        return Step(column, self.evidence.tested(column, picks), picks)
 
     def _given_each(self, column: int) -> Step:
         """`_least` among the tables that fail, read by their terms in case they are too sparse."""
