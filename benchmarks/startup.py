@@ -13,7 +13,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -30,6 +30,7 @@ COMMANDS = {
     "matrix": [],
     "network": [],
     "compare": ["contract", TARGET],
+    "predict": ["--target", TARGET],
 }
 PEER = f"""
 import pandas, sklearn.metrics
@@ -47,8 +48,20 @@ def python(*arguments, **variables):
     return done.stdout.decode()
 
 
-def surebits(command, **variables):
-    python("-m", "surebits", command, FILE, *COMMANDS[command], **variables)
+@cache
+def folder_with_network():
+    folder = tempfile.TemporaryDirectory()
+    surebits("network", "--output", f"{folder.name}/network.bif")
+    return folder
+
+
+def arguments_of(command):
+    network = [f"{folder_with_network().name}/network.bif"] if command == "predict" else []
+    return [command, *network, FILE, *COMMANDS[command]]
+
+
+def surebits(command, *more, **variables):
+    python("-m", "surebits", *arguments_of(command), *more, **variables)
 
 
 def warm(commands):
@@ -128,7 +141,7 @@ def compile_times(command):
     from surebits.cli import main
 
     with event.install_recorder("numba:compile") as recorder:
-        main([command, FILE, *COMMANDS[command], "--output", os.devnull, "--threads", "1"])
+        main([*arguments_of(command), "--output", os.devnull, "--threads", "1"])
     seconds, signatures, starts = Counter(), Counter(), []
     for moment, happened in recorder.buffer:
         if happened.is_start:
