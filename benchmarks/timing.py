@@ -14,7 +14,18 @@ def best_times(*jobs, repeats=5, budget=4.0):
                 start = time.perf_counter()
                 job()
                 taken.append(time.perf_counter() - start)
+                if taken[-1] > 0.01:
+                    settle()
     return [min(taken[1:]) for taken in times]
+
+
+def settle():
+    """Wait, for up to a second, until a job's threads rest. Those of BLAS spin on after it."""
+    for _ in range(100):
+        before = time.process_time()
+        time.sleep(0.01)
+        if time.process_time() - before < 0.002:
+            return
 
 
 def peak_megabytes():
