@@ -1,13 +1,13 @@
 """A column's entry in the schema: the ways in which it may be read."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from surebits.counting.cells import Cells, regroup
 from surebits.schema.coders import Bins, Categories, Coder
 from surebits.schema.values import kind_of, order_of, pick
+from surebits.support.lazy import cached
 
 MAX_CLASSES = 4096  # of whole numbers, that a target keeps apart unasked
 FREE_TEXT_STATES = 32  # so many are never free text
@@ -24,14 +24,14 @@ class Reading:
     groups: np.ndarray | None = None  # each state's plain bin, if it is read by its ladder
     finer: "Reading | None" = None  # the reading whose groups these states are
 
-    @cached_property
+    @cached
     def cells(self) -> Cells:
         """Its states, by whatever classes the column was counted by."""
         if self.finer is None or self.finer.groups is None:
             return self.counted
         return regroup(self.counted, self.finer.groups, self.coder.states)
 
-    @cached_property
+    @cached
     def sizes(self) -> np.ndarray:
         """float64[layer, state]: the rows in each state, and with sampling weights Σw and Σw²."""
         return self.cells.sizes()
@@ -41,7 +41,7 @@ class Reading:
         """The rows in each state, or their sampling weight."""
         return self.sizes[len(self.sizes) // 2]
 
-    @cached_property
+    @cached
     def plain(self) -> "Reading":
         """The column in its usual bins, where this reading has finer ones."""
         coder, groups = self.coder, self.groups
