@@ -2,7 +2,7 @@
 
 The *design effect* of a pair of columns is the factor by which that widens the variance of their
 terms' products under independence. It is 1 unless both columns are alike in related rows.
-docs/repeated-rows.md has the method. Terms are float64[term, row].
+docs/repeated-rows-method.md has the method. Terms are float64[term, row].
 """
 
 from dataclasses import dataclass
