@@ -1,6 +1,6 @@
 """Tests given numbers: how often they reject at 5%, and their speed beside causal-learn's RCoT.
 
-python -m benchmarks.conditions [errors] [groups] [small] [large] [million] [speed]
+python -m benchmarks.conditions [errors] [groups] [close] [small] [large] [million] [speed]
 """
 
 import sys
@@ -84,6 +84,32 @@ def groups(runs=400):
         print(f"| {name} | {rates[0]:.1%} | {rates[1]:.0%} |", flush=True)
 
 
+# Both columns, less their noise, and what is given; from two normal causes.
+CLOSE = {
+    "A line": lambda a, b: (a, [a]),
+    "The logarithm of what is given": lambda a, b: (a, [np.exp(2 * a)]),
+    "A square": lambda a, b: (a * a, [a]),
+    "A sum of two": lambda a, b: (a + b, [a, b]),
+    "A product of two": lambda a, b: (a * b, [a, b]),
+}
+
+
+def close(runs=200):
+    """False alarms that are not doubted, and all, where the noise is so small beside a cause."""
+    noises = (0.3, 0.1, 0.03, 0.01, 0.001)
+    print("| Shape |", *(f"{noise} |" for noise in noises))
+    for name, shape in CLOSE.items():
+        rng, cells = np.random.default_rng(11), []
+        for noise in noises:
+            tests = []
+            for a, b, e, f in rng.normal(size=(runs, 4, 1000)):
+                both, given = shape(a, b)
+                tests.append(sb.independence_test(both + noise * e, both + noise * f, given=given))
+            alarms = ["doubtful" in str(test) for test in tests if test.p_value <= 0.05]
+            cells.append(f"{alarms.count(False) / runs:.1%} ({len(alarms) / runs:.0%}) |")
+        print(f"| {name} |", *cells, flush=True)
+
+
 def small():
     report([50, 200], [1, 2, 5], 400)
 
@@ -111,4 +137,6 @@ def speed():
 
 if __name__ == "__main__":
     for which in sys.argv[1:] or ["errors", "speed"]:
-        {job.__name__: job for job in (errors, groups, small, large, million, speed)}[which]()
+        {job.__name__: job for job in (errors, groups, close, small, large, million, speed)}[
+            which
+        ]()

@@ -118,6 +118,7 @@ def on_columns(job, *names, weights="weights"):
 
 JOBS = {
     "rank_columns": whole_table(sb.rank_columns, "y"),
+    "effect": whole_table(lambda *a, **options: sb.rank_columns(*a, **options).effect("c2"), "y"),
     "given": whole_table(sb.rank_columns, "y", given="c2"),
     "grouped_by": whole_table(sb.rank_columns, "y", grouped_by="c1"),
     "ordered_by": whole_table(sb.rank_columns, "y", ordered_by="c2"),
@@ -129,6 +130,9 @@ JOBS = {
     "miic": whole_table(sb.network.miic),
     "fit": (whole_table(chain)[0], ["c1", "c2"]),
     "network.predict": answers(lambda network, data: network.predict(data, "y")),
+    "network.predict_proba": answers(lambda network, data: network.predict_proba(data, "y")),
+    "network.log_likelihood": answers(lambda network, data: network.log_likelihood(data)),
+    "network.query": answers(lambda network, data: network.query("y")),
     "network.impute": answers(lambda network, data: network.impute(data)),
     "rank_tokens": (lambda data, w: sb.rank_tokens(data, "y", text="c0", weights=w), ["c0"]),
     "entropy": on_columns(sb.entropy, "c0"),

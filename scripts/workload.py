@@ -114,8 +114,7 @@ def rare() -> None:
     labels = random.integers(2**40, size=1_100_000)
     crowded = np.append(1 + random.random(len(labels) - 1) / 1e9, 1.9)
     sb.rank_columns({"a": labels, "b": labels.astype(str), "c": crowded}, labels % 2)
-    for tall in (random.random((2**21, 3)), random.random((2**21, 5), np.float32)):
-        sb.rank_columns(tall, 0)
+    sb.rank_columns(random.random((2**21, 3)), 0)
     wide = random.normal(size=(200, 60))
     for target in (wide[:, 0] > 0, wide[:, :9].sum(axis=1)):
         sb.rank_columns(wide, target)

@@ -248,3 +248,39 @@ def test_any_table_gives_finite_figures(rows, sampled):
     options = {"weights" if sampled else "counts": amounts, "numeric": True}
     score, bits, p_value = figures(x, y, given=[a, b], **options)
     assert np.isfinite(score) and bits >= 0 and 0 <= p_value <= 1
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        lambda a, b: (a, 0.01, [a]),
+        lambda a, b: (a, 0.02, [np.exp(2 * a)]),
+        lambda a, b: (a * a, 0.1, [a]),
+        lambda a, b: (a + b, 0.03, [a, b]),
+    ],
+)
+def test_two_columns_that_follow_a_number_closely_are_not_linked_by_its_ranks(shape):
+    nulls, links = [], []
+    for a, b, e, f in np.random.default_rng(2).normal(size=(20, 4, 1000)):
+        both, noise, given = shape(a, b)
+        for found, link in ((nulls, 0), (links, 0.3)):
+            x, y = both + noise * e, both + noise * (f + link * e)
+            found.append(sb.independence_test(x, y, given=given).p_value <= 0.05)
+    assert sum(nulls) <= 3 and all(links)
+
+
+def test_a_link_beside_an_almost_exact_fit_is_doubtful():
+    a, b, e = np.random.default_rng(0).normal(size=(3, 1000))
+    test = sb.independence_test(a + b + e / 1000, a + b - e / 1000, given=[a, b])
+    assert test.p_value < 1e-6 and "doubtful" in str(test)
+
+
+@pytest.mark.parametrize("extreme", [1e308, np.inf, 1e-300])
+def test_close_fits_take_any_values_and_counts_repeat_rows(extreme):
+    z, e, f = np.random.default_rng(0).normal(size=(3, 400))
+    x, y, counts = z + e / 20, z + (e + f) / 20, np.arange(400) % 3 + 1
+    z[z.argmax() if extreme > 1 else abs(z).argmin()] = extreme
+    counted = sb.independence_test(x, y, given=z, counts=counts)
+    x, y, z = (column.repeat(counts) for column in (x, y, z))
+    assert counted.p_value < 1e-9
+    assert sb.independence_test(x, y, given=z).score == pytest.approx(counted.score, rel=0.02)

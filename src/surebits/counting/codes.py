@@ -136,8 +136,12 @@ def _streamed(words: np.ndarray) -> np.ndarray:
     start = -room.ctypes.data % LINE // words.itemsize
     out = room[start : start + width * lines * each].reshape(width, -1)
 
+    short, long = (words if words.dtype == t else np.empty((0, 0), t) for t in (np.int32, np.int64))
+
     def copy(span: slice) -> None:
-        stream_columns(words, out, span.start * each, min(span.stop * each, rows))
+        stream_columns(
+            short, long, out.view(np.uint8), span.start * each, min(span.stop * each, rows)
+        )
 
     thread_map(copy, spans(lines, words.size))
     return out[:, :rows]

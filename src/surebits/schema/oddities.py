@@ -50,6 +50,7 @@ def _has_wide_step(ends: list[float]) -> bool:
     return any(outer > 2 * inner for outer, inner in pairwise(steps))
 
 
+@np.errstate(over="ignore")
 def _far_values(values: np.ndarray, rows: np.ndarray) -> list[tuple[str, float]]:
     """The heavy ones of the first few values, and their shares, if a gulf lies behind those."""
     total = rows.sum()

@@ -26,8 +26,8 @@ from surebits.support.threads import columns_work, one_blas_thread, thread_map
 from surebits.table.table import Table
 
 MISFIT = (
-    "Rows with like values of the given numbers still resemble each other, so the fit has missed "
-    "part of a common cause, and that alone may be the link"
+    "The fit to the given numbers leaves like rows alike, or leaves almost nothing, so what it "
+    "missed of a common cause may be all of the link"
 )
 
 

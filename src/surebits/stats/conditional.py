@@ -15,6 +15,7 @@ from surebits._kernels.stats.strata import add_cell_powers
 from surebits.stats.leaves import MOST_STATES, NEGLIGIBLE, Leaves, Residuals
 from surebits.stats.significance import check_permutations
 from surebits.stats.terms import over_blocks, products
+from surebits.support.lazy import cached
 from surebits.support.progress import progress
 
 # The degrees of x and y on each rung, and its weight in the p-value.
@@ -60,6 +61,7 @@ class Pooled:
 
     def __init__(self, leaves: Leaves, x: Residuals, y: Residuals) -> None:
         self.leaves, self.x, self.y = leaves, x, y
+        self.unexplained = (x.unexplained * y.unexplained) ** 0.5
         self.rows = leaves.free - max(x.spent, y.spent)
         self._kept = self.rows / max(leaves.free, 1e-300)  # a fit shrinks the variances twice
         self._masses, self._weights = leaves.unshrunk(max(x.spent, y.spent))
@@ -73,6 +75,12 @@ class Pooled:
             if self.rows >= ROWS_A_TERM * sum(size):
                 self._sizes[size] = self._sizes.get(size, 0.0) + weight
 
+    @property
+    def p_value(self) -> float:
+        """Of its rungs together."""
+        return combined_p_value(self.rungs) if self.rungs else 1.0
+
+    @cached
     def rungs(self) -> list[Rung]:
         """Those that have anything to test."""
         found = [self._smooth(j, k, weight) for (j, k), weight in self._sizes.items()]

@@ -7,6 +7,7 @@ exactly make a *cell*. The other, *loose* numbers are fitted by splines, and cut
 
 from collections.abc import Sequence
 from copy import copy
+from dataclasses import replace
 from functools import cached_property
 from itertools import groupby
 
@@ -16,7 +17,7 @@ from surebits._kernels.coding.quantiles import FEW_VALUES
 from surebits.counting.codes import Codes, joint_codes, one_state
 from surebits.counting.weights import RowWeights
 from surebits.stats.leaves import LEAF_ROWS, Leaves
-from surebits.stats.terms import Variable
+from surebits.stats.terms import SCALES, Variable
 
 FEW_VALUES_ROWS = 3  # to a cell, on average, for which few-valued numbers are still held exactly
 NARROWING = 1.5  # the step of narrower leaves, in the standard deviations of the wider
@@ -58,9 +59,22 @@ class Conditions:
     @cached_property
     def narrower(self) -> "Conditions":
         """The same, with leaves that are cut to about half their width."""
-        found, leaves = copy(self), self.leaves
-        found._step = min(NARROWING * leaves.width, leaves.step / NARROWING)
-        vars(found).pop("leaves", None)
+        step = min(NARROWING * self.leaves.width, self.leaves.step / NARROWING)
+        return self._varied(self.loose, step)
+
+    @cached_property
+    def rescaled(self) -> list["Conditions"]:
+        """The same, with the numbers on each scale but that of their ranks."""
+        return [
+            self._varied([replace(v, scale=scale) for v in self.loose], self._step)
+            for scale in SCALES[1:]
+        ]
+
+    def _varied(self, loose: list[Variable], step: float) -> "Conditions":
+        found = copy(self)
+        found.loose, found._step = loose, step
+        for name in ("leaves", "narrower", "rescaled"):
+            vars(found).pop(name, None)
         return found
 
 

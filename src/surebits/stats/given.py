@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from functools import lru_cache, partial
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +30,10 @@ from surebits.table.table import Table, schema_of
 # What a fit within blocks may miss, as a part of the spread that it finds. It is set so that a wave
 # of the sum of three series, which is the worst of the shapes tried, raises no alarm.
 MISSED = 0.7
+# A fit to ranks that leaves less of both columns' variance than the first share is checked on other
+# scales, and none is trusted below the second. Set on shapes like benchmarks/conditions.py's CLOSE.
+CLOSE_FIT, TOO_CLOSE = 0.15, 1e-4
+WORTH_CHECKING = 0.2  # a greater p-value stands
 
 
 class Conditional(NamedTuple):
@@ -44,7 +49,7 @@ class Conditional(NamedTuple):
     sign: float
     most: float  # about what a copy of y would score
     words: str  # how a quantity was read, if not by its states
-    doubtful: bool  # whether the fit missed a common cause
+    doubtful: bool  # whether the fit may have missed a common cause
 
 
 class Given:
@@ -133,8 +138,12 @@ class Given:
                 drawn = permutation_p_value(cells, strata, permutations, seed)
         if conditions.loose or pool:
             pooled = self._pooled(x, y, conditions)
-            rungs, most = [*rungs, *pooled.rungs()], pooled.y.entropy
-            doubtful = pooled.misfit()
+            if pooled.unexplained < CLOSE_FIT and pooled.p_value < WORTH_CHECKING:
+                others = (self._pooled(x, y, other) for other in conditions.rescaled)
+                closer = [fit for fit in others if fit.unexplained <= pooled.unexplained]
+                pooled = max([pooled, *closer], key=attrgetter("p_value"))
+            rungs, most = [*rungs, *pooled.rungs], pooled.y.entropy
+            doubtful = pooled.unexplained < TOO_CLOSE or pooled.misfit()
             if permutations is not None and conditions.loose:
                 drawn = pooled.permutation_p_value(permutations, seed)
         rungs = rungs or [Rung(1.0, 1.0, 0.0, 0.0, 0.0, 0, "trend")]

@@ -1,6 +1,7 @@
 """The rows, arranged in leaves; and what a fit to the loose numbers leaves of a column there."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +35,7 @@ class Residuals(NamedTuple):
     scatter: np.ndarray  # float64[leaf, pair of terms]
     spent: float  # degrees of freedom, by the fit
     entropy: float  # about what is left of it, in bits
+    unexplained: float  # the share of a number's variance that the fit leaves; or else 1
 
     @property
     def pairs(self) -> np.ndarray:
@@ -91,7 +93,7 @@ class Leaves:
         some_row[point.states] = np.arange(length)
 
         def at_points(variables: Sequence[Variable]) -> list[Variable]:
-            return [Variable(v.states[some_row], v.sizes, v.levels) for v in variables]
+            return [replace(v, states=v.states[some_row]) for v in variables]
 
         # Weights that depend on both columns bias each leaf a little, so there must be fewer.
         size = max(LEAF_ROWS, row_weights.sampled * self.rows**0.5)
@@ -173,8 +175,9 @@ class Leaves:
 
     def residuals(self, variable: Variable) -> Residuals:
         """A number's terms are those of its residual, unless it has few values or a heavy tie."""
-        variable = Variable(variable.states[self.order], variable.sizes, variable.levels)
-        fits, levels, source = [self._fit], variable.levels, variable
+        scale = self._loose[0].scale if self._loose else variable.scale
+        variable = replace(variable, states=variable.states[self.order], scale=scale)
+        fits, levels, source, unexplained = [self._fit], variable.levels, variable, 1.0
         distinct = levels > FEW_VALUES and (
             variable.sizes[:levels].max() < HEAVY_TIE * variable.sizes[:levels].sum()
         )
@@ -190,7 +193,8 @@ class Leaves:
                 fits.append(self._curves_of(np.vstack([fitted, spread])))
                 fitted += self._fitted(first - fitted, fits[1:])
             left = (first - fitted)[0]
-            if distinct and left**2 @ self.masses > NEGLIGIBLE * self.rows:
+            unexplained = left**2 @ self.masses / self.rows if distinct else 1.0
+            if distinct and unexplained > NEGLIGIBLE:
                 source = Variable.of_numbers(
                     np.where(present, left / self._scales, np.nan), self.masses
                 )
@@ -204,7 +208,9 @@ class Leaves:
         scatter = np.empty((len(self.sizes), len(terms) * (len(terms) + 1) // 2))
         scatter_runs(terms, self.masses, self.bounds, scatter)
         spent = sum(fit.rank for fit in fits) / max(self._spare, 1e-300) * self.free
-        return Residuals(variable, terms, first, scatter, spent, self._entropy(variable))
+        return Residuals(
+            variable, terms, first, scatter, spent, self._entropy(variable), unexplained
+        )
 
     def _holds(self, variable: Variable) -> bool:
         """Whether a condition has its order or the reverse, and leaves only the fit's errors."""

@@ -19,6 +19,9 @@ from surebits.support.lazy import cached
 from surebits.support.threads import thread_map
 
 FINE_RANKS = 4096  # at even steps of the normal score: as many as a polynomial has use for
+# Ranks ignore how values are spaced, which a very close fit needs. See docs/mathematics.md.
+SCALES = ("ranks", "smoothed ranks", "values")
+KNOT_STEP = 0.5  # of the normal score; 1 and 2 raised more false alarms on skewed columns
 BLOCK = 8192  # rows that stay in the cache, and whose products may be added in single precision
 
 
@@ -34,12 +37,14 @@ class Variable:
     states: np.ndarray  # int[row]
     sizes: np.ndarray  # float64[state], the mass in each
     levels: int  # how many states are in order, which is 0 for categories
+    values: np.ndarray | None = None  # float64[level], if they are known
+    scale: str = SCALES[0]  # of what stands for the normal scores
 
     @classmethod
     def of_numbers(cls, column: Column, masses: np.ndarray) -> Self:
         """From numbers, dates or ranks, with a state for each value. Masses are above 0."""
         codes, values = factorize(floats_of(column))
-        return cls(codes.array, np.bincount(codes.array, masses), len(values))
+        return cls(codes.array, np.bincount(codes.array, masses), len(values), values)
 
     @classmethod
     def of_codes(cls, codes: Codes, masses: np.ndarray, levels: int = 0) -> Self:
@@ -150,12 +155,28 @@ class Variable:
     def _scores(self) -> np.ndarray:
         from scipy.special import ndtri
 
-        return ndtri(self._ranks.clip(1e-15, 1 - 1e-15))
+        scores = ndtri(self._ranks.clip(1e-15, 1 - 1e-15))
+        if self.scale == "ranks" or self.values is None or np.isinf(self.values[[0, -1]]).any():
+            return scores
+        values = self.values / np.abs(self.values).max()
+        values = (values - values.mean()) / values.std()
+        return values if self.scale == "values" else _smoothed(scores, values)
 
     def _by_row(self, by_level: np.ndarray, gap: float = 0.0) -> np.ndarray:
         if others := len(self.sizes) - self.levels:
             by_level = np.append(by_level, np.full((*by_level.shape[:-1], others), gap), axis=-1)
         return by_level.take(self.states, axis=-1)
+
+
+def _smoothed(scores: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """A rising curve of the values, through both ends and the means of steps of the score."""
+    from scipy.interpolate import PchipInterpolator
+
+    steps = np.rint(scores / KNOT_STEP)
+    _, step, sizes = np.unique(steps, return_inverse=True, return_counts=True)
+    x, y = (np.r_[a[0], (np.bincount(step, a) / sizes)[1:-1], a[-1]] for a in (values, scores))
+    x, distinct = np.unique(x, return_index=True)
+    return PchipInterpolator(x, y[distinct])(values)
 
 
 def over_blocks(sums: Callable[[slice], np.ndarray], rows: int, work: float) -> np.ndarray:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from surebits._kernels.compiler import inplace_kernel, intrinsic
+from surebits._kernels.compiler import inplace_kernel, intrinsic, step
 from surebits._kernels.counting.cells import prefetch
 
 LINE = 64  # bytes in a line of the cache
@@ -36,8 +36,21 @@ def _fence(typing: Any) -> Any:
 
 
 @inplace_kernel
-def stream_columns(words: np.ndarray, out: np.ndarray, first: int, stop: int) -> None:
-    """Copy rows ``first:stop`` of integers to ``out.T``. Each store fills a line of its own."""
+def stream_columns(
+    short: np.ndarray, long: np.ndarray, out: np.ndarray, first: int, stop: int
+) -> None:
+    """Copy rows ``first:stop`` of int32 or of int64 to the columns whose bytes ``out`` holds.
+
+    The other matrix has no columns. Taking both spares a compile for the second type.
+    """
+    _copy(short, out, first, stop)
+    _copy(long, out, first, stop)
+    _fence()
+
+
+@step
+def _copy(words: np.ndarray, out: np.ndarray, first: int, stop: int) -> None:
+    """Each run of stores fills a line of the cache."""
     width, size = words.shape[1], words.itemsize
     for start in range(first, stop, LINE // size):
         ahead = np.int64(words.ctypes.data) + (start + LINE // size) * width * size
@@ -46,4 +59,3 @@ def stream_columns(words: np.ndarray, out: np.ndarray, first: int, stop: int) ->
             line = np.int64(out.ctypes.data) + column * out.strides[0] + start * size
             for row in range(min(LINE // size, stop - start)):
                 _stream(line + row * size, words[np.uint64(start + row), np.uint64(column)])
-    _fence()

@@ -64,15 +64,18 @@ def add_cell_powers(
 
 @inplace_kernel
 def fill_splines(values: np.ndarray, low: float, high: float, splines: np.ndarray) -> None:
-    """Into zeros, write three or more cubic B-splines with even knots; the first is left out."""
-    pieces = len(splines) - 2
+    """Into zeros, write three or more cubic B-splines with even knots.
+
+    They add up to a constant, so the middle one is left out. One at an end may hold a single row,
+    and rounding would lose it in the difference.
+    """
+    pieces, middle = len(splines) - 2, len(splines) // 2
     scale = pieces / (high - low) if high > low else 0.0
     for row in range(len(values)):
         place = (values[row] - low) * scale
         piece = min(int(place), pieces - 1)
         f = place - piece
-        if piece:
-            splines[piece - 1, row] = (1 - f) ** 3
-        splines[piece, row] = 4 + f * f * (3 * f - 6)
-        splines[piece + 1, row] = 1 + 3 * f * (1 + f - f * f)
-        splines[piece + 2, row] = f**3
+        own = (1 - f) ** 3, 4 + f * f * (3 * f - 6), 1 + 3 * f * (1 + f - f * f), f**3
+        for spline in range(piece, piece + 4):
+            if spline != middle:
+                splines[spline - (spline > middle), row] = own[spline - piece]

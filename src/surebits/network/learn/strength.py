@@ -13,6 +13,7 @@ from surebits.stats.significance import allowing_for_all
 from surebits.support.threads import thread_map
 
 EARLY = LEVEL / 1000  # passes a link on a sample of the rows, and adds next to no false ones
+CHAINED_CELLS = 2**20  # of a table of two columns, that are worked out at a time
 Link = tuple[int, int, Sequence[int]]  # two columns, and those that are held fixed
 
 
@@ -55,7 +56,11 @@ def doubted_arcs(data: Data, arcs: np.ndarray) -> tuple[Pair, ...]:
 
     def log_ratio(a: int, b: int, c: int) -> float:
         first, last, ends = table(a, b), table(c, b), table(a, c).tocoo()
-        chained = (first[ends.row] * last[ends.col]) @ (1 / first.sum(axis=0))
+        onward, chained = (last / first.sum(axis=0)).T.tocsr(), np.empty(ends.nnz)
+        for start in range(0, first.shape[0], step := CHAINED_CELLS // last.shape[0] + 1):
+            span = slice(*ends.row.searchsorted([start, start + step]))
+            block = (first[start : start + step] @ onward).toarray()
+            chained[span] = block[ends.row[span] - start, ends.col[span]]
         apart = first.sum(axis=1)[ends.row] * last.sum(axis=1)[ends.col] / ends.sum()
         return float(ends.data @ np.log2(chained / apart))
 
