@@ -57,7 +57,7 @@ def _convert(values: Any) -> Column:
     shape: Any = getattr(values, "shape", ())
     if len(shape) > 1:
         return _from_numpy(np.asarray(values) if shape[1] == 1 else np.empty((0, *shape[1:])))
-    if type(values).__module__.startswith("pandas"):
+    if shape and type(values).__module__.startswith("pandas"):
         return _from_pandas(values)
     if str(getattr(values, "dtype", "")) == "Object":  # Polars would hand over their addresses
         return _from_objects(values.to_list())

@@ -21,8 +21,9 @@ def test_no_arrow_of_the_example_is_decided_backward(tmp_path):
     assert Graph.read(tmp_path / "graph.json").undecided == graph.undecided
 
 
-@pytest.mark.parametrize("cause", [True, False])
-def test_a_cause_too_costly_to_be_a_parent_is_not_called_an_effect(cause):
+@pytest.mark.parametrize(("cause", "cells"), [(True, 2**20), (False, 2**20), (True, 1), (False, 1)])
+def test_a_cause_too_costly_to_be_a_parent_is_not_called_an_effect(cause, cells, monkeypatch):
+    monkeypatch.setattr("surebits.network.learn.strength.CHAINED_CELLS", cells)
     random = np.random.default_rng(0)
     a, b, c = random.integers(0, [[3], [3], [200]], (3, 8000))
     outcome = random.logistic(size=8000) < 2 * (a + b - 2) + cause * (c % 2 * 3 - 1.5)
