@@ -30,6 +30,7 @@ class Block:
     outlines: np.ndarray  # int32[column, ...], as the kernel lays them out
     leasts: np.ndarray  # float64[column, bin]
     codes: np.ndarray  # uint8[column, row]
+    digests: np.ndarray  # int64[column], of its margin
     ladder: bool  # whether the bins are fine ones
 
     @classmethod
@@ -41,6 +42,8 @@ class Block:
         most = FINE_BINS + 2 * plain(rows) + 2 * len(TAIL_CUTS) + 1
         outlines, leasts = np.zeros((count, BINS + 2 * most), np.int32), np.empty((count, most))
         codes, size = np.zeros((count, rows), np.uint8), CELLS_A_TASK // rows
+        factors = np.random.default_rng(0).integers(2**63, size=outlines.shape[1] - LEVELS)
+        digests = np.empty(count, np.int64)
 
         def cut(start: int) -> None:
             span = slice(start, start + size)
@@ -48,11 +51,12 @@ class Block:
             present, which = np.unique(rows - np.isnan(numbers).sum(axis=1), return_inverse=True)
             rule = np.array(list(map(plain, present)))[which], ladder, (MAX_CODES, HEAVY_ROWS)
             cut_columns(numbers, *rule, outlines[span], leasts[span], codes[span])
+            digests[span] = outlines[span, LEVELS:] @ factors
 
         thread_map(cut, range(0, count, size))
         kept = zip(columns, range(count), outlines[:, LEVELS].tolist(), strict=True)
         places = {name: at for name, at, levels in kept if levels}
-        return cls(places, outlines, leasts, codes, ladder)
+        return cls(places, outlines, leasts, codes, digests, ladder)
 
     @cached_property
     def distinct(self) -> dict[str, int]:
@@ -87,9 +91,7 @@ class Block:
 
         Most columns without ties or gaps share one, and so their terms need working out only once.
         """
-        factors = np.random.default_rng(0).integers(2**63, size=self.outlines.shape[1] - LEVELS)
-        keys = (self.outlines[:, LEVELS:] @ factors).take(self._kept)
-        return np.unique(keys, return_index=True, return_inverse=True)[1:]
+        return np.unique(self.digests.take(self._kept), return_index=True, return_inverse=True)[1:]
 
     def tables(self, span: slice, y: Codes) -> Tables:
         """Each of some columns, by position, against ``y``, whose codes are int32."""

@@ -23,9 +23,12 @@ def oddity_notes(name: str, profile: Profile) -> list[str]:
     line = profile.exact or profile.buckets
     if not line or profile.categorical or profile.kind not in ("whole", "number"):
         return []
-    far = []
+    far, (x, _, (rows, *_), _) = [], line.cells
+    present = rows[: x.searchsorted(np.int32(len(line.values)))]
     for step in (1, -1):
-        if _has_wide_step(line.values[::step][: MAX_CODES + 2].tolist()):
+        if not _has_wide_step(line.values[::step][: MAX_CODES + 2].tolist()):
+            continue
+        if present[::step][: MAX_CODES * line.cells.shape[1]].sum() >= HEAVY_SHARE * present.sum():
             far += _far_values(line.values[::step], line.value_rows()[::step])
     if not far:
         return []
