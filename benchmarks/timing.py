@@ -20,11 +20,15 @@ def best_times(*jobs, repeats=5, budget=4.0):
 
 
 def settle():
-    """Wait, for up to a second, until a job's threads rest. Those of BLAS spin on after it."""
-    for _ in range(100):
-        before = time.process_time()
-        time.sleep(0.01)
-        if time.process_time() - before < 0.002:
+    """Wait, for up to a second, until a job's threads rest. Those of BLAS spin on after it.
+
+    This thread stays busy, so that the next job does not start on a sleeping processor.
+    """
+    for _ in range(200):
+        before, until = time.process_time() - time.thread_time(), time.perf_counter() + 0.005
+        while time.perf_counter() < until:
+            pass
+        if time.process_time() - time.thread_time() - before < 0.0005:
             return
 
 
