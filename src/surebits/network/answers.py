@@ -133,10 +133,12 @@ class Predictions(Result):
         return table
 
     def _readable(self) -> Mapping[str, Any]:
-        """Row numbers and states are names, and no measures to round."""
+        """States are names, and no measures to round."""
         table = dict(self.to_dict())
-        for name in ("row", "prediction") if self._node.edges is None else ("row",):
-            table[name] = [MISSING_LABEL if v is None else label(v) for v in table[name].tolist()]
+        if self._node.edges is None:
+            states = table["prediction"].tolist()
+            shown = {state: MISSING_LABEL if state is None else label(state) for state in {*states}}
+            table["prediction"] = list(map(shown.__getitem__, states))
         return table
 
     def _figure(self, top: int | None = None) -> NoReturn:

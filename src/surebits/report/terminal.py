@@ -71,10 +71,13 @@ def _grid(
     """Yield the lines of the table, and return the columns for which there was no room."""
     from rich.cells import cell_len, set_cell_size
 
+    def cells_in(text: str) -> int:
+        return len(text) if text.isascii() else cell_len(encodable(text))
+
     extremes: dict[str, list[Any]] = {name: [] for name in table}
     for batch in batches(table, rows):
         for name, values in batch.items():
-            extremes[name] = _extremes(extremes[name] + values, lambda t: cell_len(encodable(t)))
+            extremes[name] = _extremes(extremes[name] + values, cells_in)
     if not row_count(extremes):
         return []
     unicode, measure = encodable("▏…") == "▏…", measure_of(extremes)
@@ -91,12 +94,14 @@ def _grid(
         return found
 
     widths = {
-        name: min(max(cell_len(encodable(text)) for text in [name, *texts]), WIDEST_NAME)
+        name: min(max(map(cells_in, [name, *texts])), WIDEST_NAME)
         for name, texts in cells(extremes).items()
     }
     hidden = _squeeze(widths, numeric, width, math.inf if rows is None else PLAIN_WIDTH)
 
     def fitted(size: int, text: str) -> str:
+        if len(text) <= size and text.isascii():
+            return text.ljust(size)
         return set_cell_size(shortened(encodable(text), size, "…" if unicode else ".."), size)
 
     def lines(texts: dict[str, list[str]]) -> str:

@@ -138,6 +138,8 @@ def _formatted(name: str, values: Sequence[Any], decimals: int) -> list[str]:
         return [f"{value:z.2f}" for value in values]
     if name.endswith(_SHARES):
         return [f"{value:z.1%}" for value in values]
+    if name == "row" and isinstance(values[0], int):
+        return list(map(str, values))
     whole = name in _COUNTS and all(value % 1 == 0 for value in values)
     return [f"{value:z,.{0 if whole else decimals}f}" for value in values]
 
