@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from surebits.counting.codes import one_state
 from surebits.pairs.grids import GRIDS, Axis
 from surebits.schema.classifier import equal_bins
 from surebits.schema.coders import Bins
@@ -24,8 +23,7 @@ def read_axes(dataset: Dataset) -> tuple[Survey, Table, list[Axis]]:
     )
     cut, axes = {}, []
     if wide:
-        classes = one_state(wide.block.codes.shape[1])
-        cut = {name: wide.block.field(name, classes) for name in wide.block.places}
+        cut = {name: wide.block.field(name, None) for name in wide.block.places}
         axes = [Axis(field.main, wide.block.column(name)) for name, field in cut.items()]
     rest = [name for name in dataset.columns if name not in cut]
     survey = scan(replace(dataset, columns=rest), keep_codes=True)
