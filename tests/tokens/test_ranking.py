@@ -1,48 +1,19 @@
-"""Token rankings against their definition, through every kind of input."""
+"""Token rankings against their definition, and their options."""
 
-import json
 import math
-import pickle
 from collections import Counter
 from functools import partial
 
-import dask.dataframe as dd
 import numpy as np
-import pandas as pd
-import polars as pl
 import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
-from sklearn.base import clone
-from sklearn.feature_extraction.text import CountVectorizer
 
 import surebits as sb
-from surebits.io.base import Source
-from surebits.tokens import TokenRanking, documents, tokenize
-
-WORDS = ["win", "Cash", "café", "東", "see", "you", "042", "42", "NA", "x", "rare", "rarer"]
-
-
-def corpus(size=300, classes=3, seed=0):
-    rng = np.random.default_rng(seed)
-    labels = rng.integers(0, classes, size)
-    odds = 1 / np.arange(1, len(WORDS) + 1) ** 2
-    texts = [
-        " ".join(rng.choice(WORDS, rng.integers(6), p=np.roll(odds, label) / odds.sum()))
-        for label in labels % 3
-    ]
-    return texts, labels
-
-
-def assert_same(found, expected):
-    assert list(found) == list(expected)
-    assert found.points_to.tolist() == expected.points_to.tolist()
-    for name in ("scores", "information", "chance", "counts"):
-        np.testing.assert_allclose(getattr(found, name), getattr(expected, name), 1e-13, 1e-12)
-    np.testing.assert_allclose(found.p_values, expected.p_values, 1e-7)
+from surebits.tokens import tokenize
+from tests.tokens.corpus import assert_same, corpus
 
 
 def naive(present, labels):
@@ -93,212 +64,6 @@ def test_agrees_with_the_measures_of_two_columns(classes, correction, loads):
             test = sb.independence_test(present, labels, **options)
             assert ranking[token].p_value == pytest.approx(test.p_value, rel=1e-7)
     assert (ranking["always"].information, ranking["always"].points_to) == (0, None)
-
-
-def test_any_token_is_kept_as_it_is_and_survives_saving(tmp_path):
-    lists = [["\n", "", "\n"], ["\n", "nul\0", ""], ["a\nb", "\r", " "], ["a\nb", "\ud800", "=1"]]
-    ranking = sb.rank_tokens(lists, list("yynn"), correction="none")
-    assert list(ranking) == ["", "\n", "a\nb", "\r", " ", "=1", "nul\0", "\ud800"]
-    assert ranking.scores[:3].tolist() == [1, 1, 1]
-    ranking.save(tmp_path / "tokens.json")
-    assert_same(TokenRanking.load(tmp_path / "tokens.json"), ranking)
-
-
-@pytest.mark.parametrize("options", [{"top_k": 3}, {"weights": np.arange(300)}, {"min_count": 999}])
-def test_all_of_a_ranking_is_saved_and_pickled(tmp_path, options):
-    ranking = sb.rank_tokens(*corpus(), **options)
-    ranking.save(tmp_path / "saved")
-    for copy in (TokenRanking.load(tmp_path / "saved"), pickle.loads(pickle.dumps(ranking))):
-        assert copy.to_json() == ranking.to_json()
-        assert copy.analyzer is tokenize
-        assert all((copy.class_counts(t) == ranking.class_counts(t)).all() for t in ranking)
-
-
-VERSION_1 = {
-    "format": "surebits tokens",
-    "version": 1,
-    "analyzer": "custom",
-    "columns": None,
-    "names": ["hi"],
-    "scores": [1.0],
-    "information": [1.0],
-    "chance": [0.0],
-    "counts": [2],
-    "points_to": ["b"],
-    "classes": ["a", "b"],
-    "target": "y",
-    "target_entropy": 1.0,
-    "correction": "none",
-    "row_count": 4.0,
-    "dropped_rows": 0.0,
-    "tested": 1,
-    "notes": [],
-    "profiles": {"of_token": [0], "starts": [0, 1], "cells": [[1, 2]], "sizes": [[2, 2]]},
-}
-
-
-def test_version_1_still_opens(tmp_path):
-    (path := tmp_path / "old.json").write_text(json.dumps(VERSION_1))
-    ranking = TokenRanking.load(path)
-    assert ranking["hi"] == ("hi", 1, 1, 0, 1, 2, "b", pytest.approx(1 / 3))
-    with pytest.raises(ValueError, match="own analyzer"):
-        ranking.analyzer("hi")
-    assert TokenRanking.load(path, analyzer=str.split).analyzer("Hi") == ["Hi"]
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        (json.dumps(VERSION_1 | {"version": 3}), "version 3"),
-        (json.dumps(VERSION_1)[:-9], "not a whole file"),
-        (json.dumps(VERSION_1).replace("[[1, 2]]", "[[7, 2]]"), "not a whole file"),
-        ("[]", "not a whole file"),
-    ],
-)
-def test_other_files_are_refused(tmp_path, text, message):
-    (tmp_path / "other").write_text(text)
-    with pytest.raises(ValueError, match=message):
-        TokenRanking.load(tmp_path / "other")
-
-
-@pytest.mark.parametrize(
-    ("convert", "analyzer"), [(str, None), (str, str.split), (str.split, None)]
-)
-def test_count_vectorizer_finds_the_same_counts(convert, analyzer):
-    texts, labels = corpus()
-    given = list(map(convert, texts))
-    ranking = sb.rank_tokens(given, labels, analyzer=analyzer, top_k=8)
-    options = {"analyzer": ranking.analyzer, "binary": True, "lowercase": False}
-    vectorizer = clone(CountVectorizer(vocabulary=ranking, **options))
-    assert vectorizer.fit_transform(given).toarray().sum(axis=0).tolist() == ranking.counts.tolist()
-    assert vectorizer.get_feature_names_out().tolist() == list(ranking)
-
-
-def lists_of(texts):
-    return list(map(tokenize, texts))
-
-
-FORMS = {
-    "generator": iter,
-    "numpy": np.array,
-    "bytes": lambda texts: [text.encode() for text in texts],
-    "pandas": pd.Series,
-    "objects": lambda texts: pd.Series([text or np.nan for text in texts], dtype=object),
-    "category": partial(pd.Series, dtype="category"),
-    "polars": lambda texts: pl.Series([text or None for text in texts]),
-    "polars category": partial(pl.Series, dtype=pl.Categorical),
-    "chunks": lambda texts: pa.chunked_array([texts[:7], [], texts[7:]], pa.string()),
-    "lists": lists_of,
-    "sets": lambda texts: [set(tokens) or None for tokens in lists_of(texts)],
-    "counters": lambda texts: [Counter(tokens, never=0) for tokens in lists_of(texts)],
-    "mixed": lambda texts: texts[:9] + lists_of(texts[9:]),
-    "arrow lists": lambda texts: pa.array([tokens or None for tokens in lists_of(texts)]),
-    "polars lists": lambda texts: pl.Series(lists_of(texts), dtype=pl.List(pl.String)),
-    "pandas arrays": lambda texts: pa.array(lists_of(texts)).to_pandas(),
-}
-
-
-@pytest.mark.parametrize("form", FORMS)
-@pytest.mark.parametrize("gaps", [False, True])
-def test_every_form_of_documents_agrees(form, gaps, monkeypatch):
-    texts, labels = corpus()
-    kept = np.flatnonzero(np.arange(300) % 7 >= gaps)
-    expected = sb.rank_tokens([texts[i] for i in kept], labels[kept])
-    monkeypatch.setattr(documents, "MIN_BLOCK", 100)
-    monkeypatch.setattr(documents, "MAX_BLOCK", 200)
-    with sb.threads(3):
-        found = sb.rank_tokens(
-            FORMS[form](texts), np.where(np.arange(300) % 7 < gaps, None, labels)
-        )
-    assert_same(found, expected)
-    assert found.dropped_rows == 300 - len(kept)
-    assert any("Dropped 43 rows" in note for note in found.notes) == gaps
-
-
-@pytest.mark.parametrize(
-    "layout", [sparse.csr_matrix, sparse.csc_array, sparse.coo_array, sparse.dok_array]
-)
-@pytest.mark.parametrize("dtype", [bool, np.uint8, np.int64, np.float32])
-def test_sparse_matrices_agree_with_text(layout, dtype):
-    texts, labels = corpus()
-    vectorizer = CountVectorizer(analyzer=tokenize)
-    matrix = layout(vectorizer.fit_transform(texts)[:, ::-1].astype(dtype))
-    names = vectorizer.get_feature_names_out()[::-1]
-    ranking = sb.rank_tokens(matrix, labels, feature_names=names)
-    assert_same(ranking, sb.rank_tokens(texts, labels))
-    assert names[ranking.columns].tolist() == list(ranking)
-
-
-@pytest.mark.parametrize("width", [4, 2**40])
-def test_stored_zeros_and_repeats_in_a_matrix(width):
-    parts = [1.0, 1, 0, 2, -0.0, 1], [3, 3, 1, 3, 3, 0], [0, 3, 4, 5, 6]
-    matrix = sparse.csr_array(parts, (4, width))
-    ranking = sb.rank_tokens(matrix, [0, 0, 1, 1])
-    assert (list(ranking), ranking.counts.tolist()) == ([3, 0], [2, 1])
-    assert matrix.nnz == 6
-
-
-@pytest.mark.parametrize("counts", [None, 2.0])
-def test_more_documents_in_a_class_than_a_counter_holds(counts):
-    size = 400_000
-    matrix = sparse.csr_array(np.arange(size)[:, None] % [1, 3, 70_000] == 0)
-    ranking = sb.rank_tokens(matrix, np.arange(size) == 1, counts=counts and np.full(size, counts))
-    assert [ranking[j].count / (counts or 1) for j in range(3)] == [size, 133_334, 6]
-
-
-@pytest.mark.parametrize("kind", ["pandas", "polars", "csv", "parquet", "dask"])
-def test_tables_agree_with_lists(kind, tmp_path):
-    texts, labels = corpus()
-    rng = np.random.default_rng(1)
-    loads = {"counts": rng.integers(0, 3, 300), "weights": rng.lognormal(size=300)}
-    labels = [None if i % 50 == 0 else "abc"[label] for i, label in enumerate(labels)]
-    data = frame = pd.DataFrame({"Body": texts, "y": labels, **loads})
-    if kind == "csv":
-        frame.to_csv(data := tmp_path / "data.csv", index=False)
-    elif kind == "parquet":
-        data = [tmp_path / "a.parquet", tmp_path / "b.parquet"]
-        for path, part in zip(data, (frame[:100], frame[100:]), strict=True):
-            pq.write_table(pa.Table.from_pandas(part), path, row_group_size=30)
-    elif kind != "pandas":
-        data = pl.from_pandas(frame) if kind == "polars" else dd.from_pandas(frame, npartitions=11)
-    found = sb.rank_tokens(data, "y", text="body", counts="counts", weights="weights")
-    assert_same(found, sb.rank_tokens(texts, labels, **loads))
-    assert found.dropped_rows == loads["counts"][::50].sum()
-
-
-def test_a_frame_may_hold_lists_of_tokens():
-    texts, labels = corpus()
-    frame = pl.DataFrame({"tokens": pl.Series(lists_of(texts), dtype=pl.List(str)), "y": labels})
-    assert_same(sb.rank_tokens(frame, "y", text="tokens"), sb.rank_tokens(texts, labels))
-
-
-class Scattered(Source):
-    """Each slice has a counter of its own, which travels as a pickle and merges last first."""
-
-    def __init__(self, table):
-        self.names, self.table = table.column_names, table
-
-    def parts(self, columns):
-        raise AssertionError("Rows stay with the workers.")
-
-    def fold(self, columns, start):
-        total = start()
-        for first, rows in ((290, 10), (200, 90), (200, 0), (199, 1), (0, 199)):
-            counter = pickle.loads(pickle.dumps(start))()
-            counter.add({name: self.table[name].slice(first, rows) for name in columns})
-            total.merge(pickle.loads(pickle.dumps(counter)))
-        return total
-
-
-def test_counters_pickle_and_merge_in_any_order():
-    texts, labels = corpus()
-    source = Scattered(pa.table({"text": texts, "y": labels}))
-    assert_same(sb.rank_tokens(source, "y", text="text"), sb.rank_tokens(texts, labels))
-
-
-def test_text_in_a_file_is_read_as_written(tmp_path):
-    (path := tmp_path / "codes.csv").write_text("text,y\n042,a\n42,b\nNA,a\n,b\n")
-    assert sorted(sb.rank_tokens(path, "y", text="text")) == ["042", "42", "na"]
 
 
 def test_counts_repeat_rows_and_neither_order_nor_scale_matters():
